@@ -1,0 +1,29 @@
+"""A measured number that knows how far it can be trusted."""
+
+
+class Reading(float):
+    """A float, with the words that a failed or doubtful check needs."""
+
+    detail: str
+    doubt: str
+    """Why the value can neither pass nor fail."""
+    failure_doubt: str
+    """Why a missed limit would not be the drive's fault."""
+    ceiling: float
+    """The most that the time left out could hide; a limit below it cannot be passed."""
+    ceiling_doubt: str
+
+    def __new__(
+        cls,
+        value: float,
+        detail: str = "",
+        *,
+        doubt: str = "",
+        failure_doubt: str = "",
+        ceiling: float = 0.0,
+        ceiling_doubt: str = "",
+    ) -> "Reading":
+        reading = super().__new__(cls, value)
+        reading.detail, reading.doubt, reading.failure_doubt = detail, doubt, failure_doubt
+        reading.ceiling, reading.ceiling_doubt = ceiling, ceiling_doubt
+        return reading

@@ -1,0 +1,211 @@
+"""What one workload did over time, and the metrics that follow from it."""
+
+import math
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from ssdgate.analysis.reading import Reading
+from ssdgate.units import show
+
+MIN_STALL_S = 0.05
+_ADJACENT_S = 0.01
+
+Direction = Literal["read", "write", "both"]
+Cause = Literal["drive", "host", "unknown"]
+_SUBJECT = {"read": "Reads", "write": "Writes", "both": "I/O"}
+
+
+@dataclass(frozen=True)
+class Stall:
+    """A span without completions. Only one whose cause is the drive counts against it."""
+
+    start_s: float
+    length_s: float
+    direction: Direction
+    cause: Cause
+    in_flight: int | None = None
+
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.length_s
+
+    @property
+    def seconds(self) -> range:
+        return seconds_touched(self.start_s, self.end_s)
+
+
+@dataclass(frozen=True)
+class LatencyPeak:
+    """The slowest I/O among those that completed between two times."""
+
+    start_s: float
+    end_s: float
+    latency_s: float
+
+
+def seconds_touched(start_s: float, end_s: float) -> range:
+    return range(max(0, math.floor(start_s)), math.ceil(end_s))
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Times count from the first I/O. A metric that was not measured is None."""
+
+    duration_s: float
+    iops: Sequence[float] = field(repr=False)
+    """One value for each second, with true zeros."""
+    bytes_per_s: Sequence[float] = field(repr=False)
+    stalls: Sequence[Stall] = field(default=(), repr=False)
+    """Every gap from 50 ms up, whatever its cause, in order."""
+    latency_peaks: Sequence[LatencyPeak] = field(default=(), repr=False)
+    mean_latency_s: float | None = None
+    latency_percentiles: Mapping[float, float] = field(default_factory=dict, repr=False)
+    read_bytes: int = 0
+    written_bytes: int = 0
+    cpu_share: float | None = None
+    """fio's use of one core, for each job."""
+    mean_depth: float | None = None
+    host_paced: bool = False
+    steady_from_s: float = 0.0
+    """Rates are judged from here; stalls and latency, over the whole trace."""
+
+    def steady_from(self, time_s: float) -> "Trace":
+        return replace(self, steady_from_s=time_s)
+
+    @cached_property
+    def _foreign_gaps(self) -> list[Stall]:
+        return [stall for stall in self.stalls if stall.cause != "drive"]
+
+    @cached_property
+    def _left_out(self) -> set[int]:
+        return {second for gap in self._foreign_gaps for second in gap.seconds}
+
+    @cached_property
+    def _judged_seconds(self) -> list[int]:
+        window = range(math.ceil(self.steady_from_s), len(self.iops))
+        kept = [second for second in window if second not in self._left_out]
+        # A few surviving seconds say too little about the window to pass it.
+        return kept if 2 * len(kept) >= len(window) else []
+
+    @cached_property
+    def drive_stalls(self) -> list[Stall]:
+        """The stalls that count against the drive."""
+        ours = (stall for stall in self.stalls if stall.cause == "drive")
+        return [stall for stall in ours if not self._left_out.issuperset(stall.seconds)]
+
+    def _pace_doubt(self) -> str:
+        if not self.host_paced:
+            return ""
+        return (
+            f"The host set the pace: fio used {show(self.cpu_share, 'fraction')} of a core and kept "
+            f"{show(self.mean_depth, '')} in flight. Use more jobs or a faster, idle host."
+        )
+
+    @property
+    def min_iops(self) -> Reading | None:
+        if not self._judged_seconds:
+            return None
+        worst = min(self._judged_seconds, key=self.iops.__getitem__)
+        zeros = sum(not self.iops[second] for second in self._judged_seconds)
+        detail = f"The slowest second began at t={worst} s"
+        detail += f"; {zeros} of {len(self._judged_seconds)} seconds had no I/O." if zeros else "."
+        # However slow the host, it cannot explain a second that the drive spent stalled.
+        stalled = sum(max(0, min(s.end_s, worst + 1) - max(s.start_s, worst)) for s in self.drive_stalls)
+        return Reading(self.iops[worst], detail, failure_doubt="" if stalled > 0.5 else self._pace_doubt())
+
+    def _mean(self, series: Sequence[float]) -> Reading | None:
+        if not self._judged_seconds:
+            return None
+        mean = statistics.fmean(series[second] for second in self._judged_seconds)
+        return Reading(mean, failure_doubt=self._pace_doubt())
+
+    @property
+    def mean_iops(self) -> Reading | None:
+        return self._mean(self.iops)
+
+    @property
+    def mean_rate(self) -> Reading | None:
+        """Bytes per second."""
+        return self._mean(self.bytes_per_s)
+
+    @property
+    def consistency(self) -> Reading | None:
+        """The 99.9th-percentile slowest second over the mean, as Intel defines it for the DC S3700."""
+        mean = self.mean_iops
+        if not mean:
+            return None
+        ranked = sorted(self.iops[second] for second in self._judged_seconds)
+        slow = ranked[math.ceil(len(ranked) / 1000) - 1]
+        detail = f"A slow second had {show(slow, 'IOPS')} against a mean of {show(mean, 'IOPS')}."
+        return Reading(slow / mean, detail, doubt=self._pace_doubt())
+
+    @property
+    def max_stall(self) -> Reading | None:
+        """Seconds; 0 where no stall reached 50 ms."""
+        if not self._observed:
+            return None
+        ceiling, why = self._longest_unattributed_gap()
+        if not self.drive_stalls:
+            return Reading(0.0, ceiling=ceiling, ceiling_doubt=why)
+        worst = max(self.drive_stalls, key=lambda stall: stall.length_s)
+        return Reading(worst.length_s, self._describe(worst), ceiling=ceiling, ceiling_doubt=why)
+
+    @property
+    def _observed(self) -> bool:
+        whole = seconds_touched(0, self.duration_s)
+        return bool(whole) and not self._left_out.issuperset(whole)
+
+    def _describe(self, worst: Stall) -> str:
+        detail = f"{_SUBJECT[worst.direction]} stopped at t={worst.start_s:.1f} s"
+        if worst.in_flight:
+            detail += f" with {worst.in_flight} in flight"
+        alike = sum(stall.length_s >= worst.length_s / 2 for stall in self.drive_stalls)
+        return f"{detail}; {alike} such stalls." if alike > 1 else f"{detail}."
+
+    def _longest_unattributed_gap(self) -> tuple[float, str]:
+        """The longest stall that the seconds left out could hide."""
+        longest, why = 0.0, ""
+        for run in _adjacent_runs(self.stalls):
+            length = max(stall.end_s for stall in run) - run[0].start_s
+            if length > longest and any(self._left_out.issuperset(stall.seconds) for stall in run):
+                causes = {stall.cause for stall in run}
+                longest = length
+                why = (
+                    f"{'The host sent no I/O' if causes == {'host'} else 'The drive could not be watched'} "
+                    f"for {show(length, 's')} at t={run[0].start_s:.1f} s. Run again on an idle host."
+                )
+        return longest, why
+
+    @property
+    def max_latency(self) -> Reading | None:
+        """The longest single I/O, in seconds."""
+        clean, ceiling = [], 0.0
+        for peak in self.latency_peaks:
+            touched = seconds_touched(peak.start_s - peak.latency_s, peak.end_s)
+            if self._left_out.isdisjoint(touched):
+                clean.append(peak)
+                continue
+            gaps = (gap for gap in self._foreign_gaps if gap.end_s > touched.start)
+            excused = sum(gap.length_s for gap in gaps if gap.start_s < peak.end_s)
+            ceiling = max(ceiling, peak.latency_s - excused)
+        if not clean:
+            return None
+        worst = max(clean, key=lambda peak: peak.latency_s)
+        why = f"An I/O beside a host gap took {show(ceiling, 's')}. Run again on an idle host."
+        detail = f"It completed by t={worst.end_s:.1f} s."
+        return Reading(worst.latency_s, detail, ceiling=ceiling, ceiling_doubt=why)
+
+
+def _adjacent_runs(stalls: Iterable[Stall]) -> list[list[Stall]]:
+    """Where an unknown gap borders on a stall, the two may be one."""
+    runs: list[list[Stall]] = []
+    for stall in stalls:
+        last = runs[-1][-1] if runs else None
+        if last and stall.start_s - last.end_s < _ADJACENT_S and {last.cause, stall.cause} != {"drive"}:
+            runs[-1].append(stall)
+        else:
+            runs.append([stall])
+    return runs

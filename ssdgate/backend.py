@@ -1,0 +1,56 @@
+"""What a Drive needs from the world below it. Linux provides it, and so does the simulator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from ssdgate.protocol.commands import Command, Reply
+from ssdgate.workload.load import Load, Running
+
+Interface = Literal["nvme", "sata"]
+
+
+@dataclass(frozen=True)
+class Address:
+    """Which drive was selected, before it has been asked anything."""
+
+    serial: str
+    interface: Interface
+    node: str
+    """What replay lines name as the device."""
+    namespace: int | None = None
+    simulated: bool = False
+
+
+class Backend(Protocol):
+    @property
+    def address(self) -> Address: ...
+
+    @property
+    def max_transfer_bytes(self) -> int:
+        """The host's limit for one passthrough command."""
+
+    def bench(self) -> dict[str, object]:
+        """For the record: `kernel`, `tools`, `link` and `settings`."""
+
+    def now(self) -> float: ...
+
+    def sleep(self, seconds: float) -> None: ...
+
+    def send(self, command: Command, timeout_s: float) -> Reply:
+        """Send once and time it, also beside a load. Raises DriveLost where no answer comes."""
+
+    def smartctl(self, timeout_s: float) -> str:
+        """What `smartctl --json` prints of a SATA drive."""
+
+    def start(self, load: Load, folder: Path, no_progress_s: float) -> Running:
+        """Returns once I/O has begun. The runner keeps its raw files in `folder`, which exists."""
+
+    def kernel_messages(self) -> Sequence[tuple[float, str]]:
+        """All that the kernel has logged about this drive since it was opened, on the drive's clock."""
+
+    def claim_namespace(self, namespace: int) -> None:
+        """Hold another namespace of this drive as this one is held, or raise Refused."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,33 @@
+"""Every way in which a test or a run ends badly, sorted by who is at fault."""
+
+
+class SsdgateError(Exception):
+    """A problem that ssdgate can explain. The message names the cause and the remedy."""
+
+
+class Refused(SsdgateError):
+    """Bad usage, policy or input, or a safety rule said no."""
+
+
+class BenchError(SsdgateError):
+    """The host or its tools are at fault, so the drive is neither blamed nor cleared."""
+
+
+class NotRun(SsdgateError):
+    """The bench lacks a part that the test needs."""
+
+
+class Unsupported(SsdgateError):
+    """The drive lacks a capability."""
+
+    def __init__(self, capability: str, message: str = "") -> None:
+        super().__init__(message or f"the drive does not support {capability}")
+        self.capability = capability
+
+
+class DriveFailure(SsdgateError):
+    """The drive refused a valid command, or returned an error or wrong data."""
+
+
+class DriveLost(DriveFailure):
+    """The drive hung, vanished or changed its identity. Nothing more is sent to it."""

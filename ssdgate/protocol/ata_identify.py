@@ -1,0 +1,53 @@
+"""The ATA IDENTIFY DEVICE page."""
+
+import struct
+from dataclasses import dataclass
+
+from ssdgate.protocol.commands import MalformedPage, ascii_field, require_length
+
+
+@dataclass(frozen=True)
+class AtaIdentity:
+    serial: str
+    model: str
+    firmware: str
+    blocks: int
+    block_size: int
+    can_trim: bool
+    trim_payload_sectors: int
+    has_fua: bool
+
+
+def _text(page: bytes, first_word: int, last_word: int) -> str:
+    raw = page[2 * first_word : 2 * last_word + 2]
+    return ascii_field(bytes(raw[index ^ 1] for index in range(len(raw))))
+
+
+def serial(page: bytes) -> str:
+    return _text(page, 10, 19)
+
+
+def identity(page: bytes) -> AtaIdentity:
+    require_length(page, 512, "IDENTIFY DEVICE")
+    word = struct.unpack_from("<256H", page)
+
+    def bit(index: int, position: int) -> bool:
+        return word[index] != 0xFFFF and bool(word[index] >> position & 1)
+
+    if page[510] == 0xA5 and sum(page[:512]) % 256:
+        raise MalformedPage("IDENTIFY DEVICE has a wrong checksum")
+    blocks = struct.unpack_from("<Q", page, 200)[0] if bit(83, 10) else word[60] | word[61] << 16
+    long_sectors = word[106] >> 14 == 1 and bit(106, 12)
+    block_size = 2 * (word[117] | word[118] << 16) if long_sectors else 512
+    if not 0 < blocks < 2**48 or not 512 <= block_size <= 65536:
+        raise MalformedPage(f"IDENTIFY DEVICE gives {blocks} blocks of {block_size} bytes")
+    return AtaIdentity(
+        serial=serial(page),
+        model=_text(page, 27, 46),
+        firmware=_text(page, 23, 26),
+        blocks=blocks,
+        block_size=block_size,
+        can_trim=bit(169, 0),
+        trim_payload_sectors=1 if word[105] in (0, 0xFFFF) else word[105],
+        has_fua=bit(84, 6),
+    )

@@ -1,0 +1,95 @@
+"""One command and its reply, as every transport carries them."""
+
+import os
+from dataclasses import dataclass, field
+from enum import Enum
+
+
+class Effect(Enum):
+    """What a command can do to a drive, and so which permission it needs."""
+
+    HARMLESS = "harmless"
+    DESTRUCTIVE = "destructive"
+    SANITIZE = "sanitize"
+    FIRMWARE = "firmware"
+
+
+class MalformedPage(ValueError):
+    """The drive's bytes are not the page that was asked for."""
+
+
+@dataclass(frozen=True)
+class NvmeCommand:
+    name: str
+    admin: bool
+    opcode: int
+    nsid: int = 0
+    cdw10: int = 0
+    cdw11: int = 0
+    cdw12: int = 0
+    cdw13: int = 0
+    cdw14: int = 0
+    cdw15: int = 0
+    payload: bytes = field(default=b"", repr=False)
+    read_length: int = 0
+
+    @property
+    def words(self) -> dict[str, int]:
+        return {f"cdw{n}": getattr(self, f"cdw{n}") for n in range(10, 16)}
+
+
+@dataclass(frozen=True)
+class AtaCommand:
+    name: str
+    cdb: bytes
+    payload: bytes = field(default=b"", repr=False)
+    read_length: int = 0
+
+
+Command = NvmeCommand | AtaCommand
+
+
+@dataclass(frozen=True)
+class AtaRegisters:
+    status: int
+    error: int
+    count: int
+    lba: int
+    device: int = 0
+    whole: bool = True
+    """False after fixed-format sense, which drops the high bytes of the count and the LBA."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The drive's status is kept apart from the host's errno."""
+
+    ok: bool
+    words: str
+    data: bytes = field(default=b"", repr=False)
+    status: int | None = None
+    """NVMe: status code type and code, without the More and Do Not Retry bits. ATA: the status register."""
+    result: int = 0
+    """NVMe completion dword 0."""
+    registers: AtaRegisters | None = None
+    errno: int | None = None
+    start_s: float = 0.0
+    """On the drive's clock."""
+    duration_s: float = 0.0
+
+
+def host_error(errno: int, detail: str = "") -> Reply:
+    return Reply(ok=False, words=f"host error: {detail or os.strerror(errno)}", errno=errno)
+
+
+def require_length(page: bytes, length: int, name: str) -> None:
+    if len(page) < length:
+        raise MalformedPage(f"{name} has {len(page)} bytes, not {length}")
+
+
+def number(page: bytes, offset: int, length: int) -> int:
+    return int.from_bytes(page[offset : offset + length], "little")
+
+
+def ascii_field(raw: bytes) -> str:
+    return raw.decode("ascii", errors="backslashreplace").strip(" \0")

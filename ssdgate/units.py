@@ -1,0 +1,108 @@
+"""Quantities as people type them, to seconds, bytes and fractions, and back."""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from ssdgate.errors import Refused
+
+Unit = Literal["s", "B", "B/s", "IOPS", "fraction", "C", ""]
+Quantity = str | int | float
+
+_SECONDS = {"ns": "1e-9", "us": "1e-6", "µs": "1e-6", "μs": "1e-6", "ms": "1e-3", "s": 1, "sec": 1}
+_SECONDS |= {"seconds": 1, "min": 60, "minutes": 60, "h": 3600, "hours": 3600, "d": 86400, "days": 86400}
+_BYTES: dict[str, object] = {"b": 1, "bytes": 1}
+for _power, _prefix in enumerate("kmgtp", start=1):
+    # A lone prefix is binary, as in fio: 4k is 4 KiB.
+    _BYTES |= {_prefix: 1024**_power, f"{_prefix}ib": 1024**_power, f"{_prefix}b": 1000**_power}
+
+
+@dataclass(frozen=True)
+class _Kind:
+    noun: str
+    example: str
+    factors: dict[str, object]
+
+
+_KINDS: dict[Unit, _Kind] = {
+    "s": _Kind("a time", '"500 ms" or "30 min"', _SECONDS),
+    "B": _Kind("a size", '"4 KiB" or "20 GB"', _BYTES),
+    "B/s": _Kind("a rate", '"500 MB/s"', {f"{name}/s": factor for name, factor in _BYTES.items()}),
+    "IOPS": _Kind("a number of IOPS", "1000", {"": 1, "iops": 1, "k": 1000, "kiops": 1000, "k iops": 1000}),
+    "fraction": _Kind("a share", '"25 %" or 0.25', {"": 1, "%": "0.01"}),
+    "C": _Kind("a temperature", '"70 C"', {"": 1, "c": 1, "°c": 1}),
+    "": _Kind("a plain number", "0.5", {"": 1}),
+}
+_NUMBER_AND_SUFFIX = re.compile(r"\+?((?:\d[\d_]{0,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,2})?) ?(\D*)")
+
+
+def _split(quantity: object) -> tuple[Decimal, str] | None:
+    if isinstance(quantity, bool) or not isinstance(quantity, str | int | float):
+        return None
+    match = _NUMBER_AND_SUFFIX.fullmatch(" ".join(str(quantity).split()))
+    return (Decimal(match[1].replace("_", "")), match[2].lower()) if match else None
+
+
+def parse(quantity: object, unit: Unit, *, bare: bool = True) -> float:
+    """The value in `unit`. With `bare`, a number (not a string) is taken to be in that unit already."""
+    kind = _KINDS[unit]
+    if parts := _split(quantity):
+        number, suffix = parts
+        if suffix in kind.factors:
+            return float(number * Decimal(str(kind.factors[suffix])))
+        if not suffix and (number == 0 or (bare and not isinstance(quantity, str))):
+            return float(number)
+    hint = " Use a decimal point and no thousands separator." if "," in str(quantity) else ""
+    raise Refused(f"{quantity!r} is not {kind.noun}. Write it like {kind.example}.{hint}")
+
+
+def unit_of(quantity: object) -> Unit:
+    """The unit that a quantity of a user's own is written in."""
+    if parts := _split(quantity):
+        units = [unit for unit, kind in _KINDS.items() if parts[1] in kind.factors]
+        if not parts[1]:
+            return ""
+        if len(units) == 1:
+            return units[0]
+    raise Refused(f'{quantity!r} has no clear unit. Write it like "500 ms", "4 KiB", "1000 IOPS" or 0.5.')
+
+
+def seconds(quantity: Quantity) -> float:
+    return parse(quantity, "s")
+
+
+def size(quantity: Quantity, *, of: int | None = None) -> int:
+    """Bytes. Given a whole, a percentage of it is a size too."""
+    if of is not None and isinstance(quantity, str) and quantity.strip().endswith("%"):
+        return int(of * parse(quantity, "fraction"))
+    return int(parse(quantity, "B"))
+
+
+def _three_digits(value: float) -> str:
+    decimals = 2 if abs(value) < 9.995 else 1 if abs(value) < 99.95 else 0
+    return f"{value:,.{decimals}f}"
+
+
+def show(value: float | None, unit: str) -> str:
+    if value is None or not math.isfinite(value):
+        return "not measured"
+    if unit == "s":
+        for limit, factor, name in ((1e-3, 1e6, "us"), (1, 1e3, "ms"), (1e4, 1, "s")):
+            if abs(value) < limit:
+                return f"{_three_digits(value * factor)} {name}" if value else "0 s"
+        return f"{_three_digits(value / 3600)} h"
+    if unit in ("B", "B/s"):
+        for power, prefix in ((4, "T"), (3, "G"), (2, "M"), (1, "k")):
+            if abs(value) >= 1000**power:
+                return f"{_three_digits(value / 1000**power)} {prefix}{unit}"
+    if unit == "fraction":
+        return f"{value * 100:.4g} %"
+    number = f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:.3g}"
+    return f"{number} {unit}".strip()
+
+
+def show_clock(time_s: float) -> str:
+    minutes, second = divmod(round(time_s), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"

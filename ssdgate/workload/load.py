@@ -1,0 +1,62 @@
+"""A workload in bytes and seconds, and what it means to run one: the runners' side of the contract."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from ssdgate.analysis.trace import Direction, Trace
+
+
+@dataclass(frozen=True)
+class Load:
+    """Ends after `duration_s` or `total_bytes`; with neither, it runs until it is stopped."""
+
+    name: str
+    random: bool
+    read_share: float
+    block_size: int
+    queue_depth: int
+    """Of each job."""
+    jobs: int
+    offset: int
+    span: int
+    duration_s: float | None
+    total_bytes: int | None
+    """Of all jobs together."""
+    rate_iops: float | None = None
+    """Of all jobs together."""
+    seed: int = 0
+
+    @property
+    def direction(self) -> Direction:
+        return "write" if self.read_share == 0 else "read" if self.read_share == 1 else "both"
+
+
+@dataclass(frozen=True)
+class Progress:
+    elapsed_s: float = 0.0
+    done_bytes: int = 0
+    iops: float | None = None
+    """Of the last whole second."""
+
+
+class Running(Protocol):
+    """A load that has begun. Each method may raise DriveFailure or BenchError."""
+
+    @property
+    def started_s(self) -> float:
+        """The trace's zero, on the drive's clock."""
+
+    @property
+    def progress(self) -> Progress: ...
+
+    def wait(self, seconds: float) -> bool:
+        """Let it run for that long at most. True once it has ended by itself."""
+
+    def snapshot(self) -> Trace:
+        """The trace so far, perhaps without latencies. Never raises, so that it serves as evidence."""
+
+    def finish(self) -> Trace:
+        """Stop it if it still runs, and wait for the I/O in flight."""
+
+    def abort(self) -> None:
+        """Stop it at once. Never raises or blocks for long; harmless after `finish`."""
