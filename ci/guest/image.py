@@ -1,0 +1,108 @@
+"""The kernel and the initramfs, made from the distribution's packages and cached."""
+
+import fcntl
+import hashlib
+import lzma
+import platform
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ci.guest.errors import GuestError
+from ci.guest.host import CHECKOUT, output_of, tool
+
+CACHE = CHECKOUT / ".cache" / "guest"
+META_PACKAGES = ("linux-image-amd64", "linux-image-generic")  # Debian's, Ubuntu's
+MODULES = "virtio_pci virtio_console 9p 9pnet_virtio overlay crc32c ext4 nvme ahci sd_mod sg"
+
+# The kernel hands `boot=` from its command line to init as a variable.
+INIT = """\
+#!/bin/busybox sh
+set -e
+/bin/busybox --install -s /bin
+for module in /modules/*; do insmod "$module" || true; done  # some are for other CPUs
+mkdir /host
+mount -t 9p -o ro,trans=virtio,version=9p2000.L,msize=512000,cache=loose host /host
+. "/host$boot"
+"""
+
+
+@dataclass(frozen=True)
+class Image:
+    kernel: Path
+    initramfs: Path
+
+
+def cached_image() -> Image:
+    if platform.machine() != "x86_64":
+        raise GuestError("the guest runs the host's own programs, so it needs an x86-64 host")
+    folder = CACHE / hashlib.sha256((MODULES + INIT).encode()).hexdigest()[:12]
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+                _build(Path(scratch)).rename(folder)
+    return Image(folder / "vmlinuz", folder / "initramfs")
+
+
+def _build(scratch: Path) -> Path:
+    unpacked, tree, result = scratch / "unpacked", scratch / "tree", scratch / "result"
+    for folder in (unpacked / "usr/lib/modules", unpacked / "lib", tree / "bin", tree / "modules", result):
+        folder.mkdir(parents=True)
+    output_of("apt-get", "download", *_kernel_packages(), cwd=scratch)
+    for package in scratch.glob("*.deb"):
+        output_of("dpkg-deb", "-x", package, unpacked)
+    version = _merge_module_folders(unpacked)
+    shutil.copyfile(next(unpacked.rglob("vmlinuz*")), result / "vmlinuz")
+
+    for order, module in enumerate(_modules(unpacked, version)):
+        (tree / "modules" / f"{order:02}-{module.name.split('.')[0]}.ko").write_bytes(_decompress(module))
+    shutil.copy(tool("busybox"), tree / "bin")
+    (tree / "init").write_text(INIT)
+    (tree / "init").chmod(0o755)
+    names = "\n".join(str(path.relative_to(tree)) for path in sorted(tree.rglob("*")))
+    archive = output_of("cpio", "-o", "-H", "newc", "-R", "0:0", cwd=tree, stdin=names.encode())
+    (result / "initramfs").write_bytes(archive)
+    return result
+
+
+def _kernel_packages() -> list[str]:
+    """The image that the meta package stands for, and its modules where they are packed apart."""
+    for meta in META_PACKAGES:
+        if output_of("apt-cache", "pkgnames", meta).split().count(meta.encode()):
+            direct = _kernel_dependencies(meta)
+            if direct:
+                return sorted(direct.union(*map(_kernel_dependencies, direct)))
+    raise GuestError(f"apt knows neither {' nor '.join(META_PACKAGES)}: run `apt-get update`")
+
+
+def _kernel_dependencies(package: str) -> set[str]:
+    listing = output_of("apt-cache", "depends", package).decode()
+    return set(re.findall(r"\bDepends: (linux-(?:image|binary|modules|modules-extra)-\d\S+)", listing))
+
+
+def _merge_module_folders(root: Path) -> str:
+    """Packages and kmod each use /lib/modules or /usr/lib/modules, by release: make them the same."""
+    old, new = root / "lib/modules", root / "usr/lib/modules"
+    if old.exists():
+        old.replace(new)
+    old.symlink_to(new)
+    return next(new.iterdir()).name
+
+
+def _modules(root: Path, version: str) -> list[Path]:
+    output_of("depmod", "-b", root, version)
+    listing = output_of(
+        "modprobe", "-C", "/dev/null", "-d", root, "-S", version, "--show-depends", "-a", *MODULES.split()
+    )
+    paths = re.findall(r"^insmod (.+\.ko(?:\.\w+)?)", listing.decode(), re.MULTILINE)
+    return [Path(path) for path in dict.fromkeys(paths)]
+
+
+def _decompress(module: Path) -> bytes:
+    if module.suffix == ".zst":
+        return output_of("zstd", "-dc", module)
+    return lzma.decompress(module.read_bytes()) if module.suffix == ".xz" else module.read_bytes()
