@@ -1,0 +1,115 @@
+"""The simulator as a Backend: commands and loads on a virtual clock."""
+
+import errno
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ssdgate.analysis.trace import Trace
+from ssdgate.backend import Address
+from ssdgate.errors import BenchError, DriveLost, Refused
+from ssdgate.protocol.commands import AtaCommand, Command, NvmeCommand, Reply, host_error
+from ssdgate.sim import ata_controller, nvme_controller, smartctl
+from ssdgate.sim.device import Device
+from ssdgate.sim.spec import parse_spec
+from ssdgate.units import show
+from ssdgate.workload.load import Load, Progress
+
+_COMMAND_OVERHEAD_S = 10e-6
+
+
+class SimRunning:
+    def __init__(self, device: Device, load: Load, no_progress_s: float) -> None:
+        self.started_s = device.now_s
+        self._device = device
+        self._flow = device.start_load(load)
+        self._no_progress_s = no_progress_s
+
+    @property
+    def progress(self) -> Progress:
+        recorder = self._flow.recorder
+        done_bytes = round(recorder.ios) * self._flow.load.block_size
+        return Progress(recorder.elapsed_s, done_bytes, recorder.iops[-1] if recorder.iops else None)
+
+    def wait(self, seconds: float) -> bool:
+        # In slices, so that a drive that stays silent is given up near the deadline.
+        while seconds > 0 and not self._flow.ended:
+            self._device.run_load(min(seconds, 1.0))
+            seconds -= 1.0
+            if self._flow.recorder.longest_gap_s > self._no_progress_s:
+                self.abort()
+                raise DriveLost(
+                    f"{self._flow.load.name}: no I/O completed for {show(self._no_progress_s, 's')}."
+                )
+        return self._flow.ended
+
+    def snapshot(self) -> Trace:
+        return self._flow.recorder.trace(self._flow.last_issue_s)
+
+    def finish(self) -> Trace:
+        self._flow.last_issue_s = min(self._flow.last_issue_s, self._flow.recorder.elapsed_s)
+        self.wait(float("inf"))
+        return self.snapshot()
+
+    def abort(self) -> None:
+        if not self._flow.ended:
+            self._device.drop_load()
+
+
+class SimBackend:
+    max_transfer_bytes = 2**20
+
+    def __init__(self, device: Device, node: str) -> None:
+        self._device = device
+        spec = device.spec
+        namespace = nvme_controller.NAMESPACE if spec.interface == "nvme" else None
+        self.address = Address(spec.serial, spec.interface, node, namespace, simulated=True)
+
+    def bench(self) -> dict[str, object]:
+        spec = self._device.spec
+        settings = {"profile": spec.profile, "capacity": spec.capacity, "seed": spec.seed}
+        return {"kernel": None, "tools": {}, "link": f"simulated {spec.interface}", "settings": settings}
+
+    def now(self) -> float:
+        return self._device.now_s
+
+    def sleep(self, seconds: float) -> None:
+        self._device.sleep(seconds)
+
+    def send(self, command: Command, timeout_s: float) -> Reply:
+        start_s = self.now()
+        self.sleep(_COMMAND_OVERHEAD_S)
+        reply = self._answer(command)
+        if self.now() - start_s > timeout_s:
+            raise DriveLost(f"{command.name}: no answer within {show(timeout_s, 's')}.")
+        return replace(reply, start_s=start_s, duration_s=self.now() - start_s)
+
+    def _answer(self, command: Command) -> Reply:
+        if isinstance(command, NvmeCommand) and self.address.interface == "nvme":
+            return nvme_controller.answer(self._device, command)
+        if isinstance(command, AtaCommand) and self.address.interface == "sata":
+            return ata_controller.answer(self._device, command)
+        return host_error(errno.ENOTTY)
+
+    def smartctl(self, timeout_s: float) -> str:
+        if self.address.interface != "sata":
+            raise BenchError("smartctl is simulated for SATA only. Read the NVMe SMART log instead.")
+        return smartctl.report(self._device, self.address.node)
+
+    def start(self, load: Load, folder: Path, no_progress_s: float) -> SimRunning:
+        return SimRunning(self._device, load, no_progress_s)
+
+    def kernel_messages(self) -> Sequence[tuple[float, str]]:
+        return ()
+
+    def claim_namespace(self, namespace: int) -> None:
+        if namespace != self.address.namespace:
+            raise Refused(f"{self.address.node} has no namespace {namespace}. Leave the namespace out.")
+
+    def close(self) -> None:
+        self._device.drop_load()
+
+
+def open_simulated(spec: str) -> SimBackend:
+    """A new, empty drive for `sim:PROFILE[,interface=sata][,capacity=480GB][,seed=N]`."""
+    return SimBackend(Device(parse_spec(spec)), spec)

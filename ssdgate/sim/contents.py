@@ -1,0 +1,62 @@
+"""What the drive holds, as sparse extents: a full drive of any size takes one entry."""
+
+import hashlib
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, replace
+
+from ssdgate.sim.spec import BLOCK_SIZE
+
+
+@dataclass(frozen=True)
+class _Extent:
+    first: int
+    end: int
+    origin: int
+    """The LBA at which `data` begins, which stays when the extent is cut."""
+    data: bytes | None
+    filler_seed: int = 0
+
+    def read(self, first: int, end: int) -> bytes:
+        if self.data is not None:
+            return self.data[(first - self.origin) * BLOCK_SIZE : (end - self.origin) * BLOCK_SIZE]
+        keys = (f"{self.filler_seed} {lba}".encode() for lba in range(first, end))
+        return b"".join(hashlib.shake_128(key).digest(BLOCK_SIZE) for key in keys)
+
+
+class Contents:
+    """Addressed in logical blocks. What no extent covers reads as zeroes."""
+
+    def __init__(self) -> None:
+        self._extents: list[_Extent] = []
+
+    def read(self, lba: int, blocks: int) -> bytes:
+        data = bytearray(blocks * BLOCK_SIZE)
+        for extent in self._extents[self._overlapping(lba, lba + blocks)]:
+            first, end = max(extent.first, lba), min(extent.end, lba + blocks)
+            data[(first - lba) * BLOCK_SIZE : (end - lba) * BLOCK_SIZE] = extent.read(first, end)
+        return bytes(data)
+
+    def write(self, lba: int, data: bytes) -> None:
+        end = lba + len(data) // BLOCK_SIZE
+        self._replace(lba, end, _Extent(lba, end, lba, data))
+
+    def fill(self, lba: int, blocks: int, seed: int) -> None:
+        self._replace(lba, lba + blocks, _Extent(lba, lba + blocks, lba, None, seed))
+
+    def clear(self, lba: int, blocks: int) -> None:
+        self._replace(lba, lba + blocks)
+
+    def _overlapping(self, first: int, end: int) -> slice:
+        return slice(
+            bisect_right(self._extents, first, key=lambda extent: extent.end),
+            bisect_left(self._extents, end, key=lambda extent: extent.first),
+        )
+
+    def _replace(self, first: int, end: int, *new: _Extent) -> None:
+        if first == end:
+            return
+        where = self._overlapping(first, end)
+        old = self._extents[where]
+        before = [replace(extent, end=first) for extent in old[:1] if extent.first < first]
+        after = [replace(extent, first=end) for extent in old[-1:] if extent.end > end]
+        self._extents[where] = [*before, *new, *after]

@@ -1,0 +1,127 @@
+"""The flash and its firmware: the page map says what cleaning costs, and the profile when it is paid."""
+
+import math
+import random
+
+import numpy as np
+
+from ssdgate.sim.page_map import PAGES, PageMap
+from ssdgate.sim.profiles import Profile
+from ssdgate.workload.load import Load
+
+_SETTLED_PAGES = 3 * PAGES
+_SMOOTHING = 0.1
+_BATCH_JITTER = 0.08
+_SLACK = 1e-6
+
+
+class Flash:
+    def __init__(self, profile: Profile, capacity: int, seed: int) -> None:
+        self.profile = profile
+        self.speed = random.Random(f"sample {seed}").uniform(0.99, 1.01)
+        self.stop_left_s = 0.0
+        """No I/O completes for this long."""
+        self.programmed_bytes = 0.0
+        self._seed = seed
+        self._page_bytes = capacity / PAGES
+        self._backlog_limit = profile.backlog_share * capacity
+        self._pattern = (range(PAGES), False)
+        self._cursor = 0
+        self._rng = np.random.default_rng(seed)
+        self.erase()
+
+    def erase(self) -> None:
+        self._map = PageMap()
+        self._copies_per_write = 0.0
+        self._backlog_bytes = 0.0
+        self._pending_pages = 0.0
+        self._pattern_pages = 0
+
+    def trim(self, offset: int, length: int) -> None:
+        first, end = round(offset / self._page_bytes), round((offset + length) / self._page_bytes)
+        if freed := self._map.unmap(np.arange(first, end)):
+            self._backlog_bytes = max(0.0, self._backlog_bytes - freed * self._page_bytes)
+            self._pattern_pages = 0
+            self._map.open_emptiest_block()
+            self._pending_pages = min(self._pending_pages, self._map.room - 1)
+            self._update_cost()
+
+    def begin(self, load: Load) -> None:
+        """Aim the writes that follow as this load does."""
+        first = min(round(load.offset / self._page_bytes), PAGES - 1)
+        end = max(round((load.offset + load.span) / self._page_bytes), first + 1)
+        self._rng = np.random.default_rng(random.Random(f"flash {self._seed} {load.seed}").getrandbits(64))
+        self._cursor = 0
+        if self._pattern != (range(first, end), load.random):
+            self._pattern, self._pattern_pages = (range(first, end), load.random), 0
+
+    def end(self) -> None:
+        self._map_pending_pages()
+
+    @property
+    def _cleaning_s_per_byte(self) -> float:
+        return self._copies_per_write / (self.profile.copy_bytes_per_s * self.speed)
+
+    @property
+    def _must_clean(self) -> bool:
+        return bool(self._copies_per_write) and self._backlog_bytes >= self._backlog_limit - 1
+
+    @property
+    def _settled(self) -> bool:
+        """More of the same writes would tell the map nothing new, so long runs need not pay for it."""
+        return self._pattern_pages >= _SETTLED_PAGES
+
+    @property
+    def delay_s_per_byte(self) -> float:
+        """The cleaning that a write pays for as it goes."""
+        return self._cleaning_s_per_byte if self._must_clean and not self.profile.batch_bytes else 0.0
+
+    @property
+    def bytes_until_change(self) -> float:
+        """How much can be written at the present speed."""
+        room = math.inf if self._settled else (self._map.room - self._pending_pages) * self._page_bytes
+        if self._copies_per_write and not self._must_clean:
+            return min(room, self._backlog_limit - self._backlog_bytes)
+        return room
+
+    def write(self, size: float) -> None:
+        """At most `bytes_until_change`."""
+        self.programmed_bytes += size * (1 + self._copies_per_write)
+        # Where whole blocks come free by themselves, the firmware catches up.
+        growth = size if self._copies_per_write else -min(size, self._backlog_bytes)
+        self._backlog_bytes = min(self._backlog_bytes + growth, self._backlog_limit)
+        if self._must_clean and self.profile.batch_bytes:
+            batch = self.profile.batch_bytes * self._rng.uniform(1 - _BATCH_JITTER, 1 + _BATCH_JITTER)
+            self._backlog_bytes -= batch
+            self.stop_left_s += batch * self._cleaning_s_per_byte
+        if not self._settled:
+            self._pending_pages += size / self._page_bytes
+            if self._pending_pages >= self._map.room - _SLACK:
+                self._map_pending_pages()
+
+    def rest(self, seconds: float) -> None:
+        """With no load, the firmware works off its backlog."""
+        stopped = min(seconds, self.stop_left_s)
+        self.stop_left_s -= stopped
+        if cost := self._cleaning_s_per_byte:
+            self._backlog_bytes -= min(max(0.0, self._backlog_bytes), (seconds - stopped) / cost)
+
+    def _map_pending_pages(self) -> None:
+        count, self._pending_pages = round(self._pending_pages), 0.0
+        span, at_random = self._pattern
+        if at_random:
+            pages = self._rng.integers(span.start, span.stop, count)
+        else:
+            pages = span.start + np.arange(self._cursor, self._cursor + count) % len(span)
+        self._cursor += count
+        self._pattern_pages += count
+        fills_block = count == self._map.room
+        self._map.write(pages)
+        if fills_block:
+            self._update_cost()
+
+    def _update_cost(self) -> None:
+        # One block of the model stands for many real ones, whose costs average out.
+        latest = self._map.copies_per_write
+        smoothed = self._copies_per_write + _SMOOTHING * (latest - self._copies_per_write)
+        self._copies_per_write = smoothed if latest else 0.0

@@ -1,0 +1,92 @@
+"""A load as a flow of I/O, whose rate is constant from one event to the next."""
+
+import math
+import random
+
+from ssdgate.sim.flash import Flash
+from ssdgate.sim.recorder import INSTANT_S, Recorder
+from ssdgate.workload.load import Load
+
+READ_LATENCY_S, WRITE_LATENCY_S = 80e-6, 20e-6
+_READ_BYTES_PER_S, _WRITE_BYTES_PER_S = 2000e6, 1000e6
+_MAPPING_UNIT = 4096
+_NOISE = 0.015
+
+
+class Flow:
+    def __init__(self, load: Load, flash: Flash, link_bytes_per_s: float, seed: int) -> None:
+        self.load = load
+        self.recorder = Recorder(load)
+        self.ended = False
+        self.last_issue_s = math.inf if load.duration_s is None else load.duration_s
+        self._flash = flash
+        self._total_ios = math.inf if load.total_bytes is None else -(-load.total_bytes // load.block_size)
+        self._rng = random.Random(f"noise {seed} {load.seed}")
+        self._noisy_second, self._noise = -1, 1.0
+
+        size, reads, writes = load.block_size, load.read_share, 1 - load.read_share
+        # A random write rewrites every mapping unit that it touches; sequential ones are gathered.
+        flash_size = math.ceil(size / _MAPPING_UNIT) * _MAPPING_UNIT if load.random else size
+        read_s = max(1 / flash.profile.read_iops, size / _READ_BYTES_PER_S)
+        write_s = max(1 / flash.profile.write_iops, flash_size / _WRITE_BYTES_PER_S)
+        link_s = size / link_bytes_per_s
+        self._flash_bytes_per_io = writes * flash_size
+        self._busy_s = max(reads * read_s + writes * write_s, link_s) / flash.speed
+        self._alone_s = (reads * READ_LATENCY_S + writes * WRITE_LATENCY_S + link_s) / flash.speed
+        if writes:
+            flash.begin(load)
+
+    def advance(self, seconds: float) -> float:
+        """Run for that long, or to the end. Returns the time taken."""
+        recorder, flash, left = self.recorder, self._flash, seconds
+        while not self._ends_now() and left > INSTANT_S:
+            step = min(left, 1 - recorder.into_second_s)
+            if flash.stop_left_s:
+                step = min(step, flash.stop_left_s)
+                flash.stop_left_s -= step
+                recorder.stopped(step)
+            else:
+                step = self._run(step)
+            left -= step
+        return seconds - left if self.ended else seconds
+
+    def end(self) -> None:
+        if not self.ended and self._flash_bytes_per_io:
+            self._flash.end()
+        self.ended = True
+
+    def _ends_now(self) -> bool:
+        recorder = self.recorder
+        issued_all = (
+            recorder.elapsed_s >= self.last_issue_s - INSTANT_S or recorder.ios >= self._total_ios - 1e-3
+        )
+        held = recorder.gap_s and self._flash.stop_left_s
+        if issued_all and not held:
+            recorder.close_gap()
+            self.end()
+        return self.ended
+
+    def _run(self, longest_s: float) -> float:
+        recorder, flash = self.recorder, self._flash
+        iops, latency_s = self._pace()
+        ios = self._total_ios - recorder.ios
+        if self._flash_bytes_per_io:
+            ios = min(ios, flash.bytes_until_change / self._flash_bytes_per_io)
+        step = min(longest_s, self.last_issue_s - recorder.elapsed_s, ios / iops)
+        recorder.completed(step, iops, latency_s)
+        if self._flash_bytes_per_io:
+            flash.write(step * iops * self._flash_bytes_per_io)
+        return step
+
+    def _pace(self) -> tuple[float, float]:
+        """IOPS and latency. The flash, the queue depth or the host's rate limit holds the load back."""
+        if self._noisy_second != len(self.recorder.iops):
+            self._noisy_second = len(self.recorder.iops)
+            self._noise = self._rng.triangular(1 - _NOISE, 1 + _NOISE)
+        depth = self.load.queue_depth * self.load.jobs
+        cleaning_s = self._flash_bytes_per_io * self._flash.delay_s_per_byte
+        alone_s = self._alone_s + cleaning_s
+        iops = self._noise * min(1 / (self._busy_s + cleaning_s), depth / alone_s)
+        if self.load.rate_iops and self.load.rate_iops < iops:
+            return self.load.rate_iops, alone_s / self._noise
+        return iops, depth / iops

@@ -1,0 +1,81 @@
+"""`sim:PROFILE[,KEY=VALUE ...]`: which simulated drive is meant."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ssdgate import text, units
+from ssdgate.backend import Interface
+from ssdgate.errors import Refused
+from ssdgate.sim.profiles import PROFILES
+
+BLOCK_SIZE = 512
+_MIN_CAPACITY, _MAX_CAPACITY = 64 * 10**6, 32 * 10**12
+
+
+@dataclass(frozen=True)
+class Spec:
+    profile: str
+    interface: Interface = "nvme"
+    capacity: int = 256 * 10**9
+    seed: int = 0
+
+    @property
+    def blocks(self) -> int:
+        return self.capacity // BLOCK_SIZE
+
+    @property
+    def serial(self) -> str:
+        """Two spellings of one drive share it."""
+        return "SIM" + hashlib.sha256(repr(self).encode()).hexdigest()[:12].upper()
+
+
+def _interface(value: str) -> str:
+    known = ("nvme", "sata")
+    if value not in known:
+        raise Refused(f"unknown interface {value!r}. {text.suggest(value.lower(), known, 'interfaces')}")
+    return value
+
+
+def _capacity(value: str) -> int:
+    capacity = units.size(value)
+    if not _MIN_CAPACITY <= capacity <= _MAX_CAPACITY:
+        raise Refused(f"a capacity of {value!r} is out of range. Choose one from 64MB to 32TB.")
+    return capacity - capacity % BLOCK_SIZE
+
+
+def _seed(value: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,20}", value):
+        raise Refused(f"{value!r} is not a seed. Give a whole number of up to 20 digits, like seed=7.")
+    return int(value)
+
+
+_KEYS: dict[str, Callable[[str], Any]] = {"interface": _interface, "capacity": _capacity, "seed": _seed}
+
+
+def _parse(spec: str) -> Spec:
+    if not spec.startswith("sim:"):
+        raise Refused("not a simulated drive. Write it like sim:steady.")
+    profile, *options = (part.strip() for part in spec.removeprefix("sim:").split(","))
+    if profile not in PROFILES:
+        raise Refused(f"unknown profile {profile!r}. {text.suggest(profile, PROFILES, 'profiles')}")
+    values = {}
+    for option in options:
+        key, _, value = (part.strip() for part in option.partition("="))
+        if key not in _KEYS:
+            raise Refused(f"unknown key {key!r}. {text.suggest(key, _KEYS, 'keys')}")
+        if not value:
+            raise Refused(f"{key} has no value. Write it as {key}=VALUE.")
+        if key in values:
+            raise Refused(f"{key} is given twice. Keep one.")
+        values[key] = _KEYS[key](value)
+    return Spec(profile, **values)
+
+
+def parse_spec(spec: str) -> Spec:
+    try:
+        return _parse(spec)
+    except Refused as error:
+        raise Refused(f"{text.one_line(spec)}: {error}") from None
