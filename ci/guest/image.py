@@ -2,10 +2,10 @@
 
 import fcntl
 import hashlib
-import lzma
 import platform
 import re
 import shutil
+import struct
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,14 +38,14 @@ class Image:
 def cached_image() -> Image:
     if platform.machine() != "x86_64":
         raise GuestError("the guest runs the host's own programs, so it needs an x86-64 host")
-    folder = CACHE / hashlib.sha256((MODULES + INIT).encode()).hexdigest()[:12]
+    folder = CACHE / hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
                 _build(Path(scratch)).rename(folder)
-    return Image(folder / "vmlinuz", folder / "initramfs")
+    return Image(folder / "kernel", folder / "initramfs")
 
 
 def _build(scratch: Path) -> Path:
@@ -56,10 +56,11 @@ def _build(scratch: Path) -> Path:
     for package in scratch.glob("*.deb"):
         output_of("dpkg-deb", "-x", package, unpacked)
     version = _merge_module_folders(unpacked)
-    shutil.copyfile(next(unpacked.rglob("vmlinuz*")), result / "vmlinuz")
+    (result / "kernel").write_bytes(_kernel(unpacked))
 
     for order, module in enumerate(_modules(unpacked, version)):
-        (tree / "modules" / f"{order:02}-{module.name.split('.')[0]}.ko").write_bytes(_decompress(module))
+        name = f"{order:02}-{module.name.split('.')[0]}.ko"
+        (tree / "modules" / name).write_bytes(_decompress(module.read_bytes()))
     shutil.copy(tool("busybox"), tree / "bin")
     (tree / "init").write_text(INIT)
     (tree / "init").chmod(0o755)
@@ -102,7 +103,21 @@ def _modules(root: Path, version: str) -> list[Path]:
     return [Path(path) for path in dict.fromkeys(paths)]
 
 
-def _decompress(module: Path) -> bytes:
-    if module.suffix == ".zst":
-        return output_of("zstd", "-dc", module)
-    return lzma.decompress(module.read_bytes()) if module.suffix == ".xz" else module.read_bytes()
+def _kernel(root: Path) -> bytes:
+    """Unpacked where QEMU can boot it so, since the guest takes seconds to unpack it."""
+    packed = next(root.rglob("vmlinuz*")).read_bytes()
+    if not any("CONFIG_PVH=y" in config.read_text() for config in root.glob("boot/config-*")):
+        return packed
+    # By the x86 boot protocol; the payload's last four bytes are its unpacked size.
+    offset, length = struct.unpack_from("<II", packed, 0x248)
+    start = (packed[0x1F1] + 1) * 512 + offset
+    kernel = _decompress(packed[start : start + length - 4])
+    return kernel if kernel.startswith(b"\x7fELF") else packed
+
+
+def _decompress(data: bytes) -> bytes:
+    if data.startswith(b"\x28\xb5\x2f\xfd"):
+        return output_of("zstd", "-dc", stdin=data)
+    if data.startswith(b"\xfd7zXZ"):
+        return output_of("xz", "-dc", stdin=data)
+    return data

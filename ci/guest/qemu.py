@@ -9,6 +9,15 @@ from pathlib import Path
 from ci.guest.errors import GuestError
 from ci.guest.image import Image
 
+# Without the features that are slower emulated than done without.
+_CPU = "max,la57=off,erms=off,fsrm=off,avx=off,avx2=off,smap=off,smep=off"
+_KERNEL_OPTIONS = (
+    "console=ttyS0 quiet panic=-1",
+    "tsc=reliable",  # or else every clock reading goes to the emulated HPET
+    "norandmaps",  # QEMU reuses translated code only at the same address
+    "mitigations=off init_on_alloc=0 cryptomgr.notests",
+)
+
 
 def escape(value: str | Path) -> str:
     return str(value).replace(",", ",,")
@@ -24,12 +33,11 @@ def arguments(
     monitor_fd: int,
 ) -> list[str]:
     share = "local,security_model=none,multidevs=remap"
-    # Left to itself the kernel distrusts the TSC and reads the emulated HPET, which is slow.
-    kernel = f'console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable boot="{boot_script}"'
+    kernel = " ".join([*_KERNEL_OPTIONS, f'boot="{boot_script}"'])
     options = [
         ("-accel", "tcg"),
         ("-M", "q35"),
-        ("-cpu", "max"),
+        ("-cpu", _CPU),
         ("-smp", "1,maxcpus=2"),  # with a plain 1, NVMe commands hang and SATA reports queueing errors
         ("-m", "1536"),
         ("-nic", "none"),
