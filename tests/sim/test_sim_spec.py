@@ -1,0 +1,51 @@
+import pytest
+
+from ssdgate.errors import Refused
+from ssdgate.sim.backend import open_simulated
+from ssdgate.sim.profiles import PROFILES
+from ssdgate.sim.spec import Spec, parse_spec
+
+
+def test_defaults():
+    assert parse_spec("sim:steady") == Spec("steady", "nvme", 256 * 10**9, 0)
+    address = open_simulated("sim:steady").address
+    assert (address.interface, address.namespace, address.simulated) == ("nvme", 1, True)
+
+
+def test_every_key():
+    spec = parse_spec("sim:lazy-gc,seed=7, capacity=480GB,interface=sata")
+    assert spec == Spec("lazy-gc", "sata", 480 * 10**9, 7)
+
+
+def test_each_drive_has_its_own_serial():
+    specs = ("steady", "lazy-gc", "steady,seed=1", "steady,interface=sata", "steady,capacity=32TB")
+    serials = {parse_spec(f"sim:{spec}").serial for spec in specs}
+    assert len(serials) == len(specs)
+    assert max(map(len, serials)) <= 20
+
+
+def test_each_profile_has_its_own_revision():
+    revisions = {profile.revision for profile in PROFILES.values()}
+    assert len(revisions) == len(PROFILES)
+    assert max(map(len, revisions)) <= 8
+
+
+@pytest.mark.parametrize(
+    ("spec", "remedy"),
+    [
+        ("steady", "sim:steady"),
+        ("sim:", "Known profiles: .*lazy-gc"),
+        ("sim:stedy", "Did you mean 'steady'"),
+        ("sim:steady,sed=1", "Did you mean 'seed'"),
+        ("sim:steady,seed", "seed=VALUE"),
+        ("sim:steady,seed=-1", "whole number"),
+        ("sim:steady,seed=1,seed=2", "Keep one"),
+        ("sim:steady,interface=SATA", "Did you mean 'sata'"),
+        ("sim:steady,capacity=480", "is not a size"),
+        ("sim:steady,capacity=63MB", "64MB to 32TB"),
+        ("sim:steady,capacity=33TB", "64MB to 32TB"),
+    ],
+)
+def test_a_bad_spec_is_refused_with_the_remedy(spec, remedy):
+    with pytest.raises(Refused, match=remedy):
+        open_simulated(spec)
