@@ -1,0 +1,56 @@
+"""The part of the plugin that loads into every pytest run. Without --drive it does next to nothing."""
+
+import copy
+from collections.abc import Generator
+
+import pytest
+
+from ssdgate import options
+
+_MARKERS = (
+    "requires(*capabilities): ssdgate: the test is unsupported on a drive that lacks one",
+    "drive_state(state): ssdgate: start from a drive that is erased, filled, steady, or in any state",
+    "for_each(argument, key): ssdgate: run once for each value that the policy lists under the key",
+)
+_WANTED = pytest.StashKey[bool]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.declare(parser.getgroup("ssdgate", "ssdgate (see `ssdgate run --help`)").addoption, "--drive")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> None:
+    # Names such as --seed belong to other projects too, so they are taken only for a run on a drive.
+    if any(argument.partition("=")[0] in ("--drive", "--allow-erase") for argument in args):
+        early_config.stash[_WANTED] = True
+        options.declare(parser.getgroup("ssdgate").addoption, *(f for f in options.OPTIONS if f != "--drive"))
+        early_config.known_args_namespace = parser.parse_known_args(args, copy.copy(early_config.option))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> int | None:
+    if not config.stash.get(_WANTED, False) or config.option.help or config.option.version:
+        return None
+    from .supervisor import supervise
+
+    # The run calls this hook again, for pytest's own main.
+    config.stash[_WANTED] = False
+    return supervise(config)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    error = call.excinfo and call.excinfo.value
+    if isinstance(error, pytest.FixtureLookupError) and error.argname == "drive":
+        pytest.exit(f"ssdgate: {options.NO_DRIVE}", returncode=2)
+    return (yield)

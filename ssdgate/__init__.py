@@ -1,0 +1,48 @@
+"""Decide whether an SSD's firmware may ship. The names here are the public interface; all else is private.
+
+PYTEST_DONT_REWRITE
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ssdgate.analysis.trace import Stall as Stall
+    from ssdgate.analysis.trace import Trace as Trace
+    from ssdgate.drive.drive import Drive as Drive
+    from ssdgate.drive.job import Job as Job
+    from ssdgate.drive.side import Identity as Identity
+    from ssdgate.errors import BenchError as BenchError
+    from ssdgate.errors import DriveFailure as DriveFailure
+    from ssdgate.errors import NotRun as NotRun
+    from ssdgate.errors import Unsupported as Unsupported
+    from ssdgate.health.snapshot import Health as Health
+    from ssdgate.policy.model import Policy as Policy
+    from ssdgate.station.gate import Gate as Gate
+    from ssdgate.workload.kinds import RandomRead as RandomRead
+    from ssdgate.workload.kinds import RandomWrite as RandomWrite
+    from ssdgate.workload.kinds import Region as Region
+    from ssdgate.workload.kinds import SequentialRead as SequentialRead
+    from ssdgate.workload.kinds import SequentialWrite as SequentialWrite
+
+# Imported on first use, because the plugin loads this package into every pytest run.
+_HOMES = {
+    "analysis.trace": ("Stall", "Trace"),
+    "drive.drive": ("Drive",),
+    "drive.job": ("Job",),
+    "drive.side": ("Identity",),
+    "errors": ("BenchError", "DriveFailure", "NotRun", "Unsupported"),
+    "health.snapshot": ("Health",),
+    "policy.model": ("Policy",),
+    "station.gate": ("Gate",),
+    "workload.kinds": ("RandomRead", "RandomWrite", "Region", "SequentialRead", "SequentialWrite"),
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"ssdgate.{module}"), name)
+        raise AttributeError(f"module 'ssdgate' has no attribute {name!r}")

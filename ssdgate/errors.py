@@ -4,9 +4,17 @@
 class SsdgateError(Exception):
     """A problem that ssdgate can explain. The message names the cause and the remedy."""
 
+    exit_code = 3
+
 
 class Refused(SsdgateError):
     """Bad usage, policy or input, or a safety rule said no."""
+
+    exit_code = 2
+
+
+class HeldByAnotherRun(Refused):
+    """Not even a harmless command may be sent: it would disturb a measurement, or abort an erase."""
 
 
 class BenchError(SsdgateError):
@@ -27,6 +35,8 @@ class Unsupported(SsdgateError):
 
 class DriveFailure(SsdgateError):
     """The drive refused a valid command, or returned an error or wrong data."""
+
+    exit_code = 1
 
 
 class DriveLost(DriveFailure):

@@ -27,3 +27,7 @@ class Reading(float):
         reading.detail, reading.doubt, reading.failure_doubt = detail, doubt, failure_doubt
         reading.ceiling, reading.ceiling_doubt = ceiling, ceiling_doubt
         return reading
+
+
+class StallReading(Reading):
+    """The longest stall: a test that holds one to a limit has chosen its own stall limit."""

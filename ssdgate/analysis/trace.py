@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from ssdgate.analysis.reading import Reading
+from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.units import show
 
 MIN_STALL_S = 0.05
@@ -149,9 +149,9 @@ class Trace:
             return None
         ceiling, why = self._longest_unattributed_gap()
         if not self.drive_stalls:
-            return Reading(0.0, ceiling=ceiling, ceiling_doubt=why)
+            return StallReading(0.0, ceiling=ceiling, ceiling_doubt=why)
         worst = max(self.drive_stalls, key=lambda stall: stall.length_s)
-        return Reading(worst.length_s, self._describe(worst), ceiling=ceiling, ceiling_doubt=why)
+        return StallReading(worst.length_s, self._describe(worst), ceiling=ceiling, ceiling_doubt=why)
 
     @property
     def _observed(self) -> bool:

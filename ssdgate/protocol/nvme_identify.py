@@ -13,6 +13,7 @@ class Controller:
     firmware: str
     version: tuple[int, int]
     max_transfer_bytes: int | None
+    max_namespaces: int
     can_format: bool
     can_manage_namespaces: bool
     can_trim: bool
@@ -49,6 +50,7 @@ def controller(page: bytes) -> Controller:
         firmware=ascii_field(page[64:72]),
         version=(number(page, 82, 2), page[81]),
         max_transfer_bytes=4096 << page[77] if page[77] else None,
+        max_namespaces=number(page, 516, 4),
         can_format=bool(admin_commands & 1 << 1),
         can_manage_namespaces=bool(admin_commands & 1 << 3),
         can_trim=bool(io_commands & 1 << 2),

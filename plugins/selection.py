@@ -1,0 +1,85 @@
+"""What the collected tests are called, and what they ask for."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pytest
+
+from ssdgate import plans
+from ssdgate.capabilities import require_known
+from ssdgate.drive.states import STATES
+from ssdgate.errors import Refused
+from ssdgate.policy.model import Policy
+from ssdgate.text import suggest
+
+
+@dataclass(frozen=True)
+class Selected:
+    id: str
+    """Given to `ssdgate run`, it names this test again."""
+    suite: str
+    requires: tuple[str, ...]
+    state: str | None
+
+
+def _state(item: pytest.Item) -> str | None:
+    marker = item.get_closest_marker("drive_state")
+    if marker is None:
+        return None
+    state = str(next(iter((*marker.args, *marker.kwargs.values())), ""))
+    if state not in STATES:
+        raise Refused(f"unknown drive_state {state!r}. {suggest(state, STATES, 'states')}")
+    return state
+
+
+def _select(item: pytest.Item) -> Selected:
+    suite = item.path.stem.removeprefix("test_")
+    built_in = item.path.parent == plans.suites_folder()
+    home = suite if built_in else os.path.relpath(item.path, item.config.invocation_params.dir)
+    test_id = f"{home}::{item.nodeid.partition('::')[2] or item.name}"
+    requires = tuple(name for marker in item.iter_markers("requires") for name in marker.args)
+    try:
+        require_known(requires)
+        return Selected(test_id, suite, requires, _state(item))
+    except Refused as error:
+        raise Refused(f"{test_id}: {error}") from None
+
+
+class Selection:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._problems: list[str] = []
+        self._deselected = False
+        self.skipped_files: list[tuple[str, str]] = []
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        for marker in metafunc.definition.iter_markers("for_each"):
+            argument, key = marker.args
+            values = self._policy[key]
+            labels = [f"{value * 100:g}%" if key.endswith("spare") else str(value) for value in values]
+            metafunc.parametrize(argument, values, ids=[f"{argument}={label}" for label in labels])
+
+    def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
+        self._deselected |= bool(items)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            lines = report.longreprtext.splitlines()
+            cause = [line.removeprefix("E").strip() for line in lines if line.startswith("E ")] or lines[-1:]
+            self._problems.append(f"cannot load {report.nodeid or 'the tests'}: {' '.join(cause)}")
+        elif report.skipped:
+            reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
+            self.skipped_files.append((report.nodeid, reason))
+
+    def is_partial(self, config: pytest.Config) -> bool:
+        narrowing = any(config.getoption(name, None) for name in ("ignore", "ignore_glob", "lf"))
+        return self._deselected or narrowing or any("::" in target for target in config.args)
+
+    def of(self, items: Sequence[pytest.Item]) -> dict[pytest.Item, Selected]:
+        if self._problems:
+            raise Refused(self._problems[0])
+        selected = {item: _select(item) for item in items}
+        if len({test.id for test in selected.values()}) < len(selected):
+            raise Refused("a test was selected twice. Name each file once.")
+        return selected

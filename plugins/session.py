@@ -1,0 +1,171 @@
+"""One run: refuse what is wrong before the first write, run the tests, and leave a record and a verdict."""
+
+import contextlib
+import os
+import secrets
+import sys
+from collections.abc import Callable, Generator
+from datetime import datetime, timezone
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+
+from ssdgate import options, plans
+from ssdgate.drive.guard import Permissions
+from ssdgate.errors import Refused, SsdgateError
+from ssdgate.policy import load
+from ssdgate.policy.model import resolved
+from ssdgate.record import folder as run_folder
+from ssdgate.record.model import RunRecord, TestResult
+from ssdgate.record.verdict import EXIT_CODES, EXIT_REFUSED
+from ssdgate.report.console import open_console
+from ssdgate.report.progress import ProgressDisplay
+from ssdgate.report.summary import describe_drive, print_summary
+from ssdgate.station.recorder import NOT_REACHED, Recorder
+from ssdgate.station.station import Station
+from ssdgate.text import printable
+
+from .selection import Selection
+from .trials import Trials
+
+_FIXTURES = ("ssdgate.fixtures.drive", "ssdgate.fixtures.gate")
+
+
+def _seed(written: str | None) -> int:
+    if written is None:
+        return secrets.randbelow(10**6)
+    if not (written.isascii() and written.isdigit() and len(written) <= 15):
+        raise Refused(f"--seed {written!r} is not a whole number of up to 15 digits. Write it like --seed 7.")
+    return int(written)
+
+
+def _open_station(config: pytest.Config) -> Station:
+    given = config.option
+    if not given.ssdgate_drive:
+        raise Refused(options.NO_DRIVE)
+    if len(given.ssdgate_drive) > 1:
+        raise Refused("a run takes one --drive. Start one run for each drive.")
+    if getattr(given, "numprocesses", None) or getattr(given, "tx", None):
+        raise Refused("the tests of one drive cannot run side by side. Leave out -n and --tx.")
+    policy = load.load(given.ssdgate_policy, given.ssdgate_set or ())
+    if config.args_source == pytest.Config.ArgsSource.ARGS and not given.pyargs:
+        config.args = plans.expand(config.args)
+    folder = Path(given.ssdgate_out) if given.ssdgate_out else run_folder.default_folder()
+    run_folder.require_usable(folder)
+    permissions = Permissions(erase=given.ssdgate_allow_erase or ())
+    return Station(given.ssdgate_drive[0], permissions, policy, _seed(given.ssdgate_seed), folder.absolute())
+
+
+class Run:
+    def __init__(self, station: Station, set_exit_code: Callable[[int], None]) -> None:
+        self._station, self._set_exit_code = station, set_exit_code
+        self.selection = Selection(station.policy)
+        # A descriptor of our own, which pytest's capturing does not redirect.
+        self._console = open_console(os.fdopen(os.dup(1), "w", errors="backslashreplace"))
+        self._display = ProgressDisplay(self._console)
+        station.channel.show_progress = self._display.update
+        self._recorder: Recorder | None = None
+        self.trials = Trials(station, self._starting, self._ended)
+        self._refusal: Refused | None = None
+        self._completed = False
+
+    @pytest.hookimpl(tryfirst=True, specname="pytest_runtestloop")
+    def pytest_runtestloop_preflight(self, session: pytest.Session) -> bool | None:
+        try:
+            if not session.config.option.collectonly:
+                self._begin(session)
+        except Refused as refusal:
+            self._refusal = refusal
+            return True
+        return None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        self._session = session
+        try:
+            done = yield
+        except session.Failed:
+            self._completed = True  # stopped on purpose: the tests that were left say so themselves
+            raise
+        self._completed = True
+        return done
+
+    def _begin(self, session: pytest.Session) -> None:
+        station, selected = self._station, self.selection.of(session.items)
+        station.require_permitted(test.state for test in selected.values() if test.state)
+        self.trials.selected = selected
+        drive = station.describe()
+        tests = [
+            self.trials.planned(test).model_copy(update={"reason": NOT_REACHED}) for test in selected.values()
+        ]
+        tests += [
+            TestResult(
+                id=name, suite=Path(name).stem, drive=drive.serial, outcome="inconclusive", reason=reason
+            )
+            for name, reason in self.selection.skipped_files
+        ]
+        record = RunRecord(
+            partial=self.selection.is_partial(session.config),
+            seed=station.seed,
+            started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+            version=metadata.version("pytest-ssdgate"),
+            policy=resolved(station.policy),
+            bench=station.bench,
+            drives=[drive],
+            tests=tests,
+        )
+        self._recorder = Recorder(station.folder, record)
+        self._display.line(f"{describe_drive(drive)}; policy {station.policy.name}; seed {station.seed}")
+
+    def _starting(self, test: TestResult) -> None:
+        assert self._recorder
+        self._recorder.starting(test)
+        self._display.line(test.id)
+
+    def _ended(self, result: TestResult) -> None:
+        assert self._recorder
+        self._recorder.add(result)
+        self._set_exit_code(EXIT_CODES[self._recorder.record.verdict])
+        self._display.line(f"  {result.outcome}", result.outcome)
+        if self._recorder.trouble:
+            self._session.shouldfail = self._recorder.trouble
+
+    def conclude(self, pytest_code: int) -> None:
+        refusal = self._refusal or self.trials.refusal
+        if self._recorder is None:
+            if refusal:
+                raise refusal
+            if pytest_code == pytest.ExitCode.USAGE_ERROR:
+                self._set_exit_code(EXIT_REFUSED)
+            return
+        recorder = self._recorder
+        recorder.finish(completed=self._completed and pytest_code != pytest.ExitCode.INTERNAL_ERROR)
+        self._set_exit_code(EXIT_CODES[recorder.record.verdict])
+        shown = Path(os.path.relpath(recorder.folder))
+        with contextlib.suppress(OSError):  # the terminal may be gone
+            print_summary(self._console, recorder.record, recorder.folder if ".." in shown.parts else shown)
+        if recorder.trouble:
+            _complain(recorder.trouble)
+        if refusal and recorder.record.verdict != "fail":
+            raise refusal
+
+
+def _complain(problem: object) -> None:
+    print(f"ssdgate: {printable(str(problem))}", file=sys.stderr)
+
+
+def run_session(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:
+    """The exit code is set as soon as it is known, in case this process dies."""
+    try:
+        with contextlib.closing(_open_station(config)) as station:
+            run = Run(station, set_exit_code)
+            config.pluginmanager.register(run, "ssdgate-run")
+            config.pluginmanager.register(run.selection, "ssdgate-selection")
+            config.pluginmanager.register(run.trials, "ssdgate-trials")
+            for fixtures in _FIXTURES:
+                config.pluginmanager.import_plugin(fixtures)
+            run.conclude(config.hook.pytest_cmdline_main(config=config))
+    except SsdgateError as error:
+        _complain(error)
+        set_exit_code(error.exit_code)

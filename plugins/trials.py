@@ -1,0 +1,117 @@
+"""Runs each pytest item as a trial, and reads its outcome from all that happens to it."""
+
+import traceback
+from collections.abc import Callable, Generator
+
+import pytest
+
+from ssdgate.errors import Refused, SsdgateError
+from ssdgate.record.model import TestResult
+from ssdgate.station.outcome import Finding, finding_of
+from ssdgate.station.station import Station
+from ssdgate.station.trial import Trial
+
+from .selection import Selected
+
+
+def _place(error: BaseException, item: pytest.Item) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if frame.filename == str(item.path)]
+    return f" ({item.path.name}:{ours[-1].lineno})" if ours else ""
+
+
+def _finding(error: BaseException, item: pytest.Item, trial: Trial) -> Finding:
+    if isinstance(error, SsdgateError):
+        return finding_of(error)
+    if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
+        return Finding("inconclusive", f"the test was skipped: {error.msg}")
+    if isinstance(error, KeyboardInterrupt | pytest.exit.Exception):
+        return Finding("inconclusive", "the run was interrupted during this test")
+    if isinstance(error, pytest.FixtureLookupError):
+        return Finding("inconclusive", f"there is no fixture named {error.argname!r}")
+    trial.keep("traceback.txt", "".join(traceback.format_exception(error)))
+    if isinstance(error, AssertionError | pytest.fail.Exception) and trial.uses_drive:
+        return Finding("fail", f"{str(error)[:2000] or 'an assertion failed'}{_place(error, item)}")
+    return Finding("inconclusive", f"the test crashed: {type(error).__name__}: {error}{_place(error, item)}")
+
+
+class Trials:
+    def __init__(
+        self,
+        station: Station,
+        starting: Callable[[TestResult], None],
+        ended: Callable[[TestResult], None],
+    ) -> None:
+        self._station = station
+        self.selected: dict[pytest.Item, Selected] = {}
+        self._current: Trial | None = None
+        self._starting, self._ended = starting, ended
+        self.refusal: Refused | None = None
+        """One that came before the run's first write."""
+
+    def planned(self, test: Selected) -> TestResult:
+        return TestResult(id=test.id, suite=test.suite, drive=self._station.channel.backend.address.serial)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        test = self.selected[item]
+        self._starting(self.planned(test))
+        trial = self._current = Trial(self._station, self.planned(test), test.requires, test.state)
+        try:
+            return (yield)
+        except BaseException as error:
+            trial.findings.append(_finding(error, item, trial))
+            raise
+        finally:
+            self._ended(trial.conclude())
+            if self._station.channel.lost or self.refusal:
+                item.session.shouldfail = str(self._station.channel.lost or self.refusal)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        trial = self._current
+        assert trial
+        shown = trial.result.reason
+        if call.excinfo:
+            error = call.excinfo.value
+            trial.findings.append(_finding(error, item, trial))
+            if isinstance(error, Refused) and not self._station.channel.changes:
+                self.refusal = error
+        elif report.failed or hasattr(report, "wasxfail"):
+            trial.findings.append(
+                Finding("inconclusive", "the test is marked xfail, which a gate cannot honour")
+            )
+        if call.when == "call":
+            trial.end_body()
+        self._mirror(report, trial.verdict_so_far(), shown, item)
+        return report
+
+    @staticmethod
+    def _mirror(report: pytest.TestReport, result: TestResult, shown: str, item: pytest.Item) -> None:
+        """Makes pytest's own output agree with the record."""
+        if result.reason == shown or (report.when == "setup" and report.passed):
+            return
+        vars(report).pop("wasxfail", None)
+        if result.outcome == "unsupported" or result.excused:
+            report.outcome, report.longrepr = (
+                "skipped",
+                (str(item.path), item.location[1] or 0, result.reason),
+            )
+        else:
+            report.outcome, report.longrepr = "failed", f"{result.outcome}: {result.reason}"
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        # The `subtests` fixture catches a failure, and reports it past the hook above.
+        if type(report) is not pytest.TestReport and not report.passed and self._current:
+            self._current.findings.append(
+                Finding("inconclusive", f"a subtest did not pass: {report.head_line}")
+            )
+
+    @pytest.fixture(name="_ssdgate_trial")
+    def _trial(self) -> Trial:
+        assert self._current
+        return self._current

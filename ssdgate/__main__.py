@@ -1,0 +1,5 @@
+import sys
+
+from ssdgate.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,45 @@
+"""The `ssdgate` command."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+
+from ssdgate.errors import SsdgateError
+from ssdgate.text import printable
+
+# Each has a module of its name with `declare(parser)` and `execute(arguments)`, imported on need.
+_COMMANDS = {
+    "drives": "list drives, their capabilities, and why any is unsafe",
+    "run": "test a drive and give a verdict",
+}
+_EXIT_CODES = "exit codes: 0 pass, 1 fail, 2 refused before any write, 3 inconclusive"
+
+
+def _dispatch(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="ssdgate", description="Decide whether an SSD's firmware may ship.", epilog=_EXIT_CODES
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("pytest-ssdgate"))
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, purpose in _COMMANDS.items():
+        commands.add_parser(name, help=purpose, description=purpose, epilog=_EXIT_CODES, allow_abbrev=False)
+    name = parser.parse_args(words[:1]).command
+    command = importlib.import_module(f"ssdgate.cli.{name}")
+    command.declare(commands.choices[name])
+    cut = words.index("--") if name == "run" and "--" in words else len(words)
+    arguments = commands.choices[name].parse_intermixed_args(words[1:cut])
+    arguments.passed_on = words[cut + 1 :]
+    return int(command.execute(arguments))
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(list(sys.argv[1:] if words is None else words))
+    except SsdgateError as error:
+        print(f"ssdgate: {printable(str(error))}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        print("ssdgate: interrupted.", file=sys.stderr)
+        return 3

@@ -1,0 +1,191 @@
+"""The vendor-neutral drive that a test works with."""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ssdgate import units
+from ssdgate.analysis.trace import Trace
+from ssdgate.capabilities import require_known
+from ssdgate.drive.channel import Channel
+from ssdgate.drive.job import Job
+from ssdgate.drive.nvme_side import NvmeSide
+from ssdgate.drive.sata_side import SataSide
+from ssdgate.drive.side import Identity, Limits, Side, split, trim_batches
+from ssdgate.errors import Refused, Unsupported
+from ssdgate.health.snapshot import Health
+from ssdgate.protocol.commands import Effect
+from ssdgate.units import Quantity
+from ssdgate.workload.kinds import Region, SequentialWrite, Workload, resolve
+
+_ALIGNMENT = 4096
+_FILL_BLOCK = 128 * 1024
+
+
+def open_side(channel: Channel) -> Side:
+    return NvmeSide(channel) if channel.backend.address.interface == "nvme" else SataSide(channel)
+
+
+class Drive:
+    """Counts are natural, and split to fit the drive and the host. Plain numbers are seconds and bytes."""
+
+    def __init__(self, channel: Channel, side: Side, seed: str) -> None:
+        self._channel, self._side = channel, side
+        self._job: Job | None = None
+        self.random = random.Random(seed)
+        """Seeded by the run's seed and the test's name, so that a failure can be repeated."""
+
+    @property
+    def identity(self) -> Identity:
+        return self._side.identity
+
+    @property
+    def capabilities(self) -> frozenset[str]:
+        return self._side.capabilities
+
+    @property
+    def limits(self) -> Limits:
+        return self._side.limits
+
+    @property
+    def block_size(self) -> int:
+        return self.identity.block_size
+
+    @property
+    def capacity(self) -> int:
+        return self.identity.blocks * self.block_size
+
+    def identify(self) -> Identity:
+        """Asks the drive afresh."""
+        self._side.identify()
+        return self.identity
+
+    def supports(self, capability: str) -> bool:
+        require_known([capability])
+        return capability in self.capabilities
+
+    def require(self, *capabilities: str) -> None:
+        """Ends the test as `unsupported` unless the drive has them all."""
+        for capability in capabilities:
+            if not self.supports(capability):
+                raise Unsupported(capability)
+
+    def note(self, text: str) -> None:
+        """Adds a remark to the test's record."""
+        self._channel.evidence.note(text)
+
+    def now(self) -> float:
+        """The drive's clock, which the simulator runs faster than ours."""
+        return self._channel.backend.now()
+
+    def sleep(self, time: Quantity) -> None:
+        until = self.now() + units.seconds(time)
+        if self._job and not self._job.wait(time):
+            return
+        while (left := until - self.now()) > 1e-6:
+            self._channel.show_progress("idle", left, None)
+            self._channel.backend.sleep(min(left, 1))
+
+    def region(self, start: Quantity = 0, *, size: Quantity | None = None) -> Region:
+        """By sizes or percentages, rounded down to 4 KiB. It is cut off at the drive's end."""
+        step = max(_ALIGNMENT, self.block_size)
+        offset = units.size(start, of=self.capacity) // step * step
+        length = self.capacity if size is None else units.size(size, of=self.capacity)
+        if offset + length < self.capacity:
+            length = length // step * step or length
+        return self.blocks(offset // self.block_size, min(length, self.capacity - offset) // self.block_size)
+
+    def blocks(self, lba: int, count: int = 1) -> Region:
+        if lba < 0 or count < 1 or lba + count > self.identity.blocks:
+            raise Refused(
+                f"{count} blocks at LBA {lba} are not within the drive's {self.identity.blocks}. "
+                "Check the start and the size."
+            )
+        return Region(lba, count, self.block_size)
+
+    def read(self, lba: int, blocks: int = 1) -> bytes:
+        """A range past the end is sent as it is, for the drive to refuse."""
+        self._require_addressable(lba, blocks)
+        pieces = split(lba, blocks, self.limits.transfer_blocks)
+        return b"".join(self._channel.send(self._side.read(*piece)).data for piece in pieces)
+
+    def write(self, lba: int, data: bytes, *, fua: bool = False) -> None:
+        blocks, rest = divmod(len(data), self.block_size)
+        if rest:
+            raise Refused(f"{len(data)} bytes are not whole blocks of {self.block_size}. Pad the data.")
+        self._require_addressable(lba, blocks)
+        if fua:
+            self.require("fua")
+        for first, count in split(lba, blocks, self.limits.transfer_blocks):
+            at = (first - lba) * self.block_size
+            self._channel.send(self._side.write(first, bytes(data[at : at + count * self.block_size]), fua))
+            self._channel.evidence.written_bytes += count * self.block_size
+
+    def _require_addressable(self, lba: int, blocks: int) -> None:
+        if lba < 0 or blocks < 1 or lba + blocks > 2**48:
+            raise Refused(f"cannot address {blocks} blocks at LBA {lba}. Give one or more, from LBA 0 up.")
+
+    def flush(self) -> None:
+        self._channel.send(self._side.flush())
+
+    def trim(self, *regions: Region) -> float:
+        """Returns the seconds that the drive took."""
+        self.require("trim")
+        if not regions or not all(isinstance(region, Region) for region in regions):
+            raise Refused(
+                "trim takes regions: drive.region(...), drive.blocks(...), or drive.region() for all."
+            )
+        batches = trim_batches(((region.lba, region.blocks) for region in regions), self.limits)
+        deadline = self._channel.deadlines.trim
+        return sum(self._channel.send(self._side.trim(batch), deadline).duration_s for batch in batches)
+
+    def erase(self) -> None:
+        """The drive's secure erase. Where it has none, a TRIM of every block stands in."""
+        self.require("erase")
+        self._channel.guard.require(Effect.DESTRUCTIVE)
+        self._channel.show_progress("erase", None, None)
+        if self.supports("secure-erase"):
+            method = self._side.secure_erase()
+        else:
+            self._channel.confirm_serial()
+            self.trim(self.region())
+            method = "whole-drive TRIM, standing in for a secure erase"
+        self._channel.evidence.erase_method = method
+
+    def fill(self, region: Region | None = None) -> None:
+        """Writes every block once, in order. This is preparation: it is recorded, not judged."""
+        region = region or self.region()
+        tail = region.size % _FILL_BLOCK
+        if region.size > tail:
+            self.run(SequentialWrite(_FILL_BLOCK, span=region, name="fill"), judged=False)
+        if tail:
+            self.write(region.lba + region.blocks - tail // self.block_size, self.random.randbytes(tail))
+
+    def health(self) -> Health:
+        return self._side.health("latest")
+
+    def run(self, workload: Workload, *, judged: bool = True) -> Trace:
+        with self._started(workload, judged, open_ended=False) as job:
+            job.wait()
+        return job.trace
+
+    @contextmanager
+    def running(self, workload: Workload, *, judged: bool = True) -> Iterator[Job]:
+        """Runs beside the block. Leaving it stops the workload, or waits for one that has an end."""
+        with self._started(workload, judged, open_ended=True) as job:
+            yield job
+            if job._bounded:
+                job.wait()
+            job.stop()
+
+    @contextmanager
+    def _started(self, workload: Workload, judged: bool, *, open_ended: bool) -> Iterator[Job]:
+        if self._job:
+            raise Refused("one workload runs at a time: the kernel's counters cannot tell two apart.")
+        load = resolve(workload, self.region(), self.random.getrandbits(31), open_ended=open_ended)
+        self._job = Job(self._channel, self._channel.evidence.new_load(load, judged, self.now()))
+        try:
+            yield self._job
+        finally:
+            self._job._abandon()
+            self._job = None

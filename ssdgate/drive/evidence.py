@@ -1,0 +1,97 @@
+"""What one test did to the drive, kept in its folder as it happens."""
+
+import json
+import shlex
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ssdgate.analysis.trace import Trace
+from ssdgate.errors import SsdgateError
+from ssdgate.protocol.commands import Command, Reply
+from ssdgate.text import file_name
+from ssdgate.transport import replay
+from ssdgate.workload.load import Load
+
+COMMAND_LOG = "commands.jsonl"
+_PAYLOADS = "payloads.bin"
+_PAYLOAD = "payload.bin"
+_PAYLOAD_BUDGET = 8 * 2**20
+_SECTOR = 512
+
+
+@dataclass
+class RanLoad:
+    load: Load
+    folder: Path
+    judged: bool
+    started_s: float
+    trace: Trace | None = None
+
+
+class Evidence:
+    """Without a folder, it keeps no files."""
+
+    def __init__(self, folder: Path | None, node: str, started_s: float) -> None:
+        self.folder, self.started_s, self._node = folder, started_s, node
+        self.loads: list[RanLoad] = []
+        self.notes: list[str] = []
+        self.erase_method: str | None = None
+        self.commands = self.written_bytes = 0
+        self.errors: list[SsdgateError] = []
+        """Those of workloads: a test that catches one has still not measured."""
+        self._files = ExitStack()
+        self._log: IO[str] | None = None
+        self._payloads: IO[bytes] | None = None
+        if folder:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._log = self._files.enter_context((folder / COMMAND_LOG).open("w", buffering=1))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def keep(self, name: str, content: bytes) -> None:
+        if self.folder:
+            (self.folder / name).write_bytes(content)
+
+    def new_load(self, load: Load, judged: bool, now_s: float) -> RanLoad:
+        assert self.folder, "workloads run inside tests"
+        folder = self.folder / f"{len(self.loads) + 1:02}-{file_name(load.name.replace(' ', '-'))}"
+        folder.mkdir(exist_ok=True)
+        self.loads.append(RanLoad(load, folder, judged, now_s))
+        return self.loads[-1]
+
+    def _restoring_payload(self, payload: bytes) -> str:
+        """The start of a replay line: it cuts the command's data out of the one file that holds them all."""
+        assert self.folder
+        if self._payloads is None:
+            self._payloads = self._files.enter_context((self.folder / _PAYLOADS).open("wb", buffering=0))
+        at = self._payloads.tell()
+        if at + len(payload) > _PAYLOAD_BUDGET and len(payload) > 8 * _SECTOR:
+            return f"head -c {len(payload)} /dev/urandom >{_PAYLOAD} && "
+        self._payloads.write(payload)
+        return f"tail -c +{at + 1} {_PAYLOADS} | head -c {len(payload)} >{_PAYLOAD} && "
+
+    def log_command(self, command: Command, reply: Reply, timeout_s: float) -> None:
+        self.commands += 1
+        if self._log:
+            line = shlex.join(replay.arguments(command, self._node, timeout_s, _PAYLOAD))
+            prefix = self._restoring_payload(command.payload) if command.payload else ""
+            self.log(command.name, reply, prefix + line)
+
+    def log(self, name: str, reply: Reply, replay_line: str) -> None:
+        if self._log:
+            entry = {
+                "time_s": round(reply.start_s - self.started_s, 6),
+                "duration_s": round(reply.duration_s, 6),
+                "command": name,
+                "ok": reply.ok,
+                "status": reply.words,
+                "replay": replay_line,
+            }
+            self._log.write(json.dumps(entry) + "\n")
+
+    def close(self) -> None:
+        self._files.close()

@@ -1,0 +1,92 @@
+"""Who may do what to which drive. Every command and every workload is put to the guard first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ssdgate.backend import Backend
+from ssdgate.errors import Refused
+from ssdgate.protocol import ata, nvme
+from ssdgate.protocol.commands import Command, Effect, NvmeCommand
+
+
+@dataclass(frozen=True)
+class Permissions:
+    """Serial numbers, as the command line gave them."""
+
+    erase: Sequence[str] = ()
+    sanitize: Sequence[str] = ()
+    firmware: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What else a command can touch. Until the drive has been identified, assume the worst."""
+
+    namespaces: Sequence[int] | None = None
+    format_reaches_all: bool = True
+
+
+def effect_of(command: Command) -> Effect:
+    return nvme.effect(command) if isinstance(command, NvmeCommand) else ata.effect(command)
+
+
+class Guard:
+    def __init__(self, backend: Backend, permissions: Permissions) -> None:
+        self._backend, self._address, self._permissions = backend, backend.address, permissions
+        self.reach = Reach(namespaces=None if backend.address.namespace else ())
+
+    def _names(self, namespace: int | None) -> list[str]:
+        """The words that authorise it. With several namespaces, a bare serial number does not."""
+        serial = self._address.serial
+        if namespace is None:
+            return [serial]
+        alone = self.reach.namespaces is not None and set(self.reach.namespaces) <= {namespace}
+        return [serial] * alone + [f"{serial}:{namespace}"]
+
+    def _require_named(self, namespace: int | None, given: Sequence[str], flag: str, why: str) -> None:
+        names = self._names(namespace)
+        if self._address.simulated or any(name in given for name in names):
+            return
+        others = f" {flag} names only {', '.join(given)}." if given else ""
+        raise Refused(f"{why}.{others} If that is meant, give {flag} {names[0]}")
+
+    def opted_in(self, effect: Effect) -> bool:
+        """Sanitize and firmware act on the whole drive, so its serial number is enough."""
+        given = self._permissions.sanitize if effect == Effect.SANITIZE else self._permissions.firmware
+        names = (self._address.serial, *self._names(self._address.namespace))
+        return self._address.simulated or any(name in given for name in names)
+
+    def require(self, effect: Effect, *, all_namespaces: bool = False) -> None:
+        if effect == Effect.HARMLESS:
+            return
+        address, erase = self._address, self._permissions.erase
+        why = f"this destroys the data on {address.node}, serial number {address.serial}"
+        self._require_named(address.namespace, erase, "--allow-erase", why)
+        if effect != Effect.DESTRUCTIVE and not self.opted_in(effect):
+            raise Refused(
+                f"{effect.value} commands can be neither aborted nor undone. "
+                f"If that is meant, give --allow-{effect.value} {address.serial}"
+            )
+        if all_namespaces or effect != Effect.DESTRUCTIVE:
+            self._require_other_namespaces()
+
+    def _require_other_namespaces(self) -> None:
+        if self.reach.namespaces is None:
+            raise Refused("the drive did not list its namespaces, so what this would erase is unknown.")
+        for other in self.reach.namespaces:
+            if other != self._address.namespace:
+                why = f"this also reaches namespace {other} of {self._address.serial}"
+                self._require_named(other, self._permissions.erase, "--allow-erase", why)
+                self._backend.claim_namespace(other)
+
+    def require_for(self, command: Command) -> None:
+        self.require(effect_of(command), all_namespaces=self._leaves_namespace(command))
+
+    def _leaves_namespace(self, command: Command) -> bool:
+        if not isinstance(command, NvmeCommand):
+            return False
+        if not command.admin:
+            return command.nsid != self._address.namespace
+        if command.opcode == nvme.Admin.FORMAT:
+            return command.nsid != self._address.namespace or self.reach.format_reaches_all
+        return True  # a vendor's admin command may do anything

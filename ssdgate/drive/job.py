@@ -1,0 +1,92 @@
+"""A workload while it runs, and its trace afterwards."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ssdgate import units
+from ssdgate.analysis.trace import Trace
+from ssdgate.drive.channel import Channel
+from ssdgate.drive.evidence import RanLoad
+from ssdgate.errors import BenchError, DriveFailure, Refused
+from ssdgate.units import Quantity
+
+_STEP_S = 1.0
+
+
+class Job:
+    def __init__(self, channel: Channel, ran: RanLoad) -> None:
+        self._channel, self._ran = channel, ran
+        self._steady_from_s = 0.0
+        self._ends_at_s = ran.load.duration_s
+        channel.show_progress(f"starting {ran.load.name}", None, None)
+        with self._witnessed():
+            self._running = channel.start(ran)
+        ran.started_s = self._running.started_s
+        self._show()
+
+    @contextmanager
+    def _witnessed(self) -> Iterator[None]:
+        try:
+            with self._channel.watching():
+                yield
+        except (DriveFailure, BenchError) as error:
+            self._channel.evidence.errors.append(error)
+            raise
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds of I/O so far."""
+        return self._running.progress.elapsed_s
+
+    @property
+    def done_bytes(self) -> int:
+        return self._running.progress.done_bytes
+
+    @property
+    def trace(self) -> Trace:
+        """While it runs, the trace so far."""
+        return (self._ran.trace or self._running.snapshot()).steady_from(self._steady_from_s)
+
+    def steady_from(self, time: Quantity) -> None:
+        """Judge and record IOPS and consistency from this time on."""
+        self._steady_from_s = units.seconds(time)
+        if self._ran.trace:
+            self._ran.trace = self.trace
+
+    def wait(self, time: Quantity | None = None) -> bool:
+        """Let it run for that long, or to its end. True once it has ended."""
+        if time is None and not self._bounded and self._ran.trace is None:
+            raise Refused("this workload has no end to wait for. Give it a duration, or wait(time).")
+        now = self._channel.backend.now
+        until = math.inf if time is None else now() + units.seconds(time)
+        while self._ran.trace is None and (left := until - now()) > 1e-6:
+            with self._witnessed():
+                ended = self._running.wait(min(left, _STEP_S))
+            self._show()
+            if ended:
+                self.stop()
+        return self._ran.trace is not None
+
+    def stop(self) -> None:
+        if self._ran.trace is None:
+            with self._witnessed():
+                self._ran.trace = self._running.finish().steady_from(self._steady_from_s)
+
+    @property
+    def _bounded(self) -> bool:
+        return bool(self._ran.load.duration_s or self._ran.load.total_bytes)
+
+    def _abandon(self) -> None:
+        """Keeps what was seen, as evidence."""
+        self._running.abort()
+        self._ran.trace = self.trace
+
+    def _show(self) -> None:
+        load, progress = self._ran.load, self._running.progress
+        left = None
+        if self._ends_at_s:
+            left = self._ends_at_s - progress.elapsed_s
+        elif load.total_bytes and progress.done_bytes:
+            left = progress.elapsed_s * (load.total_bytes / progress.done_bytes - 1)
+        self._channel.show_progress(load.name, left, progress.iops)

@@ -1,0 +1,159 @@
+"""A real drive, through the Linux kernel."""
+
+import errno
+import os
+import platform
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from ssdgate import tools
+from ssdgate.analysis.attribution import Span
+from ssdgate.backend import Address
+from ssdgate.errors import BenchError, DriveLost, Refused
+from ssdgate.health import smartctl
+from ssdgate.health.kernel import is_recovery
+from ssdgate.linux import claims, sysfs
+from ssdgate.linux.kernel_log import KernelLog
+from ssdgate.linux.sysfs import Disk
+from ssdgate.protocol.commands import Command, Reply
+from ssdgate.transport.child import Child
+from ssdgate.units import show
+from ssdgate.workload.fio_run import FioRun
+from ssdgate.workload.load import Load, Running
+
+_OPEN_DEADLINE_S = 60.0
+# Time for the kernel to report its own timeout, before the child is given up.
+_GRACE_S = 5.0
+_CAP_SYS_ADMIN = 21
+_PAGE = 4096
+
+
+def _require_privileges() -> None:
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    if not int(status["CapEff"], 16) >> _CAP_SYS_ADMIN & 1:
+        raise Refused("passthrough commands need root (CAP_SYS_ADMIN). Run with sudo.")
+
+
+class LinuxBackend:
+    """With `exclusive`, holds the drive and its serial number until closed."""
+
+    def __init__(self, disk: Disk, *, exclusive: bool) -> None:
+        _require_privileges()
+        self._disk = disk
+        self._claimed: set[int] = set()
+        self.address = Address(disk.serial, disk.interface, disk.node, disk.namespace)
+        self.counters = disk.paths
+        self.command_spans: list[Span] = []
+        with ExitStack() as held:
+            if exclusive:
+                held.callback(os.close, claims.lock_serial(disk.serial))
+            self._log = KernelLog(disk.log_names)
+            held.callback(self._log.close)
+            self._child = Child()
+            held.callback(self._child.close)
+            transport = "libnvme" if disk.interface == "nvme" else "sgutils"
+            self._tools: dict[str, str] = self._child.call(_OPEN_DEADLINE_S, "load_transport", transport)
+            self.path = self._hold(disk, "open", exclusive)
+            if disk.namespace and self._child.call(_OPEN_DEADLINE_S, "namespace") != disk.namespace:
+                raise Refused(f"{disk.node} changed while it was being opened. Run again.")
+            self._held = held.pop_all()
+
+    def _hold(self, disk: Disk, method: str, *arguments: object) -> str:
+        try:
+            return str(self._child.call(_OPEN_DEADLINE_S, method, disk.node, disk.device_number, *arguments))
+        except TimeoutError:
+            raise DriveLost(f"the drive hung: {disk.node} did not open") from None
+        except OSError as error:
+            if error.errno == errno.EBUSY:
+                raise claims.in_use(disk) from None
+            raise Refused(f"cannot open {disk.node}: {error.strerror}. Check it and your rights.") from None
+
+    def claim_namespace(self, namespace: int) -> None:
+        for disk in sysfs.disks():
+            if (disk.owner, disk.namespace) == (
+                self._disk.owner,
+                namespace,
+            ) and namespace not in self._claimed:
+                self._hold(disk, "claim")
+                self._claimed.add(namespace)
+
+    def bench(self) -> dict[str, object]:
+        """Also the check that the bench can measure at all."""
+        for folder in self.counters:
+            if sysfs.attribute(folder / "queue/iostats") == "0":
+                raise Refused(f"the kernel keeps no I/O counters. Write 1 to {folder}/queue/iostats.")
+        programs = ["fio"] if self._disk.interface == "nvme" else ["fio", "smartctl"]
+        return {
+            "kernel": platform.release(),
+            "tools": self._tools | {program: tools.version(program) for program in programs},
+            "link": self._disk.link(),
+            "settings": self._disk.settings(),
+        }
+
+    @property
+    def max_transfer_bytes(self) -> int:
+        by_size = int(self._disk.queue("max_hw_sectors_kb") or 128) * 1024
+        by_segments = int(self._disk.queue("max_segments") or 32) * _PAGE
+        return min(by_size, by_segments, 2**20)  # sg_raw replays no more than 1 MiB
+
+    @property
+    def max_depth(self) -> int:
+        return int(sysfs.attribute(self._disk.owner / "queue_depth") or self._disk.queue("nr_requests") or 1)
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def require_present(self) -> None:
+        if not self._disk.present:
+            raise DriveLost(f"the drive vanished: the kernel has dropped {self._disk.node}")
+
+    def send(self, command: Command, timeout_s: float) -> Reply:
+        sent = self.now()
+        hung = DriveLost(f"the drive hung: no answer to {command.name!r} within {show(timeout_s, 's')}")
+        try:
+            reply: Reply = self._child.call(timeout_s + _GRACE_S, "send", command, timeout_s)
+        except TimeoutError:
+            self.command_spans.append((sent, self.now()))
+            raise hung from None
+        self.command_spans.append((reply.start_s, reply.start_s + reply.duration_s))
+        if not reply.ok:
+            self.require_present()
+            if reply.errno in (errno.ENODEV, errno.ENXIO):
+                raise DriveLost(f"the drive vanished: {command.name!r} ended with {reply.words}")
+            if reply.errno in (errno.EINTR, errno.ETIMEDOUT) or reply.duration_s >= timeout_s:
+                raise hung
+        return reply
+
+    def smartctl(self, timeout_s: float) -> str:
+        sent = self.now()
+        line = [tools.locate("smartctl"), *smartctl.ARGUMENTS, self.path]
+        try:
+            output = tools.run(line, timeout_s)
+        except TimeoutError:
+            raise DriveLost(f"the drive hung: no answer to smartctl within {show(timeout_s, 's')}") from None
+        except OSError as error:
+            raise BenchError(f"smartctl does not run: {error.strerror}. Install it again.") from None
+        finally:
+            self.command_spans.append((sent, self.now()))
+        self.require_present()
+        return output.stdout.decode(errors="replace")
+
+    def start(self, load: Load, folder: Path, no_progress_s: float) -> Running:
+        self.require_present()
+        self.command_spans.clear()
+        self._log.set_clock()
+        return FioRun(load, self, folder, no_progress_s)
+
+    def kernel_messages(self) -> Sequence[tuple[float, str]]:
+        return self._log.messages()
+
+    def recovery_times(self) -> Sequence[float]:
+        return [time_s for time_s, line in self._log.messages() if is_recovery(line)]
+
+    def close(self) -> None:
+        self._held.close()

@@ -1,0 +1,47 @@
+"""Keeping other runs off a drive, and saying who has it."""
+
+import fcntl
+import os
+from pathlib import Path
+
+from ssdgate.errors import HeldByAnotherRun, Refused
+from ssdgate.linux.sysfs import Disk, attribute
+from ssdgate.text import file_name
+
+LOCKS = Path("/run/lock")
+
+
+def lock_serial(serial: str) -> int:
+    """Returns the descriptor that holds the lock."""
+    path = LOCKS / f"ssdgate-{file_name(serial)}.lock"
+    try:
+        LOCKS.mkdir(exist_ok=True)
+        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o644)
+    except OSError as error:
+        raise Refused(f"cannot create {path}: {error.strerror}. Run as root.") from None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise HeldByAnotherRun(
+            f"{serial} is held by another ssdgate run. Wait for it to end, or stop it."
+        ) from None
+    return descriptor
+
+
+def in_use(disk: Disk) -> Refused:
+    """Words for the kernel's refusal of an exclusive open. They decide nothing."""
+    parts = [disk.folder, *(partition.parent for partition in disk.folder.glob("*/partition"))]
+    numbers = {attribute(part / "dev") for part in parts}
+    mounts = [line.split() for line in attribute(Path("/proc/self/mountinfo")).splitlines()]
+    swaps = {Path(line.split()[0]).name for line in attribute(Path("/proc/swaps")).splitlines()}
+    holders = [holder.name for part in parts for holder in part.glob("holders/*")]
+    if mounted := [fields[4] for fields in mounts if fields[2] in numbers]:
+        how = f"it is mounted at {mounted[0]}. Unmount it"
+    elif swaps & {part.name for part in parts}:
+        how = "it is swap. Run `swapoff` on it"
+    elif holders:
+        how = f"it is part of {holders[0]} (LVM, RAID or dm-crypt). Take that down"
+    else:
+        how = "another program holds it, or it is mounted in another mount namespace. Release it"
+    return Refused(f"{disk.node} ({disk.serial}) is in use: {how}, or choose another drive.")

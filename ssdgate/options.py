@@ -1,0 +1,37 @@
+"""The options of a run, declared once for `ssdgate run` and for `pytest --drive`."""
+
+from collections.abc import Callable
+from typing import Any
+
+PREFIX = "ssdgate_"
+
+OPTIONS: dict[str, dict[str, Any]] = {
+    "--drive": {
+        "action": "append",
+        "metavar": "DRIVE",
+        "help": "the SSD to test: a serial number, a device path, or sim:PROFILE",
+    },
+    "--allow-erase": {
+        "action": "append",
+        "metavar": "SERIAL",
+        "help": "allow the data on this drive to be destroyed",
+    },
+    "--policy": {"metavar": "NAME|FILE", "help": "the limits: client (the default), datacenter, or a file"},
+    "--set": {"action": "append", "metavar": "KEY=VALUE", "help": "change one key of the policy"},
+    "--seed": {"metavar": "N", "help": "repeat the random choices of an earlier run"},
+    "--out": {"metavar": "DIR", "help": "where to keep the record (default: a new folder under runs/)"},
+}
+
+NO_DRIVE = (
+    "no drive was named. Give --drive SERIAL (`ssdgate drives` lists them), "
+    "or --drive sim:steady for a simulated one."
+)
+
+
+def destination(flag: str) -> str:
+    return PREFIX + flag.lstrip("-").replace("-", "_")
+
+
+def declare(add_option: Callable[..., object], *flags: str) -> None:
+    for flag in flags:
+        add_option(flag, dest=destination(flag), **OPTIONS[flag])

@@ -1,0 +1,38 @@
+"""The built-in suites, and the plans that group them."""
+
+import importlib.util
+from collections.abc import Sequence
+from pathlib import Path
+
+from ssdgate.errors import Refused
+from ssdgate.text import suggest
+
+SUITES = ("consistency",)
+PLANS = {"release": SUITES}
+DEFAULT_PLAN = "release"
+
+
+def suites_folder() -> Path:
+    spec = importlib.util.find_spec("ssdgate.suites")
+    assert spec and spec.origin, "the suites are part of the package"
+    return Path(spec.origin).parent
+
+
+def is_built_in(target: str) -> bool:
+    return target in PLANS or target.partition("::")[0] in SUITES
+
+
+def expand(targets: Sequence[str]) -> list[str]:
+    """From suites, plans and paths to what pytest collects. `SUITE::TEST` names one test."""
+    paths = []
+    for target in targets:
+        if is_built_in(target):
+            for member in PLANS.get(target, [target]):
+                suite, separator, test = member.partition("::")
+                paths.append(f"{suites_folder() / f'test_{suite}.py'}{separator}{test}")
+        elif Path(target.partition("::")[0]).exists():
+            paths.append(target)
+        else:
+            hint = suggest(target, [*SUITES, *PLANS], "suites and plans")
+            raise Refused(f"no suite, plan or file is named {target!r}. {hint}")
+    return list(dict.fromkeys(paths))

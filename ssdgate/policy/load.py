@@ -1,0 +1,160 @@
+"""From a policy's name or file, and `--set`, to a checked Policy."""
+
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ssdgate import units
+from ssdgate.errors import Refused
+from ssdgate.policy.model import FORMAT, Policy
+from ssdgate.policy.quantities import Table
+from ssdgate.text import read_text, suggest
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+DEFAULT = "client"
+_BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
+_MAX_FILE_BYTES = 2**20
+_MAX_EXTENDS = 16
+_STEADY_SHARE = 0.7
+
+Layer = tuple[str, dict[str, Any]]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, _MAX_FILE_BYTES))
+    except RecursionError:
+        raise Refused(f"{path} is nested too deeply. Check that it is the right file.") from None
+    except ValueError as error:
+        hint = 'A quantity needs quotes, like "500 ms".'
+        raise Refused(f"{path} is not valid TOML: {error}. {hint}") from None
+
+
+def _find(name: str, beside: Path) -> Path:
+    if name in _BUILT_IN:
+        return _BUILT_IN[name]
+    if (beside / name).exists():
+        return beside / name
+    hint = "Check the path." if "." in name or "/" in name else suggest(name, _BUILT_IN, "policies")
+    raise Refused(f"no policy or file is named {name!r}. {hint}")
+
+
+def _file_layers(name: str) -> list[Layer]:
+    """The base comes first."""
+    layers: list[Layer] = []
+    path = _find(name, Path())
+    for _ in range(_MAX_EXTENDS):
+        table = read_toml(path)
+        if (version := table.pop("format", FORMAT)) != FORMAT:
+            raise Refused(f"{path} has format {version!r}; this ssdgate reads {FORMAT}. Upgrade ssdgate.")
+        parent = table.pop("extends", DEFAULT)
+        layers.insert(0, (str(path), table))
+        if path == _BUILT_IN[DEFAULT]:
+            return layers
+        path = _find(str(parent), path.parent)
+    raise Refused(f"{name} extends itself, or more than {_MAX_EXTENDS} policies. Check `extends`.")
+
+
+def _setting_layer(setting: str) -> Layer:
+    key, equals, written = (part.strip() for part in setting.partition("="))
+    if not (key and equals and written):
+        raise Refused(f"--set {setting!r} is not KEY=VALUE. Write it like --set consistency.duration=20s.")
+    value: Any
+    try:
+        value = tomllib.loads(f"value = {written}")["value"]
+    except (ValueError, RecursionError):
+        is_list = written.startswith("[") and written.endswith("]")
+        value = [item.strip(" \"'") for item in written[1:-1].split(",")] if is_list else written
+    for part in reversed(key.split(".")):
+        value = {part: value}
+    return f"--set {key}", value
+
+
+def _merge(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in layer.items():
+        inherited = merged.get(key)
+        if isinstance(value, dict) and isinstance(inherited, dict):
+            merged[key] = _merge(inherited, value)
+        elif isinstance(inherited, list) and inherited and isinstance(inherited[0], dict):
+            merged[key] = inherited + (value if isinstance(value, list) else [value])  # waivers add up
+        else:
+            merged[key] = value
+    return merged
+
+
+def _last_to_set(layers: Sequence[Layer], location: Sequence[object]) -> int:
+    def depth(table: Any) -> int:
+        for level, part in enumerate(location):
+            if not isinstance(table, dict) or part not in table:
+                return level
+            table = table[part]
+        return len(location)
+
+    return max(range(len(layers)), key=lambda index: (depth(layers[index][1]), index))
+
+
+def _fit_steady_window(merged: dict[str, Any], layers: Sequence[Layer], file_count: int) -> None:
+    """A run shortened past the window that it inherited keeps the method's proportions."""
+    window, duration = (_last_to_set(layers, ("consistency", key)) for key in ("steady_from", "duration"))
+    if window < min(duration, file_count):
+        table = merged["consistency"]
+        try:
+            length, start = (units.parse(table[key], "s", bare=False) for key in ("duration", "steady_from"))
+        except (Refused, TypeError):
+            return  # validation names the key
+        if start >= length:
+            merged["consistency"] = table | {"steady_from": f"{math.floor(length * _STEADY_SHARE)} s"}
+
+
+def _known_keys(location: Sequence[object]) -> list[str]:
+    table: Any = Policy
+    for part in location:
+        table = table.model_fields[part].annotation if isinstance(part, str) else get_args(table)[0]
+    return [key for key in table.model_fields if table is not Policy or key != "name"]
+
+
+def _explain(error: ErrorDetails) -> str:
+    location = error["loc"]
+    key = ".".join(part for part in location if isinstance(part, str))
+    if error["type"] == "extra_forbidden":
+        known = _known_keys(location[:-1]) + (["extends", "format"] if len(location) == 1 else [])
+        homes = [
+            f"{name}.{key}"
+            for name, field in Policy.model_fields.items()
+            if isinstance(field.annotation, type) and issubclass(field.annotation, Table)
+            if key in field.annotation.model_fields
+        ]
+        hint = f"Did you mean {homes[0]!r}?" if homes else suggest(str(location[-1]), known, "keys")
+        return f"unknown key {key!r}. {hint}"
+    if error["type"] in ("model_type", "dict_type"):
+        return f"{key} must be a table of keys, not {error['input']!r}."
+    if error["type"] == "value_error":
+        return f"{key}: {error['ctx']['error']}"
+    return f"{key}: {error['msg'].replace('Input', 'it', 1).replace('Field required', 'it is missing')}."
+
+
+def load(name: str | None = None, settings: Sequence[str] = ()) -> Policy:
+    layers = _file_layers(name or DEFAULT)
+    file_count = len(layers)
+    layers += map(_setting_layer, settings)
+    merged: dict[str, Any] = {}
+    for origin, layer in layers:
+        if "name" in layer:
+            raise Refused(f"{origin}: unknown key 'name'. A policy is named by its file.")
+        merged = _merge(merged, layer)
+    _fit_steady_window(merged, layers, file_count)
+    try:
+        return Policy.model_validate({**merged, "name": name or DEFAULT})
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        raise Refused(f"{layers[_last_to_set(layers, error['loc'])][0]}: {_explain(error)}") from None

@@ -1,0 +1,139 @@
+"""Every key that a policy may hold. The values are in client.toml and datacenter.toml."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from ssdgate import units
+from ssdgate.capabilities import require_known
+from ssdgate.errors import Refused
+from ssdgate.policy.quantities import (
+    CountLimit,
+    InUnit,
+    IopsLimit,
+    Names,
+    Number,
+    OneOrMore,
+    Period,
+    Share,
+    ShareLimit,
+    Table,
+    Time,
+    TimeLimit,
+)
+from ssdgate.text import suggest
+
+FORMAT = 1
+
+
+class Plan(Table):
+    require: Names
+    may_not_run: Names
+
+    @field_validator("require")
+    @classmethod
+    def _known(cls, capabilities: list[str]) -> list[str]:
+        try:
+            require_known(capabilities)
+        except Refused as error:
+            raise ValueError(str(error)) from None
+        return capabilities
+
+
+class Deadlines(Table):
+    command: Period
+    erase: Period
+    trim: Period
+    no_progress: Period
+
+
+class Consistency(Table):
+    duration: Period
+    steady_from: Time
+    min_drive_writes: Number
+    spare: Annotated[list[Share], OneOrMore]
+    jobs: Annotated[int, Field(ge=1, le=32, strict=True)]
+    min_iops: IopsLimit
+    min_consistency: ShareLimit
+    max_stall: TimeLimit
+    max_latency: TimeLimit
+
+    @model_validator(mode="after")
+    def _sensible(self) -> "Consistency":
+        if self.duration - self.steady_from < 1:
+            raise ValueError("steady_from must be at least 1 s before the duration ends. Lower it.")
+        if not self.spare or max(self.spare) >= 1 or len(set(self.spare)) < len(self.spare):
+            raise ValueError('spare must list different shares below 100 %, like ["0 %", "25 %"].')
+        return self
+
+
+class Stalls(Table):
+    max_stall: TimeLimit
+    max_trim_stall: TimeLimit
+
+
+class HealthLimits(Table):
+    max_new_media_errors: CountLimit
+    max_new_critical_warnings: CountLimit
+
+
+@dataclass(frozen=True)
+class Limit:
+    value: float | None
+    unit: str
+
+
+def _custom_limit(written: object) -> Limit:
+    try:
+        unit = units.unit_of(written)
+        return Limit(units.parse(written, unit), unit)
+    except Refused as error:
+        raise ValueError(str(error)) from None
+
+
+class Policy(Table):
+    """Times are in seconds and sizes in bytes. `policy["consistency.max_stall"]` reads one key."""
+
+    name: str
+    plan: Plan
+    deadlines: Deadlines
+    consistency: Consistency
+    stalls: Stalls
+    health: HealthLimits
+    custom: dict[str, dict[str, Annotated[Limit, BeforeValidator(_custom_limit)]]] = Field(default={})
+
+    def _entries(self) -> dict[str, tuple[Any, str]]:
+        entries = {}
+        for table_name, table in self:
+            if isinstance(table, Table):
+                for name, field in type(table).model_fields.items():
+                    unit = next((item.unit for item in field.metadata if isinstance(item, InUnit)), "")
+                    entries[f"{table_name}.{name}"] = (getattr(table, name), str(unit))
+        for table_name, limits in self.custom.items():
+            entries |= {f"custom.{table_name}.{name}": (it.value, it.unit) for name, it in limits.items()}
+        return entries
+
+    def _entry(self, key: str) -> tuple[Any, str]:
+        entries = self._entries()
+        if key in entries:
+            return entries[key]
+        if key.startswith("custom."):
+            raise Refused(f"the policy has no {key}. Add it to your policy, or give --set {key}=VALUE.")
+        raise Refused(f"the policy has no key {key!r}. {suggest(key, entries, 'keys')}")
+
+    def __getitem__(self, key: str) -> Any:
+        return self._entry(key)[0]
+
+
+def limit_of(policy: Policy, key: str) -> Limit:
+    value, unit = policy._entry(key)
+    if value is not None and not isinstance(value, int | float):
+        raise Refused(f"{key} is not a limit. Name a key that holds one number.")
+    return Limit(value, unit)
+
+
+def resolved(policy: Policy) -> dict[str, Any]:
+    """As the record holds it."""
+    custom = {name: {key: it.value for key, it in table.items()} for name, table in policy.custom.items()}
+    return {"format": FORMAT, **policy.model_dump(exclude={"custom"}), "custom": custom}

@@ -1,0 +1,31 @@
+"""One value held to one limit."""
+
+import math
+
+from ssdgate.analysis.reading import Reading
+from ssdgate.record.model import Check, Comparison
+from ssdgate.units import show
+
+
+def judge(name: str, value: float | None, op: Comparison, limit: float, unit: str, detail: str = "") -> Check:
+    """`passed` is None where the value is missing, or cannot be trusted either way."""
+    check = Check(name=name, value=None, op=op, limit=limit, unit=unit, passed=None, detail=detail)
+    if value is None or not math.isfinite(value):
+        return check
+    reading = value if isinstance(value, Reading) else Reading(value)
+    holds = reading <= limit if op == "<=" else reading >= limit if op == ">=" else reading == limit
+    doubt = reading.doubt
+    if not holds:
+        doubt = doubt or reading.failure_doubt
+    elif op == "<=" and reading.ceiling > limit:
+        doubt = doubt or reading.ceiling_doubt
+    check.value, check.passed = float(reading), None if doubt else holds
+    check.detail = doubt or " ".join(filter(None, (detail, reading.detail)))
+    return check
+
+
+def describe(check: Check) -> str:
+    if check.op == "==":
+        return f"{check.name}: {check.detail or ('holds' if check.passed else 'does not hold')}"
+    amounts = f"{show(check.value, check.unit)}, limit {show(check.limit, check.unit)}"
+    return f"{check.name}: {amounts}. {check.detail}".strip()

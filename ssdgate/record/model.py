@@ -1,0 +1,126 @@
+"""The shape of result.json. Values are in seconds and bytes; what was not measured is null."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ssdgate.analysis.trace import Stall, Trace
+from ssdgate.health.snapshot import Health
+
+FORMAT = 1
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+Outcome = Literal["pass", "fail", "inconclusive", "unsupported", "not-run"]
+Comparison = Literal["<=", ">=", "=="]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Check(Model):
+    name: str
+    value: float | None
+    op: Comparison
+    limit: float
+    unit: str
+    passed: bool | None
+    detail: str = ""
+
+
+class Metrics(Model):
+    min_iops: float | None = None
+    mean_iops: float | None = None
+    consistency: float | None = None
+    max_stall_s: float | None = None
+    stall_period_s: float | None = None
+    max_latency_s: float | None = None
+    mean_bytes_per_s: float | None = None
+    mean_latency_s: float | None = None
+
+    @classmethod
+    def of(cls, trace: Trace) -> "Metrics":
+        return cls(
+            min_iops=trace.min_iops,
+            mean_iops=trace.mean_iops,
+            consistency=trace.consistency,
+            max_stall_s=trace.max_stall,
+            max_latency_s=trace.max_latency,
+            mean_bytes_per_s=trace.mean_rate,
+            mean_latency_s=trace.mean_latency_s,
+        )
+
+
+class WorkloadResult(Model):
+    name: str
+    judged: bool
+    metrics: Metrics
+    stalls: list[Stall]
+    load: dict[str, Any]
+    duration_s: float
+    steady_from_s: float
+    read_bytes: int
+    written_bytes: int
+    cpu_share: float | None
+    mean_depth: float | None
+    host_paced: bool
+    trace: str
+    """The file with its value for each second, from the test's evidence folder."""
+
+
+class HealthReadings(Model):
+    before: Health | None = None
+    after: Health | None = None
+
+
+class TestResult(Model):
+    __test__ = False
+
+    id: str
+    suite: str
+    drive: str
+    outcome: Outcome = "not-run"
+    reason: str = ""
+    measured: bool = False
+    excused: bool = False
+    """The policy lets this outcome pass."""
+    checks: list[Check] = []
+    workloads: list[WorkloadResult] = []
+    metrics: Metrics = Field(default_factory=Metrics)
+    stalls: list[Stall] = []
+    health: HealthReadings = Field(default_factory=HealthReadings)
+    erase_method: str | None = None
+    notes: list[str] = []
+    duration_s: float | None = None
+    """On the drive's clock."""
+    written_bytes: int = 0
+    evidence: str | None = None
+    """Its folder, from the run's."""
+
+
+class DriveResult(Model):
+    serial: str
+    namespace: int | None
+    model: str | None = None
+    firmware: str | None = None
+    interface: str
+    simulated: bool
+    verdict: Verdict = "inconclusive"
+    capacity_bytes: int | None = None
+    block_size: int | None = None
+    capabilities: list[str] = []
+
+
+class RunRecord(Model):
+    format: int = FORMAT
+    verdict: Verdict = "inconclusive"
+    reason: str = ""
+    partial: bool = False
+    finished: bool = False
+    seed: int
+    started: str
+    version: str
+    policy: dict[str, Any]
+    bench: dict[str, Any]
+    drives: list[DriveResult]
+    tests: list[TestResult]

@@ -1,0 +1,33 @@
+"""From the outcomes of tests to a verdict and an exit code."""
+
+from collections.abc import Sequence
+
+from ssdgate.record.model import RunRecord, TestResult, Verdict
+
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+EXIT_REFUSED = 2
+
+
+def _count(tests: Sequence[TestResult]) -> str:
+    return f"{len(tests)} test{'s' * (len(tests) != 1)}"
+
+
+def decide(tests: Sequence[TestResult], *, finished: bool) -> tuple[Verdict, str]:
+    if failed := [test for test in tests if test.outcome == "fail" and not test.excused]:
+        return "fail", f"{_count(failed)} failed"
+    if not finished:
+        return "inconclusive", "the run did not finish"
+    if undecided := [t for t in tests if t.outcome not in ("pass", "unsupported") and not t.excused]:
+        return "inconclusive", f"{_count(undecided)} gave no answer"
+    if not any(test.measured and test.outcome in ("pass", "fail") for test in tests):
+        return "inconclusive", "nothing was measured"
+    return "pass", f"{_count([test for test in tests if test.outcome == 'pass'])} passed"
+
+
+def settle(record: RunRecord) -> None:
+    record.verdict, record.reason = decide(record.tests, finished=record.finished)
+    for drive in record.drives:
+        own = [test for test in record.tests if test.drive == drive.serial]
+        drive.verdict, reason = decide(own, finished=record.finished)
+        if record.verdict == "pass" and drive.verdict != "pass":
+            record.verdict, record.reason = drive.verdict, f"{drive.serial}: {reason}"

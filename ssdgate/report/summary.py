@@ -1,0 +1,57 @@
+"""The end of a run on the terminal: every check, what went wrong, and the verdict."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console
+
+from ssdgate.record.model import Check, DriveResult, RunRecord, TestResult
+from ssdgate.report.console import STYLES, say, say_table
+from ssdgate.text import one_line
+from ssdgate.units import show
+
+CHECK_HEADINGS = ("Check", "Value", "Limit", "Result")
+
+
+def describe_drive(drive: DriveResult) -> str:
+    parts = [drive.model or "unidentified", f"firmware {drive.firmware or 'unknown'}"]
+    parts.append("NVMe" if drive.interface == "nvme" else "SATA")
+    if drive.capacity_bytes:
+        parts.append(show(drive.capacity_bytes, "B"))
+    return one_line(f"{drive.serial}: {', '.join(parts)}{' (simulated)' * drive.simulated}")
+
+
+def check_cells(check: Check) -> tuple[str, str, str, str]:
+    result = {True: "pass", False: "fail", None: "inconclusive"}[check.passed]
+    if check.op == "==":
+        return check.name, "holds" if check.passed else "broken", "", result
+    return check.name, show(check.value, check.unit), f"{check.op} {show(check.limit, check.unit)}", result
+
+
+def _rows(test: TestResult) -> Iterator[tuple[str, ...]]:
+    yield test.id, "", "", test.outcome
+    for check in test.checks:
+        # The counters that every test gets unasked would bury the rest.
+        if not (check.passed and check.name.startswith("health.max_new_") and not check.value):
+            name, *cells = check_cells(check)
+            yield f"  {name}", *cells
+
+
+def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
+    say(console)
+    say_table(console, CHECK_HEADINGS, (row for test in record.tests for row in _rows(test)))
+    for test in record.tests:
+        if test.outcome != "pass":
+            say(console)
+            say(console, f"{test.outcome.upper()} {test.id}", STYLES.get(test.outcome, ""))
+            lines = test.reason.splitlines()
+            if test.evidence and test.outcome in ("fail", "inconclusive"):
+                lines.append(f"Evidence: {folder / test.evidence}/")
+            say(console, "\n".join(f"  {line}" for line in lines))
+    say(console)
+    for drive in record.drives:
+        say(console, describe_drive(drive))
+    say(console, f"Record: {folder}/")
+    marks = ["partial"] * record.partial + ["simulated"] * any(drive.simulated for drive in record.drives)
+    remark = f" ({', '.join(marks)})" if marks else ""
+    say(console, f"Verdict: {record.verdict}{remark}: {record.reason}.", STYLES[record.verdict])

@@ -1,0 +1,53 @@
+"""The `gate` fixture: checks that are recorded with their limits, and do not stop the test."""
+
+import math
+import numbers
+
+from ssdgate import units
+from ssdgate.analysis.reading import StallReading
+from ssdgate.errors import Refused
+from ssdgate.policy.model import Limit, Policy, limit_of
+from ssdgate.record.checks import judge
+from ssdgate.record.model import Check, Comparison
+from ssdgate.units import Quantity
+
+
+class Gate:
+    """A value that is None or NaN makes the test inconclusive. A limit of "none" checks nothing."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._checks: list[Check] = []
+        self._saw_stall = False
+
+    def at_most(
+        self, key: str, value: float | None, *, limit: Quantity | None = None, detail: str = ""
+    ) -> None:
+        """The limit is the policy's under `key`, unless the test brings its own."""
+        self._hold(key, value, "<=", limit, detail)
+
+    def at_least(
+        self, key: str, value: float | None, *, limit: Quantity | None = None, detail: str = ""
+    ) -> None:
+        self._hold(key, value, ">=", limit, detail)
+
+    def that(self, name: str, holds: bool | None, detail: str = "") -> None:
+        """Something that must be so. `detail` says what was found where it is not."""
+        value = None if holds is None else float(bool(holds))
+        self._checks.append(judge(name, value, "==", 1, "", "" if holds else detail))
+
+    def _hold(self, key: str, value: float | None, op: Comparison, own: Quantity | None, detail: str) -> None:
+        if value is not None and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
+            raise Refused(f"{key} was given {value!r}. Pass a number, in seconds or bytes.")
+        if own is None:
+            limit = limit_of(self._policy, key)
+        elif isinstance(own, str):
+            unit = units.unit_of(own)
+            limit = Limit(units.parse(own, unit), unit)
+        elif math.isfinite(own):
+            limit = Limit(own, "")
+        else:
+            raise Refused(f"{key} was given the limit {own}. Pass a finite number.")
+        self._saw_stall |= isinstance(value, StallReading)
+        if limit.value is not None:
+            self._checks.append(judge(key, value, op, limit.value, limit.unit, detail))

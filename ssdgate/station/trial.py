@@ -1,0 +1,143 @@
+"""One test on one drive, from SMART before to its result."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from ssdgate.drive.drive import Drive
+from ssdgate.drive.evidence import Evidence, RanLoad
+from ssdgate.drive.states import prepare
+from ssdgate.errors import BenchError, DriveFailure, SsdgateError
+from ssdgate.health.snapshot import Health
+from ssdgate.record.checks import judge
+from ssdgate.record.folder import save_trace
+from ssdgate.record.model import Metrics, TestResult, WorkloadResult
+from ssdgate.station.gate import Gate
+from ssdgate.station.health_check import hold_health
+from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
+from ssdgate.station.station import Station
+from ssdgate.text import file_name
+
+
+def _workload_result(ran: RanLoad) -> WorkloadResult:
+    trace = ran.trace
+    assert trace
+    save_trace(ran.folder / "trace.json", trace)
+    return WorkloadResult(
+        name=ran.load.name,
+        judged=ran.judged,
+        metrics=Metrics.of(trace),
+        stalls=list(trace.stalls),
+        load=dataclasses.asdict(ran.load),
+        duration_s=trace.duration_s,
+        steady_from_s=trace.steady_from_s,
+        read_bytes=trace.read_bytes,
+        written_bytes=trace.written_bytes,
+        cpu_share=trace.cpu_share,
+        mean_depth=trace.mean_depth,
+        host_paced=trace.host_paced,
+        trace=f"{ran.folder.name}/trace.json",
+    )
+
+
+def _badness(workload: WorkloadResult) -> tuple[float, float]:
+    return workload.metrics.max_stall_s or 0, -(workload.metrics.min_iops or 0)
+
+
+class Trial:
+    def __init__(
+        self, station: Station, planned: TestResult, requires: Sequence[str], state: str | None
+    ) -> None:
+        self._station, self._channel = station, station.channel
+        self._requires, self._state = requires, state or "any"
+        self._body_ran = False
+        self.result = planned.model_copy(deep=True)
+        self.policy = station.policy
+        self.gate = Gate(station.policy)
+        self.findings: list[Finding] = []
+        self.uses_drive = False
+        self._activity_before_body = 0
+        backend = self._channel.backend
+        self.result.evidence = f"{file_name(planned.drive)}/{file_name(planned.id.replace('::', '.'))}"
+        self._evidence = Evidence(station.folder / self.result.evidence, backend.address.node, backend.now())
+        self._channel.evidence = self._evidence
+        self._kernel_lines_before = len(backend.kernel_messages())
+
+    def begin(self) -> Drive:
+        """For the `drive` fixture."""
+        self.uses_drive = True
+        station = self._station
+        drive = Drive(self._channel, station.side, f"{station.seed} {self.result.id}")
+        self.result.health.before = self._read_health("before")
+        drive.require(*self._requires)
+        prepare(drive, self._state, self.policy)
+        self._activity_before_body = self._activity()
+        return drive
+
+    def _read_health(self, label: str) -> Health:
+        side = self._station.side
+        try:
+            return side.health(label)
+        except DriveFailure as failure:
+            if self._channel.lost:
+                raise
+            raise BenchError(f"SMART could not be read {label} the test: {failure}") from None
+
+    def _activity(self) -> int:
+        moved = (ran.trace.read_bytes + ran.trace.written_bytes for ran in self._evidence.loads if ran.trace)
+        return self._evidence.commands + sum(map(bool, moved))
+
+    def end_body(self) -> None:
+        """Preparation and the unasked SMART readings are no measurement."""
+        self._body_ran = True
+        checked = any(check.value is not None for check in self.gate._checks)
+        self.result.measured = self.uses_drive and (checked or self._activity() > self._activity_before_body)
+        if not self.gate._saw_stall:
+            self._doubt_long_host_gaps()
+
+    def _doubt_long_host_gaps(self) -> None:
+        """A plain `assert` on a trace knows no limit, so the policy's general one stands in."""
+        limit = self.policy.stalls.max_stall
+        for ran in self._evidence.loads:
+            if ran.judged and ran.trace and limit is not None:
+                check = judge("stalls.max_stall", ran.trace.max_stall, "<=", limit, "s")
+                if check.passed is None:
+                    self.gate._checks.append(check)
+
+    def end(self) -> None:
+        """For the `drive` fixture, whatever became of the test."""
+        health = self.result.health
+        if health.before and not self._channel.lost:
+            try:
+                health.after = self._read_health("after")
+                hold_health(self.gate, health.before, health.after)
+            except SsdgateError as error:
+                self.findings.append(finding_of(error))
+
+    def keep(self, name: str, text: str) -> None:
+        self._evidence.keep(name, text.encode(errors="backslashreplace"))
+
+    def verdict_so_far(self) -> TestResult:
+        errors = [*self._evidence.errors, *filter(None, [self._channel.lost])]
+        findings = [*self.findings, *map(finding_of, errors), *findings_of_checks(self.gate._checks)]
+        self.result.checks = list(self.gate._checks)
+        settle_outcome(self.result, findings, self.policy.plan)
+        return self.result
+
+    def conclude(self) -> TestResult:
+        result, evidence, backend = self.result, self._evidence, self._channel.backend
+        if not self._body_ran and self.verdict_so_far().outcome == "pass":
+            self.findings.append(Finding("inconclusive", "the body of the test never ran"))
+        result.duration_s = backend.now() - evidence.started_s
+        result.erase_method, result.notes = evidence.erase_method, evidence.notes
+        try:
+            lines = backend.kernel_messages()[self._kernel_lines_before :]
+            self.keep("kernel.log", "".join(f"{at - evidence.started_s:.3f} {text}\n" for at, text in lines))
+            result.workloads = [_workload_result(ran) for ran in evidence.loads if ran.trace]
+            evidence.close()
+        except OSError as error:
+            self.findings.append(Finding("inconclusive", f"the evidence could not be kept: {error.strerror}"))
+        result.written_bytes = evidence.written_bytes + sum(each.written_bytes for each in result.workloads)
+        if judged := [workload for workload in result.workloads if workload.judged]:
+            worst = max(judged, key=_badness)
+            result.metrics, result.stalls = worst.metrics, worst.stalls
+        return self.verdict_so_far()

@@ -1,0 +1,61 @@
+"""Calls into the holder process, each with a deadline."""
+
+import contextlib
+import itertools
+import socket
+import subprocess
+import sys
+import threading
+import time
+from multiprocessing.connection import Connection
+from typing import Any
+
+from ssdgate.errors import BenchError
+
+_EXIT_PATIENCE_S = 3.0
+
+
+class Child:
+    def __init__(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            # No pipe of the terminal's: stuck in the kernel, the child would keep it open.
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "ssdgate.transport.holder", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                cwd="/",
+            )
+        self._connection = Connection(ours.detach())
+        self._tickets = itertools.count()
+        self._one_at_a_time = threading.Lock()
+
+    def call(self, deadline_s: float, method: str, *arguments: object) -> Any:
+        """Raises what the holder raised, or TimeoutError."""
+        with self._one_at_a_time:
+            ticket, give_up = next(self._tickets), time.monotonic() + deadline_s
+            try:
+                self._connection.send((ticket, method, arguments))
+                answer = self._receive(ticket, give_up)
+            except (EOFError, ConnectionError):
+                raise BenchError("the process that holds the drive has died. Run again.") from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _receive(self, ticket: int, give_up: float) -> object:
+        while self._connection.poll(min(max(0, give_up - time.monotonic()), 2_000_000)):
+            # An interrupted call leaves its answer behind.
+            answered, answer = self._connection.recv()
+            if answered == ticket:
+                return answer
+        raise TimeoutError
+
+    def close(self) -> None:
+        """The child ends by itself once its command does: a kill could not hurry the kernel."""
+        self._connection.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(_EXIT_PATIENCE_S)

@@ -1,0 +1,98 @@
+"""The child process that holds one drive open, and sends and times its commands.
+
+A process with a thread stuck in the kernel cannot exit, so every call that may stick is made here.
+"""
+
+import contextlib
+import errno
+import fcntl
+import os
+import stat
+import sys
+import time
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from typing import Any
+
+from ssdgate.errors import Refused, SsdgateError
+from ssdgate.protocol.commands import Command, Reply
+from ssdgate.transport.base import Transport
+from ssdgate.transport.libnvme import Libnvme
+from ssdgate.transport.sgutils import Sgutils
+
+_NVME_IOCTL_ID = 0x4E40
+# udev, or `ssdgate drives`, may hold a disk for a moment.
+_BUSY_PATIENCE_S = 0.5
+_LOCK_PATIENCE_S = 5.0
+
+
+def _open(node: str, device_number: int, exclusive: bool) -> int:
+    give_up = time.monotonic() + _BUSY_PATIENCE_S
+    while True:
+        try:
+            descriptor = os.open(node, os.O_RDWR | os.O_EXCL if exclusive else os.O_RDONLY)
+            break
+        except OSError as error:
+            if error.errno != errno.EBUSY or time.monotonic() > give_up:
+                raise
+            time.sleep(0.05)
+    opened = os.fstat(descriptor)
+    if not stat.S_ISBLK(opened.st_mode) or opened.st_rdev != device_number:
+        os.close(descriptor)
+        raise Refused(f"{node} is not the device that the kernel lists under that name. Check /dev.")
+    if exclusive:
+        _keep_udev_away(descriptor)
+    return descriptor
+
+
+def _keep_udev_away(descriptor: int) -> None:
+    give_up = time.monotonic() + _LOCK_PATIENCE_S
+    while True:
+        try:
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if time.monotonic() > give_up:
+                os.close(descriptor)
+                raise OSError(errno.EBUSY, "locked") from None
+            time.sleep(0.05)
+
+
+class Holder:
+    _transport: Transport[Any]
+    _descriptor: int
+
+    def load_transport(self, name: str) -> dict[str, str]:
+        self._transport = Sgutils() if name == "sgutils" else Libnvme()
+        return self._transport.tools
+
+    def open(self, node: str, device_number: int, exclusive: bool) -> str:
+        """Returns a path that opens this very device, whatever becomes of its name."""
+        self._descriptor = _open(node, device_number, exclusive)
+        return f"/proc/{os.getpid()}/fd/{self._descriptor}"
+
+    def claim(self, node: str, device_number: int) -> None:
+        _open(node, device_number, exclusive=True)
+
+    def namespace(self) -> int:
+        return fcntl.ioctl(self._descriptor, _NVME_IOCTL_ID)
+
+    def send(self, command: Command, timeout_s: float) -> Reply:
+        start = time.monotonic()
+        reply = self._transport.send(self._descriptor, command, timeout_s)
+        return replace(reply, start_s=start, duration_s=time.monotonic() - start)
+
+
+def serve(connection: Connection) -> None:
+    holder = Holder()
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            ticket, method, arguments = connection.recv()
+            try:
+                answer = getattr(holder, method)(*arguments)
+            except (OSError, SsdgateError) as error:
+                answer = error
+            connection.send((ticket, answer))
+
+
+if __name__ == "__main__":
+    serve(Connection(int(sys.argv[1])))

@@ -1,0 +1,54 @@
+"""NVMe passthrough through libnvme 1.x. Its Python binding sends no commands, hence ctypes."""
+
+import ctypes
+from ctypes import c_int, c_uint8, c_uint16, c_uint32, c_uint64
+
+from ssdgate import tools
+from ssdgate.protocol import nvme_status
+from ssdgate.protocol.commands import NvmeCommand, Reply, host_error
+from ssdgate.transport.base import Buffer, loaded_file
+
+
+class _Passthrough(ctypes.Structure):
+    _fields_ = (
+        ("opcode", c_uint8),
+        ("flags", c_uint8),
+        ("reserved", c_uint16),
+        ("nsid", c_uint32),
+        ("cdw2", c_uint32),
+        ("cdw3", c_uint32),
+        ("metadata", c_uint64),
+        ("addr", c_uint64),
+        ("metadata_len", c_uint32),
+        ("data_len", c_uint32),
+        *((f"cdw{n}", c_uint32) for n in range(10, 16)),
+        ("timeout_ms", c_uint32),
+        ("result", c_uint32),
+    )
+
+
+class Libnvme:
+    def __init__(self) -> None:
+        try:
+            library = ctypes.CDLL("libnvme.so.1", use_errno=True)
+            self._admin, self._io = library.nvme_submit_admin_passthru, library.nvme_submit_io_passthru
+        except (OSError, AttributeError):
+            raise tools.missing("libnvme") from None
+        for submit in (self._admin, self._io):
+            submit.argtypes = (c_int, ctypes.POINTER(_Passthrough), ctypes.POINTER(c_uint32))
+        self.tools = {"libnvme": loaded_file("libnvme.so").removeprefix("libnvme.so.")}
+
+    def send(self, descriptor: int, command: NvmeCommand, timeout_s: float) -> Reply:
+        buffer, result = Buffer(command), c_uint32()
+        request = _Passthrough(
+            opcode=command.opcode,
+            nsid=command.nsid,
+            addr=buffer.address,
+            data_len=buffer.length,
+            timeout_ms=min(max(1, round(timeout_s * 1000)), 2**31 - 1),
+            **command.words,
+        )
+        status = (self._admin if command.admin else self._io)(descriptor, request, result)
+        if status < 0:
+            return host_error(ctypes.get_errno())
+        return nvme_status.reply(status, buffer.received(), result.value)

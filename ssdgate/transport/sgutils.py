@@ -1,0 +1,74 @@
+"""ATA PASS-THROUGH through the `scsi_pt` calls of sg3_utils' library."""
+
+import ctypes
+import errno
+import math
+import re
+from ctypes import c_char_p, c_int, c_void_p
+
+from ssdgate import tools
+from ssdgate.protocol import sense
+from ssdgate.protocol.commands import AtaCommand, Reply, host_error
+from ssdgate.transport.base import Buffer, loaded_file
+
+_SENSE_LENGTH = 64
+_SIGNATURES = {
+    "destruct_scsi_pt_obj": (c_void_p,),
+    "set_scsi_pt_cdb": (c_void_p, c_char_p, c_int),
+    "set_scsi_pt_sense": (c_void_p, c_void_p, c_int),
+    "set_scsi_pt_data_in": (c_void_p, c_void_p, c_int),
+    "set_scsi_pt_data_out": (c_void_p, c_void_p, c_int),
+    "do_scsi_pt": (c_void_p, c_int, c_int, c_int),
+    "get_scsi_pt_status_response": (c_void_p,),
+    "get_scsi_pt_sense_len": (c_void_p,),
+    "get_scsi_pt_transport_err": (c_void_p,),
+}
+_HOST_STATUS = {1: errno.ENODEV, 3: errno.ETIMEDOUT, 4: errno.ENODEV}
+
+
+def _load() -> ctypes.CDLL:
+    # The library's name carries its version, which `find_library` cannot guess.
+    try:
+        cache = tools.run(["/sbin/ldconfig", "-p"], 30).stdout.decode(errors="replace")
+    except OSError:
+        cache = ""
+    for name in [*re.findall(r"^\s*(libsgutils2\S*)", cache, re.MULTILINE), "libsgutils2.so.2"]:
+        try:
+            return ctypes.CDLL(name)
+        except OSError:
+            continue
+    raise tools.missing("libsgutils2")
+
+
+class Sgutils:
+    def __init__(self) -> None:
+        self._library = _load()
+        self._library.construct_scsi_pt_obj.restype = c_void_p
+        for name, signature in _SIGNATURES.items():
+            getattr(self._library, name).argtypes = signature
+        self.tools = {"libsgutils2": loaded_file("libsgutils2").removeprefix("libsgutils2").lstrip("-.")}
+
+    def send(self, descriptor: int, command: AtaCommand, timeout_s: float) -> Reply:
+        library, buffer = self._library, Buffer(command)
+        sense_data = ctypes.create_string_buffer(_SENSE_LENGTH)
+        request = library.construct_scsi_pt_obj()
+        try:
+            library.set_scsi_pt_cdb(request, command.cdb, len(command.cdb))
+            library.set_scsi_pt_sense(request, sense_data, _SENSE_LENGTH)
+            if buffer.length:
+                attach = library.set_scsi_pt_data_out if command.payload else library.set_scsi_pt_data_in
+                attach(request, buffer.address, buffer.length)
+            # This is 0 for an aborted command too: the status and the sense data say what happened.
+            code = library.do_scsi_pt(request, descriptor, min(math.ceil(timeout_s), 2_000_000), 0)
+            if code:
+                return host_error(-code if code < 0 else errno.EINVAL)
+            if host_status := library.get_scsi_pt_transport_err(request) >> 8:
+                cause = _HOST_STATUS.get(host_status, errno.EIO)
+                return host_error(cause, f"the adapter gave status {host_status:#04x}")
+            return sense.reply(
+                library.get_scsi_pt_status_response(request),
+                sense_data.raw[: library.get_scsi_pt_sense_len(request)],
+                buffer.received(),
+            )
+        finally:
+            library.destruct_scsi_pt_obj(request)

@@ -1,0 +1,78 @@
+"""The process that watches a drive's kernel counters beside fio, until its input closes.
+
+Arguments: `mixed` or `one-way`, then the sysfs folders whose counters add up to the drive's.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import select
+import sys
+import time
+
+from ssdgate.workload.sampler import MIN_GAP_S, Event, Sampler
+
+INTERVAL_S = 0.002
+
+
+class _Counters:
+    def __init__(self, folders: list[str]) -> None:
+        self._stats = [os.open(f"{folder}/stat", os.O_RDONLY) for folder in folders]
+        self._in_flight = [os.open(f"{folder}/inflight", os.O_RDONLY) for folder in folders]
+
+    def totals(self) -> tuple[tuple[int, int], int]:
+        """Sectors read and written, and requests in flight."""
+        read = written = depth = 0
+        for descriptor in self._stats:
+            fields = os.pread(descriptor, 512, 0).split()
+            read += int(fields[2])
+            written += int(fields[6])
+            depth += int(fields[8])
+        return (read, written), depth
+
+    def in_flight(self) -> tuple[int, int]:
+        reads = writes = 0
+        for descriptor in self._in_flight:
+            fields = os.pread(descriptor, 64, 0).split()
+            reads += int(fields[0])
+            writes += int(fields[1])
+        return reads, writes
+
+
+def _watch(counters: _Counters, mixed: bool) -> None:
+    unsent = bytearray()
+
+    def emit(event: Event) -> None:
+        unsent.extend(json.dumps(event).encode() + b"\n")
+
+    sectors, now = counters.totals()[0], time.monotonic()
+    sampler = Sampler(emit, now, sectors)
+    emit({"ready": now})
+    # A slow reader must not blind the witness.
+    os.set_blocking(1, False)
+    stopping = False
+    with contextlib.suppress(OSError):  # the drive has vanished, which the runner finds out itself
+        while not stopping:
+            if unsent:
+                with contextlib.suppress(BlockingIOError):
+                    del unsent[: os.write(1, unsent)]
+            stopping = bool(select.select((0,), (), (), INTERVAL_S)[0])
+            previous, before = sectors, now
+            sectors, depth = counters.totals()
+            now = time.monotonic()
+            sampler.sample(now, sectors, depth, counters.in_flight)
+            if mixed:
+                moved = (sectors[0] != previous[0], sectors[1] != previous[1])
+                sampler.sample_directions(moved, counters.in_flight(), now - before >= MIN_GAP_S)
+    sampler.finish()
+    os.set_blocking(1, True)
+    sys.stdout.buffer.write(unsent)
+
+
+if __name__ == "__main__":
+    gc.disable()
+    with contextlib.suppress(OSError):
+        # It needs little CPU, but needs it on time.
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    _watch(_Counters(sys.argv[2:]), mixed=sys.argv[1] == "mixed")
