@@ -51,6 +51,8 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     error = call.excinfo and call.excinfo.value
-    if isinstance(error, pytest.FixtureLookupError) and error.argname == "drive":
+    # pytest reports only the first fixture that is missing.
+    lacks_ours = isinstance(error, pytest.FixtureLookupError) and error.argname in ("drive", "gate", "policy")
+    if lacks_ours and "drive" in getattr(item, "fixturenames", ()):
         pytest.exit(f"ssdgate: {options.NO_DRIVE}", returncode=2)
     return (yield)

@@ -169,3 +169,6 @@ def run_session(config: pytest.Config, set_exit_code: Callable[[int], None]) -> 
     except SsdgateError as error:
         _complain(error)
         set_exit_code(error.exit_code)
+    except pytest.UsageError as error:
+        _complain("\n".join(map(str, error.args)))
+        set_exit_code(EXIT_REFUSED)

@@ -68,6 +68,8 @@ def _setting_layer(setting: str) -> Layer:
     key, equals, written = (part.strip() for part in setting.partition("="))
     if not (key and equals and written):
         raise Refused(f"--set {setting!r} is not KEY=VALUE. Write it like --set consistency.duration=20s.")
+    if key in ("extends", "format"):
+        raise Refused(f"--set {key}: this key belongs in a policy file. Choose the policy with --policy.")
     value: Any
     try:
         value = tomllib.loads(f"value = {written}")["value"]

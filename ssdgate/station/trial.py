@@ -49,7 +49,7 @@ class Trial:
     ) -> None:
         self._station, self._channel = station, station.channel
         self._requires, self._state = requires, state or "any"
-        self._body_ran = False
+        self._body_ran = self._concluded = False
         self.result = planned.model_copy(deep=True)
         self.policy = station.policy
         self.gate = Gate(station.policy)
@@ -106,7 +106,7 @@ class Trial:
     def end(self) -> None:
         """For the `drive` fixture, whatever became of the test."""
         health = self.result.health
-        if health.before and not self._channel.lost:
+        if health.before and not self._channel.lost and not self._concluded:
             try:
                 health.after = self._read_health("after")
                 hold_health(self.gate, health.before, health.after)
@@ -125,6 +125,9 @@ class Trial:
 
     def conclude(self) -> TestResult:
         result, evidence, backend = self.result, self._evidence, self._channel.backend
+        # After an interruption, pytest tears the fixtures down only when the session ends.
+        self._concluded = True
+        self._channel.evidence = Evidence(None, backend.address.node, backend.now())
         if not self._body_ran and self.verdict_so_far().outcome == "pass":
             self.findings.append(Finding("inconclusive", "the body of the test never ran"))
         result.duration_s = backend.now() - evidence.started_s
