@@ -92,6 +92,8 @@ _HARMLESS_SMART = (0xD0, 0xD1, 0xD5, 0xDA)
 
 def effect(command: AtaCommand) -> Effect:
     """Judged by the bytes alone. A command not known to be harmless is destructive."""
+    if len(command.cdb) != 16 or command.cdb[0] != _PASS_THROUGH_16:
+        return Effect.DESTRUCTIVE
     registers = task_file(command)
     if registers.command == Op.SANITIZE:
         return Effect.SANITIZE if registers.features else Effect.HARMLESS
