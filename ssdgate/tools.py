@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -30,6 +31,13 @@ def locate(program: str) -> str:
     if path := shutil.which(program):
         return path
     raise missing(program)
+
+
+def own_program(module: str) -> list[str]:
+    """Runs the `main` of a module that needs only the standard library, and none of the user's set-up."""
+    home = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    start = f"import sys; sys.path.append(sys.argv.pop(1)); import {module}; {module}.main()"
+    return [sys.executable, "-I", "-S", "-c", start, home]
 
 
 def die_with_parent() -> Callable[[], None]:

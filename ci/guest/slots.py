@@ -49,8 +49,8 @@ class NvmeSlot:
         return "echo 1 > /sys/bus/pci/rescan"
 
     def silence_command(self) -> str:
-        # Clearing the base address register unmaps the doorbells.
-        return f"dd if=/dev/zero of={self._sysfs}/config bs=4 seek=4 count=1 conv=notrunc"
+        # Clearing the base address unmaps the doorbells. A rescan may put it above 4 GiB.
+        return f"dd if=/dev/zero of={self._sysfs}/config bs=4 seek=4 count=2 conv=notrunc"
 
 
 class SataSlot:

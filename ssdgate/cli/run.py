@@ -48,6 +48,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if all(map(plans.is_built_in, targets)):
         # The built-in suites mean the same in every folder.
         words += ["-c", os.devnull, "--rootdir", os.getcwd(), "--noconftest"]
+        if not arguments.passed_on:
+            os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     if os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
         words += ["-p", "ssdgate"]
     code = pytest.main([*words, *_forwarded(arguments), *targets, *arguments.passed_on], plugins=[_Quiet()])

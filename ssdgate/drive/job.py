@@ -19,11 +19,10 @@ class Job:
         self._channel, self._ran = channel, ran
         self._steady_from_s = 0.0
         self._ends_at_s = ran.load.duration_s
-        channel.show_progress(f"starting {ran.load.name}", None, None)
+        channel.show_progress(ran.load.name, None, None)
         with self._witnessed():
             self._running = channel.start(ran)
         ran.started_s = self._running.started_s
-        self._show()
 
     @contextmanager
     def _witnessed(self) -> Iterator[None]:

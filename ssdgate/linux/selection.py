@@ -40,7 +40,8 @@ def _by_path(path: str, among: Sequence[Disk]) -> Disk:
 
 
 def select(name: str, among: Sequence[Disk]) -> Disk:
-    matches = [disk for disk in among if name and name in (disk.serial, f"{disk.serial}:{disk.namespace}")]
+    matches = [disk for disk in among if name and name == disk.serial]
+    matches += [disk for disk in among if disk.namespace and name == f"{disk.serial}:{disk.namespace}"]
     if not matches and "/" in name:
         matches = [_by_path(name, among)]
     if not matches:

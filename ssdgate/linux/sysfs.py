@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ssdgate.backend import Interface
@@ -41,7 +42,7 @@ class Disk:
     def size(self) -> int:
         return int(attribute(self.folder / "size") or 0) * 512
 
-    @property
+    @cached_property
     def paths(self) -> list[Path]:
         """The block folders that carry its requests: under NVMe multipath, the hidden ones."""
         hidden = [
@@ -52,7 +53,7 @@ class Disk:
         ]
         return sorted(set(hidden)) or [self.folder]
 
-    @property
+    @cached_property
     def controllers(self) -> list[Path]:
         """The NVMe controllers, or the SCSI device."""
         return [(path / "device").resolve() for path in self.paths]

@@ -18,7 +18,7 @@ _PLAIN_EVERY_S = 10.0
 class ProgressDisplay:
     def __init__(self, console: Console) -> None:
         self._console = console
-        self._phase = ""
+        self._shown: object = None
         self._shown_at = 0.0
 
     def _clear(self) -> None:
@@ -27,15 +27,16 @@ class ProgressDisplay:
 
     def line(self, text: str, outcome: str = "") -> None:
         self._clear()
-        self._phase = ""
+        self._shown = None
         say(self._console, text, STYLES.get(outcome, ""))
 
     def update(self, phase: str, left_s: float | None, iops: float | None) -> None:
         live = self._console.is_interactive
         waited = time.monotonic() - self._shown_at
-        if phase == self._phase and waited < (_LIVE_EVERY_S if live else _PLAIN_EVERY_S):
+        news = (phase, iops is None)
+        if news == self._shown and waited < (_LIVE_EVERY_S if live else _PLAIN_EVERY_S):
             return
-        self._phase, self._shown_at = phase, time.monotonic()
+        self._shown, self._shown_at = news, time.monotonic()
         parts = [one_line(phase)]
         if iops is not None:
             parts.append(show(round(iops), "IOPS"))

@@ -91,7 +91,7 @@ class Trial:
         self._body_ran = True
         checked = any(check.value is not None for check in self.gate._checks)
         self.result.measured = self.uses_drive and (checked or self._activity() > self._activity_before_body)
-        if not self.gate._saw_stall:
+        if not self.gate._saw_stall and not self.findings:
             self._doubt_long_host_gaps()
 
     def _doubt_long_host_gaps(self) -> None:

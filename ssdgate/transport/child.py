@@ -4,13 +4,13 @@ import contextlib
 import itertools
 import socket
 import subprocess
-import sys
 import threading
 import time
 from multiprocessing.connection import Connection
 from typing import Any
 
 from ssdgate.errors import BenchError
+from ssdgate.tools import own_program
 
 _EXIT_PATIENCE_S = 3.0
 
@@ -21,7 +21,7 @@ class Child:
         with theirs:
             # No pipe of the terminal's: stuck in the kernel, the child would keep it open.
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "ssdgate.transport.holder", str(theirs.fileno())],
+                [*own_program("ssdgate.transport.holder"), str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

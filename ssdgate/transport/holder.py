@@ -82,8 +82,8 @@ class Holder:
         return replace(reply, start_s=start, duration_s=time.monotonic() - start)
 
 
-def serve(connection: Connection) -> None:
-    holder = Holder()
+def main() -> None:
+    connection, holder = Connection(int(sys.argv[1])), Holder()
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             ticket, method, arguments = connection.recv()
@@ -92,7 +92,3 @@ def serve(connection: Connection) -> None:
             except (OSError, SsdgateError) as error:
                 answer = error
             connection.send((ticket, answer))
-
-
-if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])))

@@ -47,6 +47,8 @@ def job_file(load: Load) -> str:
         options["rwmixread"] = round(load.read_share * 100)
     if load.random:
         options |= {"norandommap": 1, "random_generator": "tausworthe64"}
+        # Fewer system calls keep the queue full. In a sequential load the kernel would merge a batch.
+        options |= dict.fromkeys(("iodepth_batch_submit", "iodepth_batch_complete_max"), load.queue_depth)
     elif load.jobs > 1:
         share = load.span // load.jobs // load.block_size * load.block_size
         options |= {"size": share, "offset_increment": share}

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import select
 import signal
 import subprocess
 import time
@@ -21,10 +22,18 @@ from ssdgate.workload.fio_output import FioSummary, read_latency_peaks, read_sum
 from ssdgate.workload.load import Load, Progress
 from ssdgate.workload.testimony import Witness
 
-_POLL_S = 0.1
+_WATCHDOG_EVERY_S = 1.0
 _START_PATIENCE_S = 60.0
 _SATURATED_CPU = 0.9
-_DRIVE_ERRORS = (errno.EIO, errno.ENOSPC, errno.ENODATA, errno.ETIMEDOUT, errno.EREMOTEIO, errno.EILSEQ)
+# What the block layer means by each.
+_DRIVE_ERRORS = {
+    errno.EIO: "I/O error",
+    errno.ENODATA: "medium error",
+    errno.ENOSPC: "the drive has no room, or has shrunk",
+    errno.ETIMEDOUT: "timeout",
+    errno.EREMOTEIO: "target error",
+    errno.EILSEQ: "wrong data or protection information",
+}
 
 
 class Target(Protocol):
@@ -56,13 +65,14 @@ class FioRun:
         self._witness = Witness(target.counters, load.direction, folder / "witness.jsonl")
         self._seen = self._witness.testimony
         self._launched, self._unix_offset_s = time.monotonic(), time.time() - time.monotonic()
+        self._watched_at = self._launched
         try:
             self._fio = self._launch()
         except BaseException:
             self._witness.stop()
             raise
         try:
-            while self._seen.origin is None and not self.wait(0.01):
+            while self._seen.origin is None and not self.wait(0.03):
                 pass
         except BaseException:
             self.abort()
@@ -70,13 +80,17 @@ class FioRun:
 
     def _launch(self) -> "subprocess.Popen[bytes]":
         output = ["--output-format=json", "--output=fio.json", "--eta=never"]
-        with (self._folder / "fio.err").open("wb") as messages:
+        # fio keeps the write end, so the read end wakes us when it exits, without polling.
+        read_end, write_end = os.pipe()
+        self._exit_signal = os.fdopen(read_end, "rb")
+        with os.fdopen(write_end, "wb"), (self._folder / "fio.err").open("wb") as messages:
             return subprocess.Popen(
                 [tools.locate("fio"), *output, f"--filename={self._target.path}", "job.fio"],
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=messages,
                 stderr=messages,
+                pass_fds=[write_end],
                 start_new_session=True,
                 preexec_fn=tools.die_with_parent(),
             )
@@ -97,10 +111,12 @@ class FioRun:
     def wait(self, seconds: float) -> bool:
         until = time.monotonic() + seconds
         while self._fio.poll() is None:
-            self._watchdog()
+            if time.monotonic() - self._watched_at >= _WATCHDOG_EVERY_S:
+                self._watchdog()
+                self._watched_at = time.monotonic()
             if (left := until - time.monotonic()) <= 0:
                 return False
-            time.sleep(min(left, _POLL_S))
+            select.select([self._exit_signal], [], [], min(left, _WATCHDOG_EVERY_S))
         if self._result is None:
             self._result = self._conclude()
         return True
@@ -143,7 +159,7 @@ class FioRun:
         if self._fio.poll() is None:
             self._stopped_at = time.monotonic()
             self._fio.send_signal(signal.SIGINT)
-        while not self.wait(_POLL_S):
+        while not self.wait(_WATCHDOG_EVERY_S):
             pass
         assert self._result
         return self._result
@@ -152,6 +168,7 @@ class FioRun:
         self._fio.kill()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._fio.wait(2)
+        self._exit_signal.close()
         self._witness.stop(5)
 
     def _conclude(self) -> Trace:
@@ -187,7 +204,9 @@ class FioRun:
         summary, code = read_summary(self._folder / "fio.json"), self._fio.returncode
         if summary and summary.error in _DRIVE_ERRORS:
             when = f"t={self._seen.last_completion - self.started_s:.1f} s"
-            raise DriveFailure(f"I/O failed at {when} during {self._load.name}: {os.strerror(summary.error)}")
+            raise DriveFailure(
+                f"I/O failed at {when} during {self._load.name}: {_DRIVE_ERRORS[summary.error]}"
+            )
         if not summary or summary.error or (code and not self._stopped_at):
             said = (self._folder / "fio.err").read_text(errors="replace").strip().partition("\n")[0]
             raise BenchError(f"fio failed with exit code {code}: {said[:200] or 'it left no report'}")

@@ -3,7 +3,6 @@
 import json
 import statistics
 import subprocess
-import sys
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 from ssdgate.analysis.attribution import Gap, Span, attribute, with_one_way
 from ssdgate.analysis.trace import Direction, Stall, Trace
 from ssdgate.errors import BenchError
-from ssdgate.tools import die_with_parent
+from ssdgate.tools import die_with_parent, own_program
 from ssdgate.workload.sampler import Event
 
 # A last second this complete is scaled up to a whole one; a shorter one is dropped.
@@ -98,7 +97,7 @@ class Witness:
         self._ready = threading.Event()
         mode = "mixed" if direction == "both" else "one-way"
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "ssdgate.workload.witness", mode, *map(str, counters)],
+            [*own_program("ssdgate.workload.witness"), mode, *map(str, counters)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -14,6 +14,10 @@ import time
 from ssdgate.workload.sampler import MIN_GAP_S, Event, Sampler
 
 INTERVAL_S = 0.002
+# On a slow host the witness would take fio's CPU, so while I/O flows it looks less often there.
+_MAX_INTERVAL_S = 0.012
+_REST_PER_WORK = 15
+_RETUNE_EVERY = 32
 
 
 class _Counters:
@@ -51,17 +55,23 @@ def _watch(counters: _Counters, mixed: bool) -> None:
     emit({"ready": now})
     # A slow reader must not blind the witness.
     os.set_blocking(1, False)
-    stopping = False
+    stopping, flowing = False, True
+    relaxed_s, samples, cpu_s = INTERVAL_S, 0, time.process_time()
     with contextlib.suppress(OSError):  # the drive has vanished, which the runner finds out itself
         while not stopping:
             if unsent:
                 with contextlib.suppress(BlockingIOError):
                     del unsent[: os.write(1, unsent)]
-            stopping = bool(select.select((0,), (), (), INTERVAL_S)[0])
+            stopping = bool(select.select((0,), (), (), relaxed_s if flowing else INTERVAL_S)[0])
             previous, before = sectors, now
             sectors, depth = counters.totals()
             now = time.monotonic()
             sampler.sample(now, sectors, depth, counters.in_flight)
+            flowing, samples = sectors != previous, samples + 1
+            if samples % _RETUNE_EVERY == 0:
+                used_s, cpu_s = cpu_s, time.process_time()
+                work_s = (cpu_s - used_s) / _RETUNE_EVERY
+                relaxed_s = min(max(INTERVAL_S, work_s * _REST_PER_WORK), _MAX_INTERVAL_S)
             if mixed:
                 moved = (sectors[0] != previous[0], sectors[1] != previous[1])
                 sampler.sample_directions(moved, counters.in_flight(), now - before >= MIN_GAP_S)
@@ -70,7 +80,7 @@ def _watch(counters: _Counters, mixed: bool) -> None:
     sys.stdout.buffer.write(unsent)
 
 
-if __name__ == "__main__":
+def main() -> None:
     gc.disable()
     with contextlib.suppress(OSError):
         # It needs little CPU, but needs it on time.

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from ci.guest import Guest
+from ci.guest.bench import Bench
 from ci.guest.drives import default_drives
 
 
@@ -21,3 +22,13 @@ def guest() -> Iterator[Guest]:
     """One guest with GUESTNVME and GUESTSATA. A test that breaks a drive for good boots its own."""
     with Guest(default_drives()) as booted:
         yield booted
+
+
+@pytest.fixture(scope="session")
+def bench(guest: Guest) -> Bench:
+    return Bench(guest)
+
+
+@pytest.fixture(params=["GUESTNVME", "GUESTSATA"])
+def serial(request: pytest.FixtureRequest) -> str:
+    return request.param

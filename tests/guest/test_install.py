@@ -1,0 +1,28 @@
+"""The product as a user gets it: from a git URL, in a clean environment, outside the checkout."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def installed():
+    # Inside the checkout's cache, where the guest can see it. It takes the last commit, not the work tree.
+    home = CHECKOUT / ".cache/installed"
+    subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
+    subprocess.run([home / "bin/pip", "install", "-q", f"git+{CHECKOUT.as_uri()}"], check=True)
+    yield home / "bin/ssdgate"
+    shutil.rmtree(home)
+
+
+def test_an_installed_copy_gates_simulated_and_real_drives(bench, installed, tmp_path):
+    simulated = subprocess.run([installed, "run", "consistency", "--drive", "sim:lazy-gc"], cwd=tmp_path)
+    assert simulated.returncode == 1
+    settings = ("consistency.duration=3s", "consistency.spare=75%", "consistency.min_drive_writes=0")
+    run = bench.gate("GUESTNVME", "consistency", *settings, program=str(installed)).wait()
+    assert run.code == 0, run.output
