@@ -1,6 +1,8 @@
 """What the collected tests are called, and what they ask for."""
 
+import difflib
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,6 +48,15 @@ def _select(item: pytest.Item) -> Selected:
         raise Refused(f"{test_id}: {error}") from None
 
 
+def _refuse_misspelt_markers(item: pytest.Item) -> None:
+    """pytest only warns, and the test would then run on an unprepared drive."""
+    registered = {re.split(r"[:(]", line)[0].strip(): line for line in item.config.getini("markers")}
+    ours = [name for name, line in registered.items() if ": ssdgate: " in line]
+    for marker in item.iter_markers():
+        if marker.name not in registered and (meant := difflib.get_close_matches(marker.name, ours, 1)):
+            raise Refused(f"{item.name}: unknown marker {marker.name!r}. Did you mean {meant[0]!r}?")
+
+
 class Selection:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -79,6 +90,8 @@ class Selection:
     def of(self, items: Sequence[pytest.Item]) -> dict[pytest.Item, Selected]:
         if self._problems:
             raise Refused(self._problems[0])
+        for item in items:
+            _refuse_misspelt_markers(item)
         selected = {item: _select(item) for item in items}
         if len({test.id for test in selected.values()}) < len(selected):
             raise Refused("a test was selected twice. Name each file once.")

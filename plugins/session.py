@@ -88,6 +88,8 @@ class Run:
         except session.Failed:
             self._completed = True  # stopped on purpose: the tests that were left say so themselves
             raise
+        except KeyboardInterrupt:
+            return True  # the summary says so; pytest would add a traceback
         self._completed = True
         return done
 
@@ -143,12 +145,12 @@ class Run:
         recorder.finish(completed=self._completed and pytest_code != pytest.ExitCode.INTERNAL_ERROR)
         self._set_exit_code(EXIT_CODES[recorder.record.verdict])
         shown = Path(os.path.relpath(recorder.folder))
+        if refusal and recorder.record.verdict != "fail":
+            raise refusal
         with contextlib.suppress(OSError):  # the terminal may be gone
             print_summary(self._console, recorder.record, recorder.folder if ".." in shown.parts else shown)
         if recorder.trouble:
             _complain(recorder.trouble)
-        if refusal and recorder.record.verdict != "fail":
-            raise refusal
 
 
 def _complain(problem: object) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 
 import pytest
 
-from ssdgate.errors import Refused, SsdgateError
+from ssdgate.errors import Forbidden, Refused, SsdgateError
 from ssdgate.record.model import TestResult
 from ssdgate.station.outcome import Finding, finding_of
 from ssdgate.station.station import Station
@@ -21,6 +21,8 @@ def _place(error: BaseException, item: pytest.Item) -> str:
 
 
 def _finding(error: BaseException, item: pytest.Item, trial: Trial) -> Finding:
+    if isinstance(error, Refused):
+        return Finding("inconclusive", f"{error}{_place(error, item)}")
     if isinstance(error, SsdgateError):
         return finding_of(error)
     if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
@@ -78,7 +80,7 @@ class Trials:
         if call.excinfo:
             error = call.excinfo.value
             trial.findings.append(_finding(error, item, trial))
-            if isinstance(error, Refused) and not self._station.channel.changes:
+            if isinstance(error, Forbidden) and not self._station.channel.changes:
                 self.refusal = error
         elif report.failed or hasattr(report, "wasxfail"):
             trial.findings.append(

@@ -13,6 +13,10 @@ class Refused(SsdgateError):
     exit_code = 2
 
 
+class Forbidden(Refused):
+    """The guard said no."""
+
+
 class HeldByAnotherRun(Refused):
     """Not even a harmless command may be sent: it would disturb a measurement, or abort an erase."""
 

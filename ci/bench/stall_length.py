@@ -36,8 +36,9 @@ def errors_s(bench: Bench, serial: str, lengths: list[float]) -> list[float | No
 def report(bench: Bench, serial: str, count: int, longest_s: float) -> str:
     lengths = [0.15 * (longest_s / 0.15) ** (index / (count - 1)) for index in range(count)]
     listed = [abs(error) * 1000 for error in errors_s(bench, serial, lengths) if error is not None]
+    close = sum(error <= 10 for error in listed)
     return (
-        f"{serial}: {len(listed)} of {count} pauses listed, {sum(error <= 10 for error in listed)} within 10 ms; "
+        f"{serial}: {len(listed)} of {count} pauses listed, {close} within 10 ms; "
         f"error: median {statistics.median(listed):.1f} ms, worst {max(listed):.1f} ms"
     )
 

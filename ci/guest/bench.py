@@ -67,5 +67,5 @@ class Bench:
         return name
 
     def pause_program(self, pattern: str, seconds: float) -> None:
-        stop = f"p=$(pgrep -f {shlex.quote(pattern)} | grep -vx $$); kill -STOP $p; sleep {seconds}; kill -CONT $p"
-        self.guest.run(stop)
+        find = f"p=$(pgrep -f {shlex.quote(pattern)} | grep -vx $$)"
+        self.guest.run(f"{find}; kill -STOP $p; sleep {seconds}; kill -CONT $p")

@@ -4,6 +4,7 @@
 class Reading(float):
     """A float, with the words that a failed or doubtful check needs."""
 
+    unit: str
     detail: str
     doubt: str
     """Why the value can neither pass nor fail."""
@@ -16,6 +17,7 @@ class Reading(float):
     def __new__(
         cls,
         value: float,
+        unit: str = "",
         detail: str = "",
         *,
         doubt: str = "",
@@ -25,7 +27,7 @@ class Reading(float):
     ) -> "Reading":
         reading = super().__new__(cls, value)
         reading.detail, reading.doubt, reading.failure_doubt = detail, doubt, failure_doubt
-        reading.ceiling, reading.ceiling_doubt = ceiling, ceiling_doubt
+        reading.unit, reading.ceiling, reading.ceiling_doubt = unit, ceiling, ceiling_doubt
         return reading
 
 

@@ -114,22 +114,24 @@ class Trace:
         detail += f"; {zeros} of {len(self._judged_seconds)} seconds had no I/O." if zeros else "."
         # However slow the host, it cannot explain a second that the drive spent stalled.
         stalled = sum(max(0, min(s.end_s, worst + 1) - max(s.start_s, worst)) for s in self.drive_stalls)
-        return Reading(self.iops[worst], detail, failure_doubt="" if stalled > 0.5 else self._pace_doubt())
+        return Reading(
+            self.iops[worst], "IOPS", detail, failure_doubt="" if stalled > 0.5 else self._pace_doubt()
+        )
 
-    def _mean(self, series: Sequence[float]) -> Reading | None:
+    def _mean(self, series: Sequence[float], unit: str) -> Reading | None:
         if not self._judged_seconds:
             return None
         mean = statistics.fmean(series[second] for second in self._judged_seconds)
-        return Reading(mean, failure_doubt=self._pace_doubt())
+        return Reading(mean, unit, failure_doubt=self._pace_doubt())
 
     @property
     def mean_iops(self) -> Reading | None:
-        return self._mean(self.iops)
+        return self._mean(self.iops, "IOPS")
 
     @property
     def mean_rate(self) -> Reading | None:
         """Bytes per second."""
-        return self._mean(self.bytes_per_s)
+        return self._mean(self.bytes_per_s, "B/s")
 
     @property
     def consistency(self) -> Reading | None:
@@ -140,7 +142,7 @@ class Trace:
         ranked = sorted(self.iops[second] for second in self._judged_seconds)
         slow = ranked[math.ceil(len(ranked) / 1000) - 1]
         detail = f"A slow second had {show(slow, 'IOPS')} against a mean of {show(mean, 'IOPS')}."
-        return Reading(slow / mean, detail, doubt=self._pace_doubt())
+        return Reading(slow / mean, "fraction", detail, doubt=self._pace_doubt())
 
     @property
     def max_stall(self) -> Reading | None:
@@ -149,9 +151,9 @@ class Trace:
             return None
         ceiling, why = self._longest_unattributed_gap()
         if not self.drive_stalls:
-            return StallReading(0.0, ceiling=ceiling, ceiling_doubt=why)
+            return StallReading(0.0, "s", ceiling=ceiling, ceiling_doubt=why)
         worst = max(self.drive_stalls, key=lambda stall: stall.length_s)
-        return StallReading(worst.length_s, self._describe(worst), ceiling=ceiling, ceiling_doubt=why)
+        return StallReading(worst.length_s, "s", self._describe(worst), ceiling=ceiling, ceiling_doubt=why)
 
     @property
     def _observed(self) -> bool:
@@ -196,7 +198,7 @@ class Trace:
         worst = max(clean, key=lambda peak: peak.latency_s)
         why = f"An I/O beside a host gap took {show(ceiling, 's')}. Run again on an idle host."
         detail = f"It completed by t={worst.end_s:.1f} s."
-        return Reading(worst.latency_s, detail, ceiling=ceiling, ceiling_doubt=why)
+        return Reading(worst.latency_s, "s", detail, ceiling=ceiling, ceiling_doubt=why)
 
 
 def _adjacent_runs(stalls: Iterable[Stall]) -> list[list[Stall]]:

@@ -90,6 +90,8 @@ class Drive:
         """By sizes or percentages, rounded down to 4 KiB. It is cut off at the drive's end."""
         step = max(_ALIGNMENT, self.block_size)
         offset = units.size(start, of=self.capacity) // step * step
+        if offset >= self.capacity:
+            raise Refused(f"a start of {start!r} is not within the drive. Give a percentage.")
         length = self.capacity if size is None else units.size(size, of=self.capacity)
         if offset + length < self.capacity:
             length = length // step * step or length

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ssdgate.backend import Backend
-from ssdgate.errors import Refused
+from ssdgate.errors import Forbidden
 from ssdgate.protocol import ata, nvme
 from ssdgate.protocol.commands import Command, Effect, NvmeCommand
 
@@ -48,7 +48,7 @@ class Guard:
         if self._address.simulated or any(name in given for name in names):
             return
         others = f" {flag} names only {', '.join(given)}." if given else ""
-        raise Refused(f"{why}.{others} If that is meant, give {flag} {names[0]}")
+        raise Forbidden(f"{why}.{others} If that is meant, give {flag} {names[0]}")
 
     def opted_in(self, effect: Effect) -> bool:
         """Sanitize and firmware act on the whole drive, so its serial number is enough."""
@@ -63,7 +63,7 @@ class Guard:
         why = f"this destroys the data on {address.node}, serial number {address.serial}"
         self._require_named(address.namespace, erase, "--allow-erase", why)
         if effect != Effect.DESTRUCTIVE and not self.opted_in(effect):
-            raise Refused(
+            raise Forbidden(
                 f"{effect.value} commands can be neither aborted nor undone. "
                 f"If that is meant, give --allow-{effect.value} {address.serial}"
             )
@@ -72,7 +72,7 @@ class Guard:
 
     def _require_other_namespaces(self) -> None:
         if self.reach.namespaces is None:
-            raise Refused("the drive did not list its namespaces, so what this would erase is unknown.")
+            raise Forbidden("the drive did not list its namespaces, so what this would erase is unknown.")
         for other in self.reach.namespaces:
             if other != self._address.namespace:
                 why = f"this also reaches namespace {other} of {self._address.serial}"

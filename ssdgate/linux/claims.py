@@ -4,7 +4,7 @@ import fcntl
 import os
 from pathlib import Path
 
-from ssdgate.errors import HeldByAnotherRun, Refused
+from ssdgate.errors import Forbidden, HeldByAnotherRun, Refused
 from ssdgate.linux.sysfs import Disk, attribute
 from ssdgate.text import file_name
 
@@ -29,7 +29,7 @@ def lock_serial(serial: str) -> int:
     return descriptor
 
 
-def in_use(disk: Disk) -> Refused:
+def in_use(disk: Disk) -> Forbidden:
     """Words for the kernel's refusal of an exclusive open. They decide nothing."""
     parts = [disk.folder, *(partition.parent for partition in disk.folder.glob("*/partition"))]
     numbers = {attribute(part / "dev") for part in parts}
@@ -44,4 +44,4 @@ def in_use(disk: Disk) -> Refused:
         how = f"it is part of {holders[0]} (LVM, RAID or dm-crypt). Take that down"
     else:
         how = "another program holds it, or it is mounted in another mount namespace. Release it"
-    return Refused(f"{disk.node} ({disk.serial}) is in use: {how}, or choose another drive.")
+    return Forbidden(f"{disk.node} ({disk.serial}) is in use: {how}, or choose another drive.")

@@ -1,5 +1,6 @@
 """From a policy's name or file, and `--set`, to a checked Policy."""
 
+import difflib
 import math
 import sys
 from collections.abc import Sequence
@@ -35,7 +36,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except RecursionError:
         raise Refused(f"{path} is nested too deeply. Check that it is the right file.") from None
     except ValueError as error:
-        hint = 'A quantity needs quotes, like "500 ms".'
+        hint = 'Check that line: a text or a quantity needs quotes, like "500 ms".'
         raise Refused(f"{path} is not valid TOML: {error}. {hint}") from None
 
 
@@ -60,7 +61,10 @@ def _file_layers(name: str) -> list[Layer]:
         layers.insert(0, (str(path), table))
         if path == _BUILT_IN[DEFAULT]:
             return layers
-        path = _find(str(parent), path.parent)
+        try:
+            path = _find(str(parent), path.parent)
+        except Refused as error:
+            raise Refused(f"{path}: extends: {error}") from None
     raise Refused(f"{name} extends itself, or more than {_MAX_EXTENDS} policies. Check `extends`.")
 
 
@@ -145,10 +149,22 @@ def _explain(error: ErrorDetails) -> str:
     return f"{key}: {error['msg'].replace('Input', 'it', 1).replace('Field required', 'it is missing')}."
 
 
+def _refuse_unknown_custom_keys(files: Sequence[Layer], settings: Sequence[str]) -> None:
+    """A misspelt key would leave the file's limit in force."""
+    tables = [layer["custom"] for _, layer in files if isinstance(layer.get("custom"), dict)]
+    for setting in settings:
+        key = setting.partition("=")[0].strip()
+        if key.startswith("custom.") and len(parts := key.split(".")) == 3:
+            known = [name for table in tables if isinstance(own := table.get(parts[1]), dict) for name in own]
+            if parts[2] not in known and difflib.get_close_matches(parts[2], known, cutoff=0.85):
+                raise Refused(f"--set {key}: unknown key {key!r}. {suggest(parts[2], known, 'keys')}")
+
+
 def load(name: str | None = None, settings: Sequence[str] = ()) -> Policy:
     layers = _file_layers(name or DEFAULT)
     file_count = len(layers)
     layers += map(_setting_layer, settings)
+    _refuse_unknown_custom_keys(layers[:file_count], settings)
     merged: dict[str, Any] = {}
     for origin, layer in layers:
         if "name" in layer:

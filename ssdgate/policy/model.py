@@ -1,5 +1,6 @@
 """Every key that a policy may hold. The values are in client.toml and datacenter.toml."""
 
+import difflib
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -85,6 +86,8 @@ class Limit:
 
 
 def _custom_limit(written: object) -> Limit:
+    if isinstance(written, str) and written.lower() == "none":
+        return Limit(None, "")
     try:
         unit = units.unit_of(written)
         return Limit(units.parse(written, unit), unit)
@@ -118,7 +121,7 @@ class Policy(Table):
         entries = self._entries()
         if key in entries:
             return entries[key]
-        if key.startswith("custom."):
+        if key.startswith("custom.") and not difflib.get_close_matches(key, entries, cutoff=0.9):
             raise Refused(f"the policy has no {key}. Add it to your policy, or give --set {key}=VALUE.")
         raise Refused(f"the policy has no key {key!r}. {suggest(key, entries, 'keys')}")
 

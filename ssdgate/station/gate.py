@@ -4,7 +4,7 @@ import math
 import numbers
 
 from ssdgate import units
-from ssdgate.analysis.reading import StallReading
+from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.errors import Refused
 from ssdgate.policy.model import Limit, Policy, limit_of
 from ssdgate.record.checks import judge
@@ -18,7 +18,7 @@ class Gate:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._checks: list[Check] = []
-        self._saw_stall = False
+        self._saw_stall = self._switched_off = False
 
     def at_most(
         self, key: str, value: float | None, *, limit: Quantity | None = None, detail: str = ""
@@ -48,6 +48,15 @@ class Gate:
             limit = Limit(own, "")
         else:
             raise Refused(f"{key} was given the limit {own}. Pass a finite number.")
+        if isinstance(value, Reading) and value.unit and limit.unit and value.unit != limit.unit:
+            raise Refused(
+                f"{key} is in {limit.unit}, and was given a value in {value.unit}. Check the metric."
+            )
+        if own is None and key.rpartition(".")[2].startswith("min_" if op == "<=" else "max_"):
+            raise Refused(
+                f"{key} bounds from the other side. Use gate.{'at_least' if op == '<=' else 'at_most'}."
+            )
+        self._switched_off |= limit.value is None
         self._saw_stall |= isinstance(value, StallReading)
         if limit.value is not None:
             self._checks.append(judge(key, value, op, limit.value, limit.unit, detail))

@@ -90,7 +90,8 @@ class Trial:
         """Preparation and the unasked SMART readings are no measurement."""
         self._body_ran = True
         checked = any(check.value is not None for check in self.gate._checks)
-        self.result.measured = self.uses_drive and (checked or self._activity() > self._activity_before_body)
+        active = self._activity() > self._activity_before_body and not self.gate._switched_off
+        self.result.measured = self.uses_drive and (checked or active)
         if not self.gate._saw_stall and not self.findings:
             self._doubt_long_host_gaps()
 
