@@ -10,6 +10,7 @@ from ssdgate import options
 _MARKERS = (
     "requires(*capabilities): ssdgate: the test is unsupported on a drive that lacks one",
     "drive_state(state): ssdgate: start from a drive that is erased, filled, steady, or in any state",
+    "opt_in(name): ssdgate: leave the test out unless --allow-sanitize is given",
     "for_each(argument, key): ssdgate: run once for each value that the policy lists under the key",
 )
 _WANTED = pytest.StashKey[bool]()
@@ -52,7 +53,12 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     error = call.excinfo and call.excinfo.value
     # pytest reports only the first fixture that is missing.
-    lacks_ours = isinstance(error, pytest.FixtureLookupError) and error.argname in ("drive", "gate", "policy")
+    lacks_ours = isinstance(error, pytest.FixtureLookupError) and error.argname in (
+        "drive",
+        "gate",
+        "policy",
+        "stamps",
+    )
     if lacks_ours and "drive" in getattr(item, "fixturenames", ()):
         pytest.exit(f"ssdgate: {options.NO_DRIVE}", returncode=2)
     return (yield)

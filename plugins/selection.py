@@ -15,6 +15,8 @@ from ssdgate.errors import Refused
 from ssdgate.policy.model import Policy
 from ssdgate.text import suggest
 
+OPT_INS = {"sanitize": "--allow-sanitize SERIAL"}
+
 
 @dataclass(frozen=True)
 class Selected:
@@ -23,16 +25,26 @@ class Selected:
     suite: str
     requires: tuple[str, ...]
     state: str | None
+    erases: bool
+    opt_in: str | None
 
 
 def _state(item: pytest.Item) -> str | None:
     marker = item.get_closest_marker("drive_state")
     if marker is None:
         return None
-    state = str(next(iter((*marker.args, *marker.kwargs.values())), ""))
+    state = str(next(iter(marker.args), marker.kwargs.get("state")))
     if state not in STATES:
         raise Refused(f"unknown drive_state {state!r}. {suggest(state, STATES, 'states')}")
     return state
+
+
+def _opt_in(item: pytest.Item) -> str | None:
+    marker = item.get_closest_marker("opt_in")
+    name = str(next(iter(marker.args), "")) if marker else None
+    if name is not None and name not in OPT_INS:
+        raise Refused(f"unknown opt_in {name!r}. {suggest(name, OPT_INS, 'opt-ins')}")
+    return name
 
 
 def _select(item: pytest.Item) -> Selected:
@@ -43,7 +55,11 @@ def _select(item: pytest.Item) -> Selected:
     requires = tuple(name for marker in item.iter_markers("requires") for name in marker.args)
     try:
         require_known(requires)
-        return Selected(test_id, suite, requires, _state(item))
+        state = _state(item)
+        own_erase = any(marker.kwargs.get("erases") for marker in item.iter_markers("drive_state"))
+        return Selected(
+            test_id, suite, requires, state, own_erase or state not in (None, "any"), _opt_in(item)
+        )
     except Refused as error:
         raise Refused(f"{test_id}: {error}") from None
 

@@ -22,11 +22,12 @@ from ssdgate.record.verdict import EXIT_CODES, EXIT_REFUSED
 from ssdgate.report.console import open_console
 from ssdgate.report.progress import ProgressDisplay
 from ssdgate.report.summary import describe_drive, print_summary
+from ssdgate.station.outcome import use_of
 from ssdgate.station.recorder import NOT_REACHED, Recorder
 from ssdgate.station.station import Station
 from ssdgate.text import printable
 
-from .selection import Selection
+from .selection import OPT_INS, Selection
 from .trials import Trials
 
 _FIXTURES = ("ssdgate.fixtures.drive", "ssdgate.fixtures.gate")
@@ -53,8 +54,17 @@ def _open_station(config: pytest.Config) -> Station:
         config.args = plans.expand(config.args)
     folder = Path(given.ssdgate_out) if given.ssdgate_out else run_folder.default_folder()
     run_folder.require_usable(folder)
-    permissions = Permissions(erase=given.ssdgate_allow_erase or ())
-    return Station(given.ssdgate_drive[0], permissions, policy, _seed(given.ssdgate_seed), folder.absolute())
+    permissions = Permissions(
+        erase=given.ssdgate_allow_erase or (), sanitize=given.ssdgate_allow_sanitize or ()
+    )
+    return Station(
+        given.ssdgate_drive[0],
+        permissions,
+        policy,
+        _seed(given.ssdgate_seed),
+        folder.absolute(),
+        given.ssdgate_transport,
+    )
 
 
 class Run:
@@ -95,7 +105,16 @@ class Run:
 
     def _begin(self, session: pytest.Session) -> None:
         station, selected = self._station, self.selection.of(session.items)
-        station.require_permitted(test.state for test in selected.values() if test.state)
+        left_out = {
+            t.id: OPT_INS[t.opt_in] for t in selected.values() if t.opt_in and not station.opted_in(t.opt_in)
+        }
+        selected = {item: test for item, test in selected.items() if test.id not in left_out}
+        session.items[:] = selected
+        station.require_permitted(
+            writes=any(test.state for test in selected.values()),
+            erases=any(test.erases for test in selected.values()),
+            opt_ins={test.opt_in for test in selected.values() if test.opt_in},
+        )
         self.trials.selected = selected
         drive = station.describe()
         tests = [
@@ -116,6 +135,7 @@ class Run:
             bench=station.bench,
             drives=[drive],
             tests=tests,
+            left_out=left_out,
         )
         self._recorder = Recorder(station.folder, record)
         self._display.line(f"{describe_drive(drive)}; policy {station.policy.name}; seed {station.seed}")
@@ -142,6 +162,8 @@ class Run:
                 self._set_exit_code(EXIT_REFUSED)
             return
         recorder = self._recorder
+        record, serial = recorder.record, self._station.channel.backend.address.serial
+        record.waivers = [use_of(waiver, serial, record.tests) for waiver in self._station.waivers]
         recorder.finish(completed=self._completed and pytest_code != pytest.ExitCode.INTERNAL_ERROR)
         self._set_exit_code(EXIT_CODES[recorder.record.verdict])
         shown = Path(os.path.relpath(recorder.folder))

@@ -97,7 +97,7 @@ class Trials:
         if result.reason == shown or (report.when == "setup" and report.passed):
             return
         vars(report).pop("wasxfail", None)
-        if result.outcome == "unsupported" or result.excused:
+        if result.outcome == "unsupported" or result.waived:
             report.outcome, report.longrepr = (
                 "skipped",
                 (str(item.path), item.location[1] or 0, result.reason),

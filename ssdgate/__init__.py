@@ -12,12 +12,15 @@ if TYPE_CHECKING:
     from ssdgate.drive.drive import Drive as Drive
     from ssdgate.drive.job import Job as Job
     from ssdgate.drive.side import Identity as Identity
+    from ssdgate.drive.stamps import Stamps as Stamps
     from ssdgate.errors import BenchError as BenchError
+    from ssdgate.errors import CommandFailed as CommandFailed
     from ssdgate.errors import DriveFailure as DriveFailure
     from ssdgate.errors import NotRun as NotRun
     from ssdgate.errors import Unsupported as Unsupported
     from ssdgate.health.snapshot import Health as Health
     from ssdgate.policy.model import Policy as Policy
+    from ssdgate.protocol.commands import Reply as Reply
     from ssdgate.station.gate import Gate as Gate
     from ssdgate.workload.kinds import RandomRead as RandomRead
     from ssdgate.workload.kinds import RandomWrite as RandomWrite
@@ -31,7 +34,9 @@ _HOMES = {
     "drive.drive": ("Drive",),
     "drive.job": ("Job",),
     "drive.side": ("Identity",),
-    "errors": ("BenchError", "DriveFailure", "NotRun", "Unsupported"),
+    "drive.stamps": ("Stamps",),
+    "protocol.commands": ("Reply",),
+    "errors": ("BenchError", "CommandFailed", "DriveFailure", "NotRun", "Unsupported"),
     "health.snapshot": ("Health",),
     "policy.model": ("Policy",),
     "station.gate": ("Gate",),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-from ssdgate.protocol.commands import Command, Reply
+from ssdgate.protocol.commands import BlockRequest, Command, Reply
 from ssdgate.workload.load import Load, Running
 
 Interface = Literal["nvme", "sata"]
@@ -40,6 +40,16 @@ class Backend(Protocol):
 
     def send(self, command: Command, timeout_s: float) -> Reply:
         """Send once and time it, also beside a load. Raises DriveLost where no answer comes."""
+
+    @property
+    def can_discard(self) -> bool:
+        """Whether the block layer passes discards on."""
+
+    def request(self, request: BlockRequest, timeout_s: float) -> Reply:
+        """As `send`, through the block layer. A failure has an errno."""
+
+    def reset(self, timeout_s: float) -> Reply:
+        """Resets the controller or the link, and returns once the drive is back."""
 
     def smartctl(self, timeout_s: float) -> str:
         """What `smartctl --json` prints of a SATA drive."""

@@ -5,7 +5,27 @@ from collections.abc import Iterable
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
 
-CAPABILITIES = ("nvme", "sata", "erase", "secure-erase", "trim", "fua")
+SANITIZE_METHODS = ("sanitize-block", "sanitize-crypto", "sanitize-overwrite")
+ERASE_METHODS = ("secure-erase", "crypto-erase", "enhanced-erase", *SANITIZE_METHODS)
+# Only a SMART reading shows these, by the field named.
+COUNTERS = {
+    "write-counter": "host_written_bytes",
+    "read-counter": "host_read_bytes",
+    "wear-counter": "wear_used_percent",
+}
+CAPABILITIES = (
+    *("nvme", "sata", "erase", *ERASE_METHODS, "trim", "discard", "write-zeroes", "fua", "write-cache"),
+    *(
+        "over-2^32-blocks",
+        "self-test",
+        "error-log",
+        "firmware-slots",
+        "device-statistics",
+        "ocp",
+        "telemetry",
+    ),
+    *COUNTERS,
+)
 
 
 def require_known(names: Iterable[object]) -> None:

@@ -1,5 +1,10 @@
 """Every way in which a test or a run ends badly, sorted by who is at fault."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ssdgate.protocol.commands import Reply
+
 
 class SsdgateError(Exception):
     """A problem that ssdgate can explain. The message names the cause and the remedy."""
@@ -41,6 +46,14 @@ class DriveFailure(SsdgateError):
     """The drive refused a valid command, or returned an error or wrong data."""
 
     exit_code = 1
+
+
+class CommandFailed(DriveFailure):
+    """The drive answered a command with an error. `reply` has its status and registers."""
+
+    def __init__(self, message: str, reply: "Reply") -> None:
+        super().__init__(message)
+        self.reply = reply
 
 
 class DriveLost(DriveFailure):

@@ -16,6 +16,15 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "SERIAL",
         "help": "allow the data on this drive to be destroyed",
     },
+    "--allow-sanitize": {
+        "action": "append",
+        "metavar": "SERIAL",
+        "help": "also allow Sanitize, which cannot be aborted, and run its tests",
+    },
+    "--transport": {
+        "metavar": "libnvme|nvme-cli",
+        "help": "how NVMe commands go (default: libnvme where it loads)",
+    },
     "--policy": {"metavar": "NAME|FILE", "help": "the limits: client (the default), datacenter, or a file"},
     "--set": {"action": "append", "metavar": "KEY=VALUE", "help": "change one key of the policy"},
     "--seed": {"metavar": "N", "help": "repeat the random choices of an earlier run"},

@@ -7,7 +7,7 @@ from pathlib import Path
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
 
-SUITES = ("consistency",)
+SUITES = ("integrity", "erase", "trim", "health", "consistency")
 PLANS = {"release": SUITES}
 DEFAULT_PLAN = "release"
 

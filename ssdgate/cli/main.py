@@ -13,6 +13,8 @@ from ssdgate.text import printable
 _COMMANDS = {
     "drives": "list drives, their capabilities, and why any is unsafe",
     "run": "test a drive and give a verdict",
+    "health": "judge SMART data from a file or a drive; writes nothing",
+    "recover": "clear the ATA password that a killed run left behind",
 }
 _EXIT_CODES = "exit codes: 0 pass, 1 fail, 2 refused before any write, 3 inconclusive"
 

@@ -1,16 +1,20 @@
 """The one way to a drive: guarded, timed, logged, and closed for good once the drive is lost."""
 
 import errno
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ssdgate.backend import Backend
 from ssdgate.drive.evidence import Evidence, RanLoad
-from ssdgate.drive.guard import Guard, Permissions, effect_of
-from ssdgate.errors import BenchError, DriveFailure, DriveLost
+from ssdgate.drive.guard import Guard, Permissions, begins_erase, effect_of, sets_password
+from ssdgate.errors import BenchError, CommandFailed, DriveFailure, DriveLost
 from ssdgate.policy.model import Deadlines
 from ssdgate.protocol import ata, ata_identify, nvme, nvme_identify
-from ssdgate.protocol.commands import Command, Effect, MalformedPage, Reply
+from ssdgate.protocol.ata_security import PASSWORD
+from ssdgate.protocol.commands import BlockRequest, Command, Effect, MalformedPage, Reply
+from ssdgate.record.folder import write_atomically
+from ssdgate.transport import replay
 from ssdgate.workload.load import Running
 
 ShowProgress = Callable[[str, float | None, float | None], None]
@@ -21,7 +25,7 @@ _DRIVE_ERRNOS = (None, errno.EIO)
 
 def failure(command: Command, reply: Reply) -> DriveFailure | BenchError:
     if reply.errno in _DRIVE_ERRNOS:
-        return DriveFailure(f"the drive failed {command.name!r}: {reply.words}")
+        return CommandFailed(f"the drive failed {command.name!r}: {reply.words}", reply)
     return BenchError(f"the kernel would not send {command.name!r}: {reply.words}")
 
 
@@ -32,6 +36,8 @@ class Channel:
         self.evidence = Evidence(None, backend.address.node, backend.now())
         self.show_progress: ShowProgress = lambda *_: None
         self.lost: DriveLost | None = None
+        self.password_is_set = False
+        self.write_cache_to_restore: bool | None = None
         self.changes = 0
         """How many commands and workloads may have changed the drive."""
 
@@ -51,19 +57,79 @@ class Channel:
     def send(self, command: Command, timeout_s: float | None = None, *, check: bool = True) -> Reply:
         """Sends once. Nothing is ever retried."""
         self.guard.require_for(command)
-        timeout_s, sent = timeout_s or self.deadlines.command, self.backend.now()
-        with self.watching():
-            self.changes += effect_of(command) != Effect.HARMLESS
-            try:
-                reply = self.backend.send(command, timeout_s)
-            except DriveLost as error:
-                lost = Reply(False, str(error), start_s=sent, duration_s=self.backend.now() - sent)
-                self.evidence.log_command(command, lost, timeout_s)
-                raise
-        self.evidence.log_command(command, reply, timeout_s)
+        if begins_erase(command):
+            self.confirm_serial()
+        if sets_password(command):
+            self.journal_password(is_set=True)
+        limit_s = timeout_s or self.deadlines.command
+        reply = self._carry(
+            effect_of(command),
+            lambda: self.backend.send(command, limit_s),
+            lambda answer: self.evidence.log_command(command, answer, limit_s),
+        )
         if not reply.ok and (check or reply.errno not in _DRIVE_ERRNOS):
             raise failure(command, reply)
+        if not reply.ok:
+            self.evidence.expected_failures.append(reply.words)
         return reply
+
+    def request(self, request: BlockRequest) -> Reply:
+        effect = Effect.HARMLESS if request.operation == "read" else Effect.DESTRUCTIVE
+        self.guard.require(effect)
+        limit_s = self.deadlines.trim if request.operation == "discard" else self.deadlines.command
+        name = f"block-layer {request.operation} of {request.length} bytes at {request.offset}"
+        line = replay.block_request(request, self.backend.address.node)
+        reply = self._carry(
+            effect, lambda: self.backend.request(request, limit_s), lambda r: self.evidence.log(name, r, line)
+        )
+        if not reply.ok:
+            blamed = (
+                BenchError if reply.errno in (errno.EINVAL, errno.EOPNOTSUPP, errno.ENOMEM) else DriveFailure
+            )
+            raise blamed(f"the {name} failed: {reply.words}")
+        return reply
+
+    def reset(self) -> float:
+        """A reset can lose what the write cache holds, so it needs permission."""
+        self.guard.require(Effect.DESTRUCTIVE)
+        with self._provoking_kernel():
+            reply = self._carry(
+                Effect.DESTRUCTIVE,
+                lambda: self.backend.reset(self.deadlines.reset),
+                lambda answer: self.evidence.log("reset", answer, None),
+            )
+            if not reply.ok:
+                raise BenchError(f"the kernel would not reset the drive: {reply.words}")
+            self.confirm_serial()
+        return reply.duration_s
+
+    def _carry(self, effect: Effect, act: Callable[[], Reply], log: Callable[[Reply], None]) -> Reply:
+        sent = self.backend.now()
+        with self.watching():
+            self.changes += effect != Effect.HARMLESS
+            try:
+                reply = act()
+            except DriveLost as error:
+                log(Reply(False, str(error), start_s=sent, duration_s=self.backend.now() - sent))
+                raise
+        log(reply)
+        return reply
+
+    @contextmanager
+    def _provoking_kernel(self) -> Iterator[None]:
+        """What the kernel logs meanwhile is our doing."""
+        first = len(self.backend.kernel_messages())
+        try:
+            yield
+        finally:
+            self.evidence.own_kernel_lines.update(range(first, len(self.backend.kernel_messages())))
+
+    def journal_password(self, *, is_set: bool) -> None:
+        """On disk before the password is on the drive."""
+        if self.evidence.folder and (is_set or self.password_is_set):
+            entry = {"format": 1, "serial": self.backend.address.serial, "password": PASSWORD, "set": is_set}
+            write_atomically(self.evidence.folder.parent / "ata-password.json", json.dumps(entry) + "\n")
+        self.password_is_set = is_set
 
     def start(self, ran: RanLoad) -> Running:
         writes = ran.load.direction != "read"

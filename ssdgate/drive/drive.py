@@ -1,20 +1,28 @@
 """The vendor-neutral drive that a test works with."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from ssdgate import units
 from ssdgate.analysis.trace import Trace
-from ssdgate.capabilities import require_known
+from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
+from ssdgate.drive.block_layer import BlockLayer
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.job import Job
+from ssdgate.drive.logs import Logs
 from ssdgate.drive.nvme_side import NvmeSide
+from ssdgate.drive.progress import follow
+from ssdgate.drive.raw import Raw
 from ssdgate.drive.sata_side import SataSide
-from ssdgate.drive.side import Identity, Limits, Side, split, trim_batches
-from ssdgate.errors import Refused, Unsupported
+from ssdgate.drive.side import Identity, Limits, Side, split, trim_batches, whole_blocks
+from ssdgate.errors import DriveFailure, Refused, Unsupported
 from ssdgate.health.snapshot import Health
+from ssdgate.protocol import nvme
 from ssdgate.protocol.commands import Effect
+from ssdgate.protocol.findings import SelfTest
+from ssdgate.text import suggest
 from ssdgate.units import Quantity
 from ssdgate.workload.kinds import Region, SequentialWrite, Workload, resolve
 
@@ -22,8 +30,12 @@ _ALIGNMENT = 4096
 _FILL_BLOCK = 128 * 1024
 
 
-def open_side(channel: Channel) -> Side:
-    return NvmeSide(channel) if channel.backend.address.interface == "nvme" else SataSide(channel)
+def open_side(channel: Channel, attribute_tables: Sequence[Path] = ()) -> Side:
+    return (
+        NvmeSide(channel)
+        if channel.backend.address.interface == "nvme"
+        else SataSide(channel, attribute_tables)
+    )
 
 
 class Drive:
@@ -32,6 +44,9 @@ class Drive:
     def __init__(self, channel: Channel, side: Side, seed: str) -> None:
         self._channel, self._side = channel, side
         self._job: Job | None = None
+        self.raw = Raw(channel, side, self.require)
+        self.logs = Logs(channel, side, self.require)
+        self.block_layer = BlockLayer(channel, side, self.require)
         self.random = random.Random(seed)
         """Seeded by the run's seed and the test's name, so that a failure can be repeated."""
 
@@ -62,6 +77,8 @@ class Drive:
 
     def supports(self, capability: str) -> bool:
         require_known([capability])
+        if capability in COUNTERS:
+            return getattr(self.health(), COUNTERS[capability]) is not None
         return capability in self.capabilities
 
     def require(self, *capabilities: str) -> None:
@@ -112,9 +129,7 @@ class Drive:
         return b"".join(self._channel.send(self._side.read(*piece)).data for piece in pieces)
 
     def write(self, lba: int, data: bytes, *, fua: bool = False) -> None:
-        blocks, rest = divmod(len(data), self.block_size)
-        if rest:
-            raise Refused(f"{len(data)} bytes are not whole blocks of {self.block_size}. Pad the data.")
+        blocks = whole_blocks(data, self.block_size)
         self._require_addressable(lba, blocks)
         if fua:
             self.require("fua")
@@ -141,18 +156,77 @@ class Drive:
         deadline = self._channel.deadlines.trim
         return sum(self._channel.send(self._side.trim(batch), deadline).duration_s for batch in batches)
 
-    def erase(self) -> None:
-        """The drive's secure erase. Where it has none, a TRIM of every block stands in."""
-        self.require("erase")
-        self._channel.guard.require(Effect.DESTRUCTIVE)
-        self._channel.show_progress("erase", None, None)
-        if self.supports("secure-erase"):
-            method = self._side.secure_erase()
+    def write_zeroes(self, region: Region, *, deallocate: bool = False) -> float:
+        """Returns the seconds that the drive took."""
+        self.require("write-zeroes")
+        nsid, pieces = (
+            self.identity.namespace or 1,
+            split(region.lba, region.blocks, self.limits.zeroes_blocks),
+        )
+        commands = (nvme.write_zeroes(nsid, *piece, deallocate=deallocate) for piece in pieces)
+        return sum(self._channel.send(command).duration_s for command in commands)
+
+    def erase(self, method: str | None = None) -> float:
+        """By the method named, or as preparation does. Returns the seconds that it took."""
+        if method is not None and method not in ERASE_METHODS:
+            raise Refused(f"unknown erase method {method!r}. {suggest(method, ERASE_METHODS, 'methods')}")
+        if self._job:
+            raise Refused("a drive cannot be erased while a workload runs. End the workload first.")
+        method = method or self._usual_erase()
+        self.require(method or "erase")
+        self._channel.guard.require(Effect.SANITIZE if "sanitize" in (method or "") else Effect.DESTRUCTIVE)
+        began = self.now()
+        if method:
+            words = self._side.erase(method)
         else:
+            self._channel.show_progress("erase", None, None)
             self._channel.confirm_serial()
             self.trim(self.region())
-            method = "whole-drive TRIM, standing in for a secure erase"
-        self._channel.evidence.erase_method = method
+            words = "whole-drive TRIM, standing in for a secure erase"
+        self._channel.evidence.erase_method = words
+        return self.now() - began
+
+    def _usual_erase(self) -> str | None:
+        sanitize = ("sanitize-block", "sanitize-crypto") * self._channel.guard.opted_in(Effect.SANITIZE)
+        return next((method for method in ("secure-erase", *sanitize) if self.supports(method)), None)
+
+    def reset(self) -> float:
+        """Resets the controller or the link, and identifies the drive again. Returns the seconds."""
+        seconds = self._channel.reset()
+        self.identify()
+        return seconds
+
+    def self_test(self, *, extended: bool = False) -> SelfTest:
+        """Waits for the result: `passed`, which is None for an aborted test, and `words`."""
+        self.require("self-test")
+        self._channel.send(self._side.start_self_test(extended))
+        states = []
+
+        def progress() -> float | None:
+            states.append(self._side.self_test())
+            return states[-1].progress if states[-1].running else None
+
+        deadlines = self._channel.deadlines
+        deadline_s = deadlines.overwrite if extended else deadlines.self_test
+        follow(self._channel, "self-test", progress, deadline_s, deadline_s)
+        return states[-1]
+
+    def write_cache(self) -> bool:
+        """Whether a volatile write cache is on."""
+        return self.supports("write-cache") and self._side.write_cache()
+
+    def set_write_cache(self, on: bool) -> None:
+        """Until the test ends. A drive without a cache has it off already."""
+        if (was_on := self.write_cache()) == on:
+            return
+        self.require("write-cache")
+        self._channel.send(self._side.set_write_cache(on))
+        if self._channel.write_cache_to_restore is None:
+            self._channel.write_cache_to_restore = was_on
+        if self.write_cache() != on:
+            raise DriveFailure(
+                f"the drive accepted the command, but its write cache is still {'off' if on else 'on'}"
+            )
 
     def fill(self, region: Region | None = None) -> None:
         """Writes every block once, in order. This is preparation: it is recorded, not judged."""
@@ -185,7 +259,9 @@ class Drive:
         if self._job:
             raise Refused("one workload runs at a time: the kernel's counters cannot tell two apart.")
         load = resolve(workload, self.region(), self.random.getrandbits(31), open_ended=open_ended)
-        self._job = Job(self._channel, self._channel.evidence.new_load(load, judged, self.now()))
+        self._job = Job(
+            self._channel, self._channel.evidence.new_load(load, judged and not load.verify, self.now())
+        )
         try:
             yield self._job
         finally:

@@ -39,6 +39,8 @@ class Evidence:
         self.notes: list[str] = []
         self.erase_method: str | None = None
         self.commands = self.written_bytes = 0
+        self.own_kernel_lines: set[int] = set()
+        self.expected_failures: list[str] = []
         self.errors: list[SsdgateError] = []
         """Those of workloads: a test that catches one has still not measured."""
         self._files = ExitStack()
@@ -75,13 +77,12 @@ class Evidence:
         return f"tail -c +{at + 1} {_PAYLOADS} | head -c {len(payload)} >{_PAYLOAD} && "
 
     def log_command(self, command: Command, reply: Reply, timeout_s: float) -> None:
-        self.commands += 1
-        if self._log:
-            line = shlex.join(replay.arguments(command, self._node, timeout_s, _PAYLOAD))
-            prefix = self._restoring_payload(command.payload) if command.payload else ""
-            self.log(command.name, reply, prefix + line)
+        line = shlex.join(replay.arguments(command, self._node, timeout_s, _PAYLOAD))
+        prefix = self._restoring_payload(command.payload) if command.payload and self._log else ""
+        self.log(command.name, reply, prefix + line)
 
-    def log(self, name: str, reply: Reply, replay_line: str) -> None:
+    def log(self, name: str, reply: Reply, replay_line: str | None) -> None:
+        self.commands += 1
         if self._log:
             entry = {
                 "time_s": round(reply.start_s - self.started_s, 6),

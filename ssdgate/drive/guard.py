@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from ssdgate.backend import Backend
 from ssdgate.errors import Forbidden
-from ssdgate.protocol import ata, nvme
-from ssdgate.protocol.commands import Command, Effect, NvmeCommand
+from ssdgate.protocol import ata, ata_security, nvme
+from ssdgate.protocol.commands import AtaCommand, Command, Effect, NvmeCommand
+
+_RECOVERY = (ata_security.unlock(), ata_security.disable_password())
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,27 @@ class Reach:
 
     namespaces: Sequence[int] | None = None
     format_reaches_all: bool = True
+    format_layout: int | None = None
 
 
 def effect_of(command: Command) -> Effect:
-    return nvme.effect(command) if isinstance(command, NvmeCommand) else ata.effect(command)
+    if isinstance(command, NvmeCommand):
+        return nvme.effect(command)
+    # Clearing our own password takes no data, and `ssdgate recover` has no permission to.
+    return Effect.HARMLESS if command in _RECOVERY else ata.effect(command)
+
+
+def sets_password(command: Command) -> bool:
+    return isinstance(command, AtaCommand) and ata.task_file(command).command == ata.Op.SECURITY_SET_PASSWORD
+
+
+def begins_erase(command: Command) -> bool:
+    """An ATA erase begins with its PREPARE: no command may follow that but the erase."""
+    if effect_of(command) == Effect.SANITIZE:
+        return True
+    if isinstance(command, NvmeCommand):
+        return command.admin and command.opcode == nvme.Admin.FORMAT
+    return ata.task_file(command).command == ata.Op.SECURITY_ERASE_PREPARE
 
 
 class Guard:
@@ -81,6 +100,17 @@ class Guard:
 
     def require_for(self, command: Command) -> None:
         self.require(effect_of(command), all_namespaces=self._leaves_namespace(command))
+        if sets_password(command) and command.payload != ata_security.set_password().payload:
+            raise Forbidden(f"only the published ATA user password, {ata_security.PASSWORD!r}, may be set.")
+        if (
+            isinstance(command, NvmeCommand)
+            and command.admin
+            and command.opcode == nvme.Admin.FORMAT
+            and command.cdw10 & nvme.FORMAT_LAYOUT_BITS != self.reach.format_layout
+        ):
+            raise Forbidden(
+                "this Format would change the LBA format or the protection. Do that outside a run."
+            )
 
     def _leaves_namespace(self, command: Command) -> bool:
         if not isinstance(command, NvmeCommand):
@@ -89,4 +119,5 @@ class Guard:
             return command.nsid != self._address.namespace
         if command.opcode == nvme.Admin.FORMAT:
             return command.nsid != self._address.namespace or self.reach.format_reaches_all
-        return True  # a vendor's admin command may do anything
+        # Any other admin command, such as a vendor's, may do anything.
+        return (command.opcode, command.cdw10) != (nvme.Admin.SET_FEATURES, nvme.WRITE_CACHE_FEATURE)

@@ -2,22 +2,32 @@
 
 from collections.abc import Sequence
 
+from ssdgate.drive import nvme_erase
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.guard import Reach
-from ssdgate.drive.side import Identity, Limits, Range
+from ssdgate.drive.side import Identity, Limits, Range, capabilities_of
 from ssdgate.errors import BenchError
 from ssdgate.health.nvme import from_smart_log
 from ssdgate.health.snapshot import Health
-from ssdgate.protocol import nvme, nvme_identify, nvme_logs
+from ssdgate.protocol import nvme, nvme_identify, nvme_logs, ocp
 from ssdgate.protocol.commands import Command
-from ssdgate.protocol.nvme_identify import TrimLimits
+from ssdgate.protocol.findings import ErrorEntry, SelfTest
+
+_SANITIZE = {f"sanitize-{action.name.lower()}": action for action in nvme.Sanitize}
 
 
 class NvmeSide:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._nsid = channel.backend.address.namespace or 1
-        self._trim_limits: TrimLimits | None = None
+        channel.confirm_serial()
+        # Once only, before any test's SMART reading: a drive that lacks these logs an error for each.
+        limits = self._probe(nvme.Identify.COMMAND_SET_LIMITS) or bytes(nvme.PAGE)
+        self._trim_limits = nvme_identify.trim_limits(limits)
+        self._max_zeroes_bytes = nvme_identify.max_zeroes_bytes(limits)
+        self._has_ocp = bool(
+            ocp.smart(channel.send(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH), check=False).data)
+        )
         self.identify()
 
     def _probe(self, what: nvme.Identify) -> bytes | None:
@@ -41,11 +51,9 @@ class NvmeSide:
             self._controller = controller = nvme_identify.controller(channel.confirm_serial())
             page = channel.send(nvme.identify(nvme.Identify.NAMESPACE, self._nsid)).data
             self._namespace = namespace = nvme_identify.namespace(page)
-            channel.guard.reach = Reach(self._namespaces(), controller.erase_reaches_all_namespaces)
-            if self._trim_limits is None:
-                # Once only: an older drive logs an error for it.
-                limits = self._probe(nvme.Identify.COMMAND_SET_LIMITS)
-                self._trim_limits = nvme_identify.trim_limits(limits) if limits else TrimLimits()
+            channel.guard.reach = Reach(
+                self._namespaces(), controller.erase_reaches_all_namespaces, nvme.format_layout(namespace)
+            )
         self.identity = Identity(
             serial=controller.serial,
             model=controller.model,
@@ -55,16 +63,36 @@ class NvmeSide:
             blocks=namespace.blocks,
             block_size=namespace.block_size,
             simulated=channel.backend.address.simulated,
+            unique_id=namespace.unique_id,
+            layout=nvme.format_layout(namespace),
+            after_trim=namespace.after_trim,
+            trim_unit_blocks=max(namespace.trim_granule_blocks, nvme.PAGE // namespace.block_size),
         )
-        has = {"nvme": True, "fua": True, "trim": controller.can_trim, "secure-erase": controller.can_format}
-        has["erase"] = controller.can_format or controller.can_trim
-        self.capabilities = frozenset(name for name in has if has[name])
+        has = {
+            **dict.fromkeys(("nvme", "fua", "error-log", "firmware-slots"), True),
+            "trim": controller.can_trim,
+            "write-zeroes": controller.can_write_zeroes,
+            "write-cache": controller.has_write_cache,
+            "secure-erase": controller.can_format,
+            "crypto-erase": controller.can_format and controller.can_crypto_erase,
+            "sanitize-block": controller.can_sanitize_by_block,
+            "sanitize-crypto": controller.can_sanitize_by_crypto,
+            "sanitize-overwrite": controller.can_sanitize_by_overwrite,
+            "self-test": controller.can_self_test,
+            "telemetry": controller.has_telemetry,
+            "ocp": self._has_ocp,
+        }
+        self.capabilities = capabilities_of(has, namespace.blocks, channel.backend.can_discard)
         transfer = min(controller.max_transfer_bytes or 2**32, channel.backend.max_transfer_bytes)
         self.limits = Limits(
             transfer_blocks=min(max(1, transfer // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS),
             trim_ranges=self._trim_limits.ranges or nvme.MAX_TRIM_RANGES,
             trim_range_blocks=self._trim_limits.blocks_per_range or nvme.MAX_TRIM_RANGE_BLOCKS,
             trim_blocks=self._trim_limits.blocks_per_command or None,
+            # Without a limit of its own, Linux holds Write Zeroes to the transfer limit.
+            zeroes_blocks=min(
+                max(1, (self._max_zeroes_bytes or transfer) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
+            ),
         )
 
     def _block_size(self) -> int:
@@ -85,20 +113,55 @@ class NvmeSide:
     def trim(self, ranges: Sequence[Range]) -> Command:
         return nvme.deallocate(self._nsid, ranges)
 
-    def _format(self) -> Command:
-        return nvme.format_nvm(self._nsid, self._namespace, nvme.SecureErase.USER_DATA)
+    def require_usable(self) -> None:
+        """Identify shows no lock."""
 
     def require_erase_permitted(self) -> None:
         if self._controller.can_format:
-            self._channel.guard.require_for(self._format())
+            self._channel.guard.require_for(
+                nvme.format_nvm(self._nsid, self._namespace, nvme.SecureErase.USER_DATA)
+            )
 
-    def secure_erase(self) -> str:
+    def erase(self, method: str) -> str:
         self.identify()
-        self._channel.send(self._format(), self._channel.deadlines.erase)
-        return "NVMe Format, user data erase"
+        if method in _SANITIZE:
+            command = nvme.sanitize(_SANITIZE[method])
+            nvme_erase.sanitize(self._channel, command, self._channel.deadlines.for_erase(method))
+            return f"NVMe {command.name}"
+        erase = nvme.SecureErase.CRYPTO if method == "crypto-erase" else nvme.SecureErase.USER_DATA
+        nvme_erase.format_namespace(self._channel, nvme.format_nvm(self._nsid, self._namespace, erase))
+        return f"NVMe Format, {erase.name.lower().replace('_', ' ')} erase"
+
+    def _log(self, log: nvme.Log, length: int, keep_as: str = "") -> bytes:
+        page = self._channel.send(nvme.get_log(log, length)).data
+        if keep_as:
+            self._channel.evidence.keep(keep_as, page)
+        return page
+
+    def start_self_test(self, extended: bool) -> Command:
+        return nvme.self_test(self._nsid, extended=extended)
+
+    def self_test(self) -> SelfTest:
+        with self._channel.watching():
+            return nvme_logs.self_test(self._log(nvme.Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH))
+
+    def errors(self) -> list[ErrorEntry]:
+        most = self.limits.transfer_blocks * self.identity.block_size
+        length = min(self._controller.error_log_entries * nvme_logs.ERROR_ENTRY_LENGTH, most)
+        return nvme_logs.errors(self._log(nvme.Log.ERROR, length, "error-log.bin"))
+
+    def write_cache(self) -> bool:
+        return bool(self._channel.send(nvme.get_write_cache()).result & 1)
+
+    def set_write_cache(self, on: bool) -> Command:
+        return nvme.set_write_cache(on)
 
     def health(self, label: str) -> Health:
         with self._channel.watching():
-            page = self._channel.send(nvme.get_log(nvme.Log.SMART, nvme_logs.SMART_LENGTH)).data
-            self._channel.evidence.keep(f"smart-{label}.bin", page)
-            return from_smart_log(nvme_logs.smart(page))
+            log = nvme_logs.smart(self._log(nvme.Log.SMART, nvme_logs.SMART_LENGTH, f"smart-{label}.bin"))
+        extended = (
+            ocp.smart(self._log(nvme.Log.OCP_SMART, ocp.LENGTH, f"ocp-{label}.bin"))
+            if self._has_ocp
+            else None
+        )
+        return from_smart_log(log, extended, self._controller.warning_temperature_kelvin)

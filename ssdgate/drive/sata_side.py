@@ -2,20 +2,43 @@
 
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
+from ssdgate.drive import sata_erase
 from ssdgate.drive.channel import Channel
-from ssdgate.drive.side import Identity, Limits, Range
-from ssdgate.errors import BenchError, Unsupported
+from ssdgate.drive.side import Identity, Limits, Range, capabilities_of
+from ssdgate.errors import BenchError
 from ssdgate.health.smartctl import ARGUMENTS, from_smartctl
 from ssdgate.health.snapshot import Health
-from ssdgate.protocol import ata, ata_identify
+from ssdgate.protocol import ata, ata_identify, ata_logs, ata_security
 from ssdgate.protocol.commands import Command, Reply
+from ssdgate.protocol.findings import ErrorEntry, SelfTest
+
+_SANITIZE = {f"sanitize-{action.name.lower()}": action for action in ata_security.Sanitize}
 
 
 class SataSide:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
+    def __init__(self, channel: Channel, attribute_tables: Sequence[Path] = ()) -> None:
+        self._channel, self._attribute_tables = channel, attribute_tables
+        self._has_logs = self._probe_logs(ata_identify.identity(channel.confirm_serial()))
         self.identify()
+
+    def _probe_logs(self, page: ata_identify.AtaIdentity) -> dict[str, bool]:
+        def read(command: Command, advertised: bool) -> bytes:
+            reply = self._channel.send(command, check=False) if advertised else None
+            return reply.data if reply and reply.ok else bytes(ata.SECTOR)
+
+        smart = read(ata.smart_data(), page.smart_on)
+        # Not the log directory: reading that hangs some drives.
+        statistics = read(ata.read_log(ata_logs.DEVICE_STATISTICS), page.has_general_logs)
+        return {
+            "self-test": ata_logs.can_self_test(smart),
+            "error-log": ata_logs.has_error_log(smart),
+            "device-statistics": bool(ata_logs.statistics_pages(statistics)),
+        }
+
+    def require_usable(self) -> None:
+        sata_erase.require_unlocked(self._channel, self._page.security)
 
     def identify(self) -> None:
         backend = self._channel.backend
@@ -29,9 +52,23 @@ class SataSide:
             blocks=page.blocks,
             block_size=page.block_size,
             simulated=backend.address.simulated,
+            unique_id=page.unique_id,
+            layout=0,
+            after_trim=page.after_trim,
+            trim_unit_blocks=1,
         )
-        has = {"sata": True, "fua": page.has_fua, "trim": page.can_trim, "erase": page.can_trim}
-        self.capabilities = frozenset(name for name in has if has[name])
+        has = {
+            "sata": True,
+            "fua": page.has_fua,
+            "trim": page.can_trim,
+            "write-cache": page.has_write_cache,
+            "secure-erase": page.security.supported,
+            "enhanced-erase": page.security.supported and page.security.has_enhanced_erase,
+            "sanitize-block": page.can_sanitize_by_block,
+            "sanitize-crypto": page.can_sanitize_by_crypto,
+            "sanitize-overwrite": page.can_sanitize_by_overwrite,
+        }
+        self.capabilities = capabilities_of(has | self._has_logs, page.blocks, backend.can_discard)
         trim_sectors = min(page.trim_payload_sectors, backend.max_transfer_bytes // ata.SECTOR)
         self.limits = Limits(
             transfer_blocks=min(backend.max_transfer_bytes // page.block_size, ata.MAX_TRANSFER_BLOCKS),
@@ -54,8 +91,34 @@ class SataSide:
     def require_erase_permitted(self) -> None:
         """An erase reaches no further than a write."""
 
-    def secure_erase(self) -> str:
-        raise Unsupported("secure-erase")
+    def erase(self, method: str) -> str:
+        if method in _SANITIZE:
+            command = ata_security.sanitize(_SANITIZE[method])
+            sata_erase.sanitize(self._channel, command, self._channel.deadlines.for_erase(method))
+            return f"ATA {command.name}"
+        enhanced = method == "enhanced-erase"
+        sata_erase.security_erase(self._channel, enhanced=enhanced)
+        return f"ATA Security Erase, {'enhanced' if enhanced else 'normal'}"
+
+    def start_self_test(self, extended: bool) -> Command:
+        return ata.self_test(extended=extended)
+
+    def self_test(self) -> SelfTest:
+        with self._channel.watching():
+            return ata_logs.self_test(self._channel.send(ata.smart_data()).data)
+
+    def errors(self) -> list[ErrorEntry]:
+        page = self._channel.send(ata.smart_log(ata_logs.SUMMARY_ERROR_LOG)).data
+        self._channel.evidence.keep("error-log.bin", page)
+        with self._channel.watching():
+            return ata_logs.errors(page)
+
+    def write_cache(self) -> bool:
+        self.identify()
+        return self._page.write_cache_on
+
+    def set_write_cache(self, on: bool) -> Command:
+        return ata.set_write_cache(on)
 
     def health(self, label: str) -> Health:
         channel, backend = self._channel, self._channel.backend
@@ -65,7 +128,7 @@ class SataSide:
         channel.evidence.keep(f"smart-{label}.json", text.encode())
         outcome = "success"
         try:
-            return from_smartctl(text)
+            return from_smartctl(text, self._attribute_tables)
         except ValueError as error:
             outcome = str(error)
             raise BenchError(f"smartctl could not read SMART: {error}. Try `smartctl -s on`.") from None

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from ssdgate.errors import Refused
 from ssdgate.health.snapshot import Health
 from ssdgate.protocol.commands import Command
+from ssdgate.protocol.findings import ErrorEntry, SelfTest
 
 Range = tuple[int, int]
 """The first LBA and the number of blocks."""
@@ -21,6 +23,14 @@ class Identity:
     blocks: int
     block_size: int
     simulated: bool
+    unique_id: str
+    """NGUID and EUI-64, or the world wide name."""
+    layout: int
+    """NVMe: the LBA format and the protection settings, as Format takes them."""
+    after_trim: str
+    """What the drive claims that trimmed blocks read as: zeroes, ones, stable or unspecified."""
+    trim_unit_blocks: int
+    """It may ignore a TRIM of less than this, or of a part that is not aligned to it."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,7 @@ class Limits:
     trim_ranges: int
     trim_range_blocks: int
     trim_blocks: int | None = None
+    zeroes_blocks: int = 0
 
 
 class Side(Protocol):
@@ -49,13 +60,39 @@ class Side(Protocol):
 
     def trim(self, ranges: Sequence[Range]) -> Command: ...
 
+    def require_usable(self) -> None:
+        """Raises BenchError where the drive takes no I/O through no fault of its own."""
+
     def require_erase_permitted(self) -> None: ...
 
-    def secure_erase(self) -> str:
-        """Returns the method, in words."""
+    def erase(self, method: str) -> str:
+        """Takes an erase capability. Returns the method, in words."""
+
+    def start_self_test(self, extended: bool) -> Command: ...
+
+    def self_test(self) -> SelfTest: ...
+
+    def errors(self) -> list[ErrorEntry]: ...
+
+    def write_cache(self) -> bool: ...
+
+    def set_write_cache(self, on: bool) -> Command: ...
 
     def health(self, label: str) -> Health:
         """Keeps the raw pages in the evidence, under the label."""
+
+
+def whole_blocks(data: bytes, block_size: int) -> int:
+    blocks, rest = divmod(len(data), block_size)
+    if rest or not blocks:
+        raise Refused(f"{len(data)} bytes are not whole blocks of {block_size}. Pad the data.")
+    return blocks
+
+
+def capabilities_of(has: dict[str, bool], blocks: int, can_discard: bool) -> frozenset[str]:
+    has = has | {"over-2^32-blocks": blocks > 2**32, "discard": has["trim"] and can_discard}
+    has["erase"] = has["secure-erase"] or has["trim"]
+    return frozenset(name for name in has if has[name])
 
 
 def split(lba: int, blocks: int, most: int) -> Iterator[Range]:

@@ -1,11 +1,13 @@
 """Health from what `smartctl --json` says of a SATA drive."""
 
 import json
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from ssdgate.health.snapshot import Health
 
-ARGUMENTS = ("--json", "-d", "sat", "-iHA", "-l", "devstat")
+ARGUMENTS = ("--json", "-d", "sat", "-iHA", "-l", "devstat", "-l", "error")
 _REPORTED_UNCORRECTABLE = 187
 
 
@@ -14,7 +16,7 @@ def _statistics(report: dict[str, Any]) -> dict[tuple[int, int], int]:
     return {(p["number"], e["offset"]): e["value"] for p in pages for e in p.get("table", []) if "value" in e}
 
 
-def from_smartctl(text: str) -> Health:
+def from_smartctl(text: str, tables: Sequence[Path] = ()) -> Health:
     """Raises ValueError with the cause where the text holds no SMART data."""
     report = json.loads(text)
     attributes = report.get("ata_smart_attributes", {}).get("table", [])

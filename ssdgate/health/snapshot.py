@@ -14,3 +14,18 @@ class Health:
     temperature_c: int | None = None
     power_on_hours: int | None = None
     critical_warnings: tuple[str, ...] | None = None
+    reallocated_sectors: int | None = None
+    pending_sectors: int | None = None
+    crc_errors: int | None = None
+    spare_percent: int | None = None
+    spare_threshold_percent: int | None = None
+    temperature_limit_c: int | None = None
+    throttle_events: int | None = None
+    unsafe_shutdowns: int | None = None
+    power_cycles: int | None = None
+    error_log_entries: int | None = None
+    """How many errors the drive has ever logged."""
+    media_written_bytes: int | None = None
+    write_amplification: float | None = None
+    counter_unit_bytes: int | None = None
+    """The step in which the bytes written and read move."""

@@ -17,7 +17,7 @@ from ssdgate.health.kernel import is_recovery
 from ssdgate.linux import claims, sysfs
 from ssdgate.linux.kernel_log import KernelLog
 from ssdgate.linux.sysfs import Disk
-from ssdgate.protocol.commands import Command, Reply
+from ssdgate.protocol.commands import BlockRequest, Command, Reply
 from ssdgate.transport.child import Child
 from ssdgate.units import show
 from ssdgate.workload.fio_run import FioRun
@@ -37,9 +37,9 @@ def _require_privileges() -> None:
 
 
 class LinuxBackend:
-    """With `exclusive`, holds the drive and its serial number until closed."""
+    """Holds the serial number's lock until closed; with `exclusive`, the drive too."""
 
-    def __init__(self, disk: Disk, *, exclusive: bool) -> None:
+    def __init__(self, disk: Disk, *, exclusive: bool, transport: str | None = None) -> None:
         _require_privileges()
         self._disk = disk
         self._claimed: set[int] = set()
@@ -47,13 +47,13 @@ class LinuxBackend:
         self.counters = disk.paths
         self.command_spans: list[Span] = []
         with ExitStack() as held:
-            if exclusive:
-                held.callback(os.close, claims.lock_serial(disk.serial))
+            held.callback(os.close, claims.lock_serial(disk.serial))
             self._log = KernelLog(disk.log_names)
             held.callback(self._log.close)
+            self._log.set_clock()
             self._child = Child()
             held.callback(self._child.close)
-            transport = "libnvme" if disk.interface == "nvme" else "sgutils"
+            transport = transport if disk.interface == "nvme" else "sgutils"
             self._tools: dict[str, str] = self._child.call(_OPEN_DEADLINE_S, "load_transport", transport)
             self.path = self._hold(disk, "open", exclusive)
             if disk.namespace and self._child.call(_OPEN_DEADLINE_S, "namespace") != disk.namespace:
@@ -113,10 +113,23 @@ class LinuxBackend:
             raise DriveLost(f"the drive vanished: the kernel has dropped {self._disk.node}")
 
     def send(self, command: Command, timeout_s: float) -> Reply:
+        return self._ask(command.name, timeout_s, "send", command, timeout_s)
+
+    @property
+    def can_discard(self) -> bool:
+        return self._disk.queue("discard_max_bytes") not in ("", "0")
+
+    def request(self, request: BlockRequest, timeout_s: float) -> Reply:
+        return self._ask(request.operation, timeout_s, "request", request)
+
+    def reset(self, timeout_s: float) -> Reply:
+        return self._ask("reset", timeout_s, "reset", self._disk.reset_trigger())
+
+    def _ask(self, what: str, timeout_s: float, method: str, *arguments: object) -> Reply:
         sent = self.now()
-        hung = DriveLost(f"the drive hung: no answer to {command.name!r} within {show(timeout_s, 's')}")
+        hung = DriveLost(f"the drive hung: no answer to {what!r} within {show(timeout_s, 's')}")
         try:
-            reply: Reply = self._child.call(timeout_s + _GRACE_S, "send", command, timeout_s)
+            reply: Reply = self._child.call(timeout_s + _GRACE_S, method, *arguments)
         except TimeoutError:
             self.command_spans.append((sent, self.now()))
             raise hung from None
@@ -124,7 +137,7 @@ class LinuxBackend:
         if not reply.ok:
             self.require_present()
             if reply.errno in (errno.ENODEV, errno.ENXIO):
-                raise DriveLost(f"the drive vanished: {command.name!r} ended with {reply.words}")
+                raise DriveLost(f"the drive vanished: {what!r} ended with {reply.words}")
             if reply.errno in (errno.EINTR, errno.ETIMEDOUT) or reply.duration_s >= timeout_s:
                 raise hung
         return reply

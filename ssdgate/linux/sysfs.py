@@ -74,6 +74,15 @@ class Disk:
         names = {self.folder.name, *(path.name for path in self.paths + self.controllers)}
         return names | {part for part in self.folder.parts if re.fullmatch(r"ata\d+", part)}
 
+    def reset_trigger(self) -> tuple[str, str] | None:
+        """A sysfs file and what to write to it. libata has no device reset, but resets a link that it scans."""
+        if self.interface == "nvme":
+            return str(self.controllers[0] / "reset_controller"), "1"
+        if not any(re.fullmatch(r"ata\d+", part) for part in self.folder.parts):
+            return None
+        host, *address = self.owner.name.split(":")
+        return str(SYS / f"class/scsi_host/host{host}/scan"), " ".join(address)
+
     def link(self) -> str | None:
         for part in self.folder.parts:
             if port := re.fullmatch(r"ata(\d+)", part):

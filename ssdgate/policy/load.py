@@ -58,6 +58,11 @@ def _file_layers(name: str) -> list[Layer]:
         if (version := table.pop("format", FORMAT)) != FORMAT:
             raise Refused(f"{path} has format {version!r}; this ssdgate reads {FORMAT}. Upgrade ssdgate.")
         parent = table.pop("extends", DEFAULT)
+        if isinstance(health := table.get("health"), dict) and "attribute_tables" in health:
+            named = health["attribute_tables"]
+            health["attribute_tables"] = [
+                str(path.parent / str(f)) for f in (named if isinstance(named, list) else [named])
+            ]
         layers.insert(0, (str(path), table))
         if path == _BUILT_IN[DEFAULT]:
             return layers

@@ -19,10 +19,12 @@ from ssdgate.policy.quantities import (
     Period,
     Share,
     ShareLimit,
+    Size,
     Table,
     Time,
     TimeLimit,
 )
+from ssdgate.policy.waivers import Waiver
 from ssdgate.text import suggest
 
 FORMAT = 1
@@ -47,6 +49,22 @@ class Deadlines(Table):
     erase: Period
     trim: Period
     no_progress: Period
+    overwrite: Period
+    erase_progress: Period
+    reset: Period
+    self_test: Period
+
+    def for_erase(self, method: str) -> float:
+        return self.overwrite if method == "sanitize-overwrite" else self.erase
+
+
+class Integrity(Table):
+    verify_size: Annotated[Size, Field(ge=2**20)]
+
+
+class Erase(Table):
+    max_time: TimeLimit
+    max_overwrite_time: TimeLimit
 
 
 class Consistency(Table):
@@ -77,6 +95,19 @@ class Stalls(Table):
 class HealthLimits(Table):
     max_new_media_errors: CountLimit
     max_new_critical_warnings: CountLimit
+    max_new_reallocated_sectors: CountLimit
+    max_new_pending_sectors: CountLimit
+    max_new_crc_errors: CountLimit
+    max_new_unsafe_shutdowns: CountLimit
+    max_new_throttle_events: CountLimit
+    max_new_wear_used_percent: CountLimit
+    max_new_device_errors: CountLimit
+    max_new_unread_errors: CountLimit
+    max_new_resets: CountLimit
+    max_lost_spare_percent: CountLimit
+    max_counter_error: ShareLimit
+    counter_lag: Time
+    attribute_tables: Names
 
 
 @dataclass(frozen=True)
@@ -103,7 +134,10 @@ class Policy(Table):
     deadlines: Deadlines
     consistency: Consistency
     stalls: Stalls
+    integrity: Integrity
+    erase: Erase
     health: HealthLimits
+    waiver: list[Waiver] = Field(default=[])
     custom: dict[str, dict[str, Annotated[Limit, BeforeValidator(_custom_limit)]]] = Field(default={})
 
     def _entries(self) -> dict[str, tuple[Any, str]]:

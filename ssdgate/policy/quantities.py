@@ -32,7 +32,7 @@ def _reader(unit: units.Unit, *, optional: bool = False) -> BeforeValidator:
             raise ValueError(f'{written!r} is more than the whole. Write it like "25 %" or 0.25.')
         if unit == "s" and value > MAX_DURATION_S:
             raise ValueError(f"{written!r} is longer than a year. Check the unit.")
-        return value
+        return round(value) if unit == "B" else value
 
     return BeforeValidator(read)
 
@@ -46,6 +46,7 @@ OneOrMore = BeforeValidator(_listed)
 Time = Annotated[float, _reader("s"), InUnit("s")]
 Period = Annotated[float, _reader("s"), Field(gt=0), InUnit("s")]
 Share = Annotated[float, _reader("fraction"), InUnit("fraction")]
+Size = Annotated[int, _reader("B"), InUnit("B")]
 Number = Annotated[float, _reader(""), InUnit("")]
 Names = Annotated[list[str], OneOrMore]
 

@@ -88,6 +88,7 @@ _HARMLESS = (
 )
 # SMART read data, read thresholds, read log, return status. Its other features can write.
 _HARMLESS_SMART = (0xD0, 0xD1, 0xD5, 0xDA)
+_SMART_OFF_LINE, _SMART_KEY = 0xD4, 0xC24F00
 
 
 def effect(command: AtaCommand) -> Effect:
@@ -103,6 +104,11 @@ def effect(command: AtaCommand) -> Effect:
         return Effect.HARMLESS
     if registers.command == Op.SMART and registers.features in _HARMLESS_SMART:
         return Effect.HARMLESS
+    if (registers.command, registers.features) == (Op.SMART, _SMART_OFF_LINE) and registers.lba & 0xFF in (
+        1,
+        2,
+    ):
+        return Effect.HARMLESS  # the short and the extended self-test
     return Effect.DESTRUCTIVE
 
 
@@ -136,3 +142,28 @@ def trim(ranges: Sequence[tuple[int, int]]) -> AtaCommand:
         payload=entries.ljust(sectors * SECTOR, b"\0"),
         dma=True,
     )
+
+
+def set_write_cache(on: bool) -> AtaCommand:
+    name = f"turn the write cache {'on' if on else 'off'}"
+    return wrap(name, TaskFile(Op.SET_FEATURES, features=0x02 if on else 0x82))
+
+
+def read_log(log: int, page: int = 0) -> AtaCommand:
+    registers = TaskFile(Op.READ_LOG_EXT, count=1, lba=log | page << 8, extended=True)
+    return wrap(f"read log {log} page {page}", registers, read_length=SECTOR)
+
+
+def smart_data() -> AtaCommand:
+    return wrap("read SMART data", TaskFile(Op.SMART, 0xD0, count=1, lba=_SMART_KEY), read_length=SECTOR)
+
+
+def smart_log(log: int) -> AtaCommand:
+    return wrap(
+        f"read SMART log {log}", TaskFile(Op.SMART, 0xD5, count=1, lba=_SMART_KEY | log), read_length=SECTOR
+    )
+
+
+def self_test(*, extended: bool) -> AtaCommand:
+    name = f"{'extended' if extended else 'short'} self-test"
+    return wrap(name, TaskFile(Op.SMART, _SMART_OFF_LINE, lba=_SMART_KEY | (2 if extended else 1)))

@@ -7,6 +7,18 @@ from ssdgate.protocol.commands import MalformedPage, ascii_field, require_length
 
 
 @dataclass(frozen=True)
+class Security:
+    supported: bool
+    enabled: bool
+    locked: bool
+    frozen: bool
+    attempts_expired: bool
+    has_enhanced_erase: bool
+    erase_s: int | None
+    enhanced_erase_s: int | None
+
+
+@dataclass(frozen=True)
 class AtaIdentity:
     serial: str
     model: str
@@ -16,6 +28,16 @@ class AtaIdentity:
     can_trim: bool
     trim_payload_sectors: int
     has_fua: bool
+    after_trim: str
+    security: Security
+    can_sanitize_by_crypto: bool
+    can_sanitize_by_block: bool
+    can_sanitize_by_overwrite: bool
+    has_write_cache: bool
+    write_cache_on: bool
+    smart_on: bool
+    has_general_logs: bool
+    unique_id: str
 
 
 def _text(page: bytes, first_word: int, last_word: int) -> str:
@@ -25,6 +47,10 @@ def _text(page: bytes, first_word: int, last_word: int) -> str:
 
 def serial(page: bytes) -> str:
     return _text(page, 10, 19)
+
+
+def _erase_time_s(word: int) -> int | None:
+    return 120 * (word & 0x7FFF if word >> 15 else word & 0xFF) or None
 
 
 def identity(page: bytes) -> AtaIdentity:
@@ -50,4 +76,23 @@ def identity(page: bytes) -> AtaIdentity:
         can_trim=bit(169, 0),
         trim_payload_sectors=1 if word[105] in (0, 0xFFFF) else word[105],
         has_fua=bit(84, 6),
+        after_trim="unspecified" if not bit(69, 14) else "zeroes" if bit(69, 5) else "stable",
+        security=Security(
+            supported=bit(82, 1) and bit(128, 0),
+            enabled=bit(128, 1),
+            locked=bit(128, 2),
+            frozen=bit(128, 3),
+            attempts_expired=bit(128, 4),
+            has_enhanced_erase=bit(128, 5),
+            erase_s=_erase_time_s(word[89]),
+            enhanced_erase_s=_erase_time_s(word[90]),
+        ),
+        can_sanitize_by_crypto=bit(59, 12) and bit(59, 13),
+        can_sanitize_by_block=bit(59, 12) and bit(59, 15),
+        can_sanitize_by_overwrite=bit(59, 12) and bit(59, 14),
+        has_write_cache=bit(82, 5),
+        write_cache_on=bit(85, 5),
+        smart_on=bit(85, 0),
+        has_general_logs=bit(84, 5),
+        unique_id="".join(f"{part:04x}" for part in word[108:112]) if any(word[108:112]) else "",
     )

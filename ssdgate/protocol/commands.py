@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import Literal
 
 
 class Effect(Enum):
@@ -93,3 +94,13 @@ def number(page: bytes, offset: int, length: int) -> int:
 
 def ascii_field(raw: bytes) -> str:
     return raw.decode("ascii", errors="backslashreplace").strip(" \0")
+
+
+@dataclass(frozen=True)
+class BlockRequest:
+    """Not a command: the kernel's block layer chooses those. In bytes."""
+
+    operation: Literal["read", "write", "discard"]
+    offset: int
+    length: int
+    payload: bytes = field(default=b"", repr=False)

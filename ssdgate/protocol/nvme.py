@@ -58,6 +58,14 @@ class SecureErase(IntEnum):
     CRYPTO = 2
 
 
+class Sanitize(IntEnum):
+    BLOCK = 2
+    OVERWRITE = 3
+    CRYPTO = 4
+
+
+WRITE_CACHE_FEATURE = 0x06
+FORMAT_LAYOUT_BITS = 0x31FF
 _HARMLESS_ADMIN = (Admin.GET_LOG, Admin.IDENTIFY, Admin.GET_FEATURES, Admin.SELF_TEST)
 _HARMLESS_IO = (Io.FLUSH, Io.READ, Io.COMPARE)
 
@@ -93,13 +101,36 @@ def get_log(log: Log, length: int, *, offset: int = 0, specific: int = 0) -> Nvm
     )
 
 
-def format_nvm(nsid: int, namespace: Namespace, erase: SecureErase) -> NvmeCommand:
-    """Keeps the namespace's LBA format, metadata and protection settings."""
+def format_layout(namespace: Namespace) -> int:
+    """The bits of a Format that keep the namespace's LBA format, metadata and protection settings."""
     index = namespace.format_index
     cdw10 = index & 0xF | namespace.extended_metadata << 4 | namespace.protection_type << 5
-    cdw10 |= namespace.protection_first << 8 | erase << 9 | (index >> 4) << 12
+    return cdw10 | namespace.protection_first << 8 | (index >> 4) << 12
+
+
+def format_nvm(nsid: int, namespace: Namespace, erase: SecureErase) -> NvmeCommand:
     name = f"format with {erase.name.lower().replace('_', ' ')} erase"
-    return NvmeCommand(name, True, Admin.FORMAT, nsid, cdw10=cdw10)
+    return NvmeCommand(name, True, Admin.FORMAT, nsid, cdw10=format_layout(namespace) | erase << 9)
+
+
+def sanitize(action: Sanitize) -> NvmeCommand:
+    """An overwrite makes one pass of zeroes: a count of 0 would mean sixteen."""
+    passes = int(action == Sanitize.OVERWRITE)
+    return NvmeCommand(f"sanitize by {action.name.lower()}", True, Admin.SANITIZE, cdw10=action | passes << 4)
+
+
+def self_test(nsid: int, *, extended: bool) -> NvmeCommand:
+    name = f"{'extended' if extended else 'short'} self-test"
+    return NvmeCommand(name, True, Admin.SELF_TEST, nsid, cdw10=2 if extended else 1)
+
+
+def get_write_cache() -> NvmeCommand:
+    return NvmeCommand("get the write cache", True, Admin.GET_FEATURES, cdw10=WRITE_CACHE_FEATURE)
+
+
+def set_write_cache(on: bool) -> NvmeCommand:
+    name = f"turn the write cache {'on' if on else 'off'}"
+    return NvmeCommand(name, True, Admin.SET_FEATURES, cdw10=WRITE_CACHE_FEATURE, cdw11=int(on))
 
 
 def _block_words(lba: int, blocks: int, flags: int = 0) -> tuple[int, int, int]:
@@ -118,6 +149,11 @@ def write(nsid: int, lba: int, data: bytes, block_size: int, *, fua: bool = Fals
     blocks = len(data) // block_size
     words = _block_words(lba, blocks, fua << 30)
     return NvmeCommand(f"write {blocks} at {lba}", False, Io.WRITE, nsid, *words, payload=data)
+
+
+def write_zeroes(nsid: int, lba: int, blocks: int, *, deallocate: bool = False) -> NvmeCommand:
+    words = _block_words(lba, blocks, deallocate << 25)
+    return NvmeCommand(f"write {blocks} zeroes at {lba}", False, Io.WRITE_ZEROES, nsid, *words)
 
 
 def flush(nsid: int) -> NvmeCommand:

@@ -19,6 +19,16 @@ class Controller:
     can_trim: bool
     erase_reaches_all_namespaces: bool
     has_write_cache: bool
+    can_crypto_erase: bool = False
+    can_sanitize_by_crypto: bool = False
+    can_sanitize_by_block: bool = False
+    can_sanitize_by_overwrite: bool = False
+    can_self_test: bool = False
+    can_write_zeroes: bool = False
+    has_telemetry: bool = False
+    error_log_entries: int = 1
+    warning_temperature_kelvin: int = 0
+    extended_self_test_s: int = 0
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,9 @@ class Namespace:
     extended_metadata: bool
     protection_type: int
     protection_first: bool
+    after_trim: str = "stable"
+    trim_granule_blocks: int = 1
+    unique_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -56,6 +69,16 @@ def controller(page: bytes) -> Controller:
         can_trim=bool(io_commands & 1 << 2),
         erase_reaches_all_namespaces=bool(format_attributes & 0b11),
         has_write_cache=bool(page[525] & 1),
+        can_crypto_erase=bool(format_attributes & 1 << 2),
+        can_sanitize_by_crypto=bool(page[328] & 1),
+        can_sanitize_by_block=bool(page[328] & 1 << 1),
+        can_sanitize_by_overwrite=bool(page[328] & 1 << 2),
+        can_self_test=bool(admin_commands & 1 << 4),
+        can_write_zeroes=bool(io_commands & 1 << 3),
+        has_telemetry=bool(page[261] & 1 << 3),
+        error_log_entries=page[262] + 1,
+        warning_temperature_kelvin=number(page, 266, 2),
+        extended_self_test_s=60 * number(page, 316, 2),
     )
 
 
@@ -74,6 +97,9 @@ def namespace(page: bytes) -> Namespace:
         extended_metadata=bool(formatted & 1 << 4),
         protection_type=protection & 0b111,
         protection_first=bool(protection & 1 << 3),
+        after_trim={1: "zeroes", 2: "ones"}.get(page[33] & 0b111, "stable"),
+        trim_granule_blocks=number(page, 68, 2) + 1 if page[24] & 1 << 4 else 1,
+        unique_id=page[104:128].hex() if any(page[104:128]) else "",
     )
 
 
@@ -85,3 +111,7 @@ def namespace_list(page: bytes) -> list[int]:
 def trim_limits(page: bytes) -> TrimLimits:
     require_length(page, 16, "the command set's limits")
     return TrimLimits(*struct.unpack_from("<BIQ", page, 3))
+
+
+def max_zeroes_bytes(page: bytes) -> int | None:
+    return 4096 << page[1] if page[1] else None

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
-from ssdgate.protocol.commands import MalformedPage, number, require_length
+from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_length
+from ssdgate.protocol.findings import ErrorEntry, SelfTest
+from ssdgate.protocol.nvme_status import BAD_REQUESTS, describe
 
-SMART_LENGTH = 512
+SMART_LENGTH = SANITIZE_LENGTH = 512
+SELF_TEST_LENGTH = 564
+ERROR_ENTRY_LENGTH = 64
 DATA_UNIT_BYTES = 512_000
 CRITICAL_WARNINGS = (
     "spare below threshold",
@@ -57,3 +61,61 @@ def smart(page: bytes) -> SmartLog:
 def critical_warnings(bits: int) -> list[str]:
     names = (*CRITICAL_WARNINGS, "warning bit 6", "warning bit 7")
     return [name for bit, name in enumerate(names) if bits >> bit & 1]
+
+
+def errors(page: bytes) -> list[ErrorEntry]:
+    """Newest first."""
+    entries = []
+    for at in range(0, len(page) - ERROR_ENTRY_LENGTH + 1, ERROR_ENTRY_LENGTH):
+        if count := number(page, at, 8):
+            status = number(page, at + 12, 2) >> 1 & 0x7FF
+            entries.append(
+                ErrorEntry(count, describe(status), number(page, at + 16, 8), status in BAD_REQUESTS)
+            )
+    return sorted(entries, key=lambda entry: -entry.number)
+
+
+@dataclass(frozen=True)
+class FirmwareSlots:
+    active: int
+    next_active: int | None
+    """The slot that the next reset activates."""
+    revisions: dict[int, str]
+
+
+def firmware_slots(page: bytes) -> FirmwareSlots:
+    require_length(page, 64, "the firmware slot log")
+    revisions = {slot: ascii_field(page[8 * slot : 8 * slot + 8]) for slot in range(1, 8)}
+    return FirmwareSlots(page[0] & 7, page[0] >> 4 & 7 or None, {s: r for s, r in revisions.items() if r})
+
+
+def self_test(page: bytes) -> SelfTest:
+    require_length(page, SELF_TEST_LENGTH, "the self-test log")
+    result = page[4] & 0xF
+    if page[0] & 0xF:
+        return SelfTest(True, (page[1] & 0x7F) / 100, None, "running")
+    if result in (0, 5, 6, 7):
+        return SelfTest(False, 1, result == 0, f"failed (result {result})" if result else "passed")
+    return SelfTest(False, 1, None, "not logged" if result == 0xF else f"aborted (result {result})")
+
+
+@dataclass(frozen=True)
+class SanitizeLog:
+    state: str
+    progress: float
+    cdw10: int
+
+
+def sanitize(page: bytes) -> SanitizeLog:
+    require_length(page, 8, "the sanitize log")
+    states = {0: "never sanitized", 1: "done", 2: "running", 3: "failed", 4: "done"}
+    return SanitizeLog(
+        states.get(page[2] & 0b111, "unknown"), number(page, 0, 2) / 0x10000, number(page, 4, 4)
+    )
+
+
+def telemetry_length(header: bytes, area: int) -> int:
+    require_length(header, 512, "the telemetry header")
+    if area not in (1, 2, 3):
+        raise ValueError(f"telemetry has the data areas 1 to 3, not {area}")
+    return 512 * (1 + number(header, 6 + 2 * area, 2))

@@ -44,6 +44,10 @@ class Status(IntEnum):
     ABORTED_BY_THE_HOST = 0x371
 
 
+BAD_REQUESTS = (
+    *(Status.INVALID_OPCODE, Status.INVALID_FIELD, Status.INVALID_NAMESPACE_OR_FORMAT),
+    *(Status.INVALID_LOG_PAGE, Status.LBA_OUT_OF_RANGE, Status.FEATURE_NOT_CHANGEABLE),
+)
 _WORDS = {status.value: status.name.lower().replace("_", " ").replace("lba", "LBA") for status in Status}
 
 

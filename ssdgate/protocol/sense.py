@@ -39,6 +39,11 @@ def _fixed_registers(sense: bytes) -> AtaRegisters | None:
     return None
 
 
+def describe(status: int, error: int) -> str:
+    causes = [name for bit, name in _ERROR_BITS.items() if error & bit] or ["device fault"]
+    return f"{', '.join(causes)} (status {status:#04x}, error {error:#04x})"
+
+
 def reply(scsi_status: int, sense: bytes, data: bytes = b"") -> Reply:
     form = sense[0] & 0x7F if sense else 0
     if form in (0x72, 0x73) and len(sense) >= 8:
@@ -52,8 +57,7 @@ def reply(scsi_status: int, sense: bytes, data: bytes = b"") -> Reply:
 
     status = registers.status if registers else None
     if registers and registers.status & _ERROR_OR_FAULT:
-        causes = [name for bit, name in _ERROR_BITS.items() if registers.error & bit] or ["device fault"]
-        words = f"{', '.join(causes)} (status {registers.status:#04x}, error {registers.error:#04x})"
+        words = describe(registers.status, registers.error)
     elif key == _NO_SENSE or (key == _RECOVERED and (registers or code == _REGISTERS_AVAILABLE)):
         return Reply(ok=True, words="success", data=data, status=status, registers=registers)
     else:

@@ -26,6 +26,8 @@ class Check(Model):
     unit: str
     passed: bool | None
     detail: str = ""
+    waiver: str | None = None
+    """The reason for which the policy lets this failure pass."""
 
 
 class Metrics(Model):
@@ -82,8 +84,9 @@ class TestResult(Model):
     outcome: Outcome = "not-run"
     reason: str = ""
     measured: bool = False
-    excused: bool = False
+    waived: bool = False
     """The policy lets this outcome pass."""
+    waivers: list[str] = []
     checks: list[Check] = []
     workloads: list[WorkloadResult] = []
     metrics: Metrics = Field(default_factory=Metrics)
@@ -111,6 +114,15 @@ class DriveResult(Model):
     capabilities: list[str] = []
 
 
+class WaiverUse(Model):
+    drive: str
+    reason: str
+    check: str | None
+    test: str | None
+    needed: bool | None
+    """False once all that it covers has passed; None if none of that was measured."""
+
+
 class RunRecord(Model):
     format: int = FORMAT
     verdict: Verdict = "inconclusive"
@@ -124,3 +136,6 @@ class RunRecord(Model):
     bench: dict[str, Any]
     drives: list[DriveResult]
     tests: list[TestResult]
+    left_out: dict[str, str] = {}
+    """Tests behind an opt-in that was not given, each with the option that brings it in."""
+    waivers: list[WaiverUse] = []

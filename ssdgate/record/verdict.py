@@ -13,11 +13,11 @@ def _count(tests: Sequence[TestResult]) -> str:
 
 
 def decide(tests: Sequence[TestResult], *, finished: bool) -> tuple[Verdict, str]:
-    if failed := [test for test in tests if test.outcome == "fail" and not test.excused]:
+    if failed := [test for test in tests if test.outcome == "fail" and not test.waived]:
         return "fail", f"{_count(failed)} failed"
     if not finished:
         return "inconclusive", "the run did not finish"
-    if undecided := [t for t in tests if t.outcome not in ("pass", "unsupported") and not t.excused]:
+    if undecided := [t for t in tests if t.outcome not in ("pass", "unsupported") and not t.waived]:
         return "inconclusive", f"{_count(undecided)} gave no answer"
     if not any(test.measured and test.outcome in ("pass", "fail") for test in tests):
         return "inconclusive", "nothing was measured"

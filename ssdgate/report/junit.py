@@ -18,7 +18,7 @@ def _properties(parent: ElementTree.Element, values: list[tuple[str, object]]) -
 
 def _tag(test: TestResult) -> str | None:
     """An inconclusive test is an error: CI systems show a skip as green."""
-    if test.outcome == "unsupported" or test.excused:
+    if test.outcome == "unsupported" or test.waived:
         return "skipped"
     return {"pass": None, "fail": "failure"}.get(test.outcome, "error")
 

@@ -23,16 +23,38 @@ def describe_drive(drive: DriveResult) -> str:
 
 def check_cells(check: Check) -> tuple[str, str, str, str]:
     result = {True: "pass", False: "fail", None: "inconclusive"}[check.passed]
+    result = "waived" if check.waiver else result
     if check.op == "==":
         return check.name, "holds" if check.passed else "broken", "", result
     return check.name, show(check.value, check.unit), f"{check.op} {show(check.limit, check.unit)}", result
 
 
+def _outcome(test: TestResult) -> str:
+    return f"{test.outcome}, waived" if test.waived else test.outcome
+
+
+def _remarks(record: RunRecord) -> Iterator[str]:
+    for test in record.tests:
+        if test.outcome == "unsupported":
+            yield f"Unsupported: {test.id}: {test.reason}"
+    for test_id, option in record.left_out.items():
+        yield f"Left out: {test_id}: it needs {option}"
+    for use in record.waivers:
+        state = {True: "Waived", False: "Waiver no longer needed", None: "Waiver not exercised"}[use.needed]
+        if use.needed is False and record.partial:
+            state = "Waiver not needed by these tests"
+        yield f"{state}: {' in '.join(filter(None, (use.check, use.test)))}: {use.reason}"
+
+
 def _rows(test: TestResult) -> Iterator[tuple[str, ...]]:
-    yield test.id, "", "", test.outcome
+    yield test.id, "", "", _outcome(test)
     for check in test.checks:
         # The counters that every test gets unasked would bury the rest.
-        if not (check.passed and check.name.startswith("health.max_new_") and not check.value):
+        if not (
+            check.passed
+            and check.name.startswith(("health.max_new_", "health.max_lost_"))
+            and not check.value
+        ):
             name, *cells = check_cells(check)
             yield f"  {name}", *cells
 
@@ -41,14 +63,16 @@ def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
     say(console)
     say_table(console, CHECK_HEADINGS, (row for test in record.tests for row in _rows(test)))
     for test in record.tests:
-        if test.outcome != "pass":
+        if test.outcome not in ("pass", "unsupported"):
             say(console)
-            say(console, f"{test.outcome.upper()} {test.id}", STYLES.get(test.outcome, ""))
-            lines = test.reason.splitlines()
+            say(console, f"{_outcome(test).upper()} {test.id}", STYLES.get(test.outcome, ""))
+            lines = [*test.reason.splitlines(), *test.notes]
             if test.evidence and test.outcome in ("fail", "inconclusive"):
                 lines.append(f"Evidence: {folder / test.evidence}/")
             say(console, "\n".join(f"  {line}" for line in lines))
     say(console)
+    for remark in _remarks(record):
+        say(console, one_line(remark))
     for drive in record.drives:
         say(console, describe_drive(drive))
     say(console, f"Record: {folder}/")

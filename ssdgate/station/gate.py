@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Sequence
 
 from ssdgate import units
 from ssdgate.analysis.reading import Reading, StallReading
@@ -10,6 +11,8 @@ from ssdgate.policy.model import Limit, Policy, limit_of
 from ssdgate.record.checks import judge
 from ssdgate.record.model import Check, Comparison
 from ssdgate.units import Quantity
+
+_SHOWN = 3
 
 
 class Gate:
@@ -35,6 +38,14 @@ class Gate:
         """Something that must be so. `detail` says what was found where it is not."""
         value = None if holds is None else float(bool(holds))
         self._checks.append(judge(name, value, "==", 1, "", "" if holds else detail))
+
+    def none_of(self, name: str, problems: Sequence[object] | None) -> None:
+        """A list that must be empty, such as `stamps.mismatches()`."""
+        shown = "; ".join(map(str, problems[:_SHOWN])) if problems else ""
+        more = f"; and {len(problems) - _SHOWN} more" if problems and len(problems) > _SHOWN else ""
+        self._checks.append(
+            judge(name, None if problems is None else len(problems), "<=", 0, "", shown + more)
+        )
 
     def _hold(self, key: str, value: float | None, op: Comparison, own: Quantity | None, detail: str) -> None:
         if value is not None and (isinstance(value, bool) or not isinstance(value, numbers.Real)):

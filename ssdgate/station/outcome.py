@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ssdgate.errors import DriveFailure, NotRun, SsdgateError, Unsupported
+from ssdgate.errors import DriveFailure, DriveLost, NotRun, SsdgateError, Unsupported
 from ssdgate.policy.model import Plan
+from ssdgate.policy.waivers import Waiver
 from ssdgate.record.checks import describe
-from ssdgate.record.model import Check, Outcome, TestResult
+from ssdgate.record.model import Check, Outcome, TestResult, WaiverUse
 
 _WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "not-run", "unsupported")
 
@@ -16,6 +17,8 @@ class Finding:
     outcome: Outcome
     reason: str
     capability: str | None = None
+    check: Check | None = None
+    waivable: bool = True
 
 
 def finding_of(error: SsdgateError) -> Finding:
@@ -23,25 +26,60 @@ def finding_of(error: SsdgateError) -> Finding:
         return Finding("unsupported", str(error), error.capability)
     if isinstance(error, NotRun):
         return Finding("not-run", str(error))
-    return Finding("fail" if isinstance(error, DriveFailure) else "inconclusive", str(error))
+    return Finding(
+        "fail" if isinstance(error, DriveFailure) else "inconclusive",
+        str(error),
+        waivable=not isinstance(error, DriveLost),
+    )
 
 
 def findings_of_checks(checks: Iterable[Check]) -> list[Finding]:
     unpassed = (check for check in checks if not check.passed)
     return [
-        Finding("fail" if check.passed is False else "inconclusive", describe(check)) for check in unpassed
+        Finding("fail" if check.passed is False else "inconclusive", describe(check), check=check)
+        for check in unpassed
     ]
 
 
-def settle_outcome(result: TestResult, findings: Sequence[Finding], plan: Plan) -> None:
-    required = [
-        Finding("fail", f"{finding.reason}, which the policy requires")
-        if finding.capability in plan.require
-        else finding
-        for finding in findings
-    ]
-    ranked = sorted(required, key=lambda finding: _WORST_FIRST.index(finding.outcome))
-    result.outcome = ranked[0].outcome if ranked else "pass"
-    result.reason = "\n".join(dict.fromkeys(finding.reason for finding in ranked))
+def _waiver_for(finding: Finding, test_id: str, waivers: Sequence[Waiver]) -> str | None:
+    """Only a measured failure can be waived: no policy makes a drive pass that hung, or was not measured."""
+    if finding.outcome != "fail" or not finding.waivable:
+        return None
+    check = finding.check.name if finding.check else None
+    return next((waiver.reason for waiver in waivers if waiver.covers(test_id, check)), None)
+
+
+def settle_outcome(
+    result: TestResult, findings: Sequence[Finding], plan: Plan, waivers: Sequence[Waiver]
+) -> None:
+    standing, waived, reasons = [], [], []
+    for finding in findings:
+        if finding.capability in plan.require:
+            finding = Finding("fail", f"{finding.reason}, which the policy requires")
+        if reason := _waiver_for(finding, result.id, waivers):
+            waived.append(f"{finding.reason} (waived: {reason})")
+            reasons.append(reason)
+            if finding.check:
+                finding.check.waiver = reason
+        else:
+            standing.append(finding)
+    standing.sort(key=lambda finding: _WORST_FIRST.index(finding.outcome))
+    result.outcome = standing[0].outcome if standing else "fail" if waived else "pass"
+    result.reason = "\n".join(dict.fromkeys([*(finding.reason for finding in standing), *waived]))
+    result.waivers = list(dict.fromkeys(reasons))
     names = {result.suite, result.id, result.id.partition("[")[0]}
-    result.excused = result.outcome == "not-run" and not names.isdisjoint(plan.may_not_run)
+    may_not_run = result.outcome == "not-run" and not names.isdisjoint(plan.may_not_run)
+    result.waived = may_not_run or bool(waived and not standing)
+
+
+def use_of(waiver: Waiver, serial: str, tests: Sequence[TestResult]) -> WaiverUse:
+    own = [test for test in tests if test.drive == serial]
+    if waiver.check is None:
+        outcomes = [test.outcome for test in own if waiver.covers(test.id, None)]
+        results = [{"pass": True, "fail": False}.get(each) for each in outcomes if each != "unsupported"]
+    else:
+        results = [
+            check.passed for test in own for check in test.checks if waiver.covers(test.id, check.name)
+        ]
+    needed = True if False in results else False if results and all(results) else None
+    return WaiverUse(drive=serial, reason=waiver.reason, check=waiver.check, test=waiver.test, needed=needed)

@@ -9,7 +9,9 @@ from ssdgate.drive.guard import Permissions
 from ssdgate.drive.opening import open_backend
 from ssdgate.drive.side import Side
 from ssdgate.errors import DriveFailure
+from ssdgate.health import vendors
 from ssdgate.policy.model import Policy
+from ssdgate.policy.waivers import Waiver
 from ssdgate.protocol.commands import Effect
 from ssdgate.record.model import DriveResult
 
@@ -17,14 +19,24 @@ from ssdgate.record.model import DriveResult
 class Station:
     """Opening it writes nothing. A drive that cannot say who it is has failed, and gets a record."""
 
-    def __init__(self, name: str, permissions: Permissions, policy: Policy, seed: int, folder: Path) -> None:
+    def __init__(
+        self,
+        name: str,
+        permissions: Permissions,
+        policy: Policy,
+        seed: int,
+        folder: Path,
+        transport: str | None = None,
+    ) -> None:
         self.policy, self.seed, self.folder = policy, seed, folder
-        backend = open_backend(name, exclusive=True)
+        tables = [Path(table) for table in policy.health.attribute_tables]
+        vendors.load(tables)  # a broken table is refused before the first write
+        backend = open_backend(name, exclusive=True, transport=transport)
         self.channel = Channel(backend, permissions, policy.deadlines)
         self._side: Side | DriveFailure
         try:
             self.bench = backend.bench()
-            self._side = open_side(self.channel)
+            self._side = open_side(self.channel, tables)
         except DriveFailure as failure:
             self._side = failure
         except BaseException:
@@ -56,13 +68,23 @@ class Station:
             drive.capabilities = sorted(self._side.capabilities)
         return drive
 
-    def require_permitted(self, states: Iterable[str]) -> None:
+    @property
+    def waivers(self) -> list[Waiver]:
+        """Those for this model and the firmware that it runs now."""
+        drive = self.describe()
+        return [w for w in self.policy.waiver if drive.model and w.is_for(drive.model, drive.firmware or "")]
+
+    def opted_in(self, opt_in: str) -> bool:
+        return self.channel.guard.opted_in(Effect(opt_in))
+
+    def require_permitted(self, *, writes: bool, erases: bool, opt_ins: Iterable[str]) -> None:
         """Refuses before the first write what the guard would refuse in mid-run."""
-        needed = set(states)
-        if needed and not isinstance(self._side, DriveFailure):
-            self.channel.guard.require(Effect.DESTRUCTIVE)
-            if needed != {"any"}:
-                self._side.require_erase_permitted()
+        if isinstance(self._side, DriveFailure):
+            return
+        for effect in [Effect.DESTRUCTIVE] * writes + [Effect(opt_in) for opt_in in opt_ins]:
+            self.channel.guard.require(effect)
+        if erases:
+            self._side.require_erase_permitted()
 
     def close(self) -> None:
         self.channel.backend.close()

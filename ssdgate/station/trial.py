@@ -12,7 +12,7 @@ from ssdgate.record.checks import judge
 from ssdgate.record.folder import save_trace
 from ssdgate.record.model import Metrics, TestResult, WorkloadResult
 from ssdgate.station.gate import Gate
-from ssdgate.station.health_check import hold_health
+from ssdgate.station.health_check import hold_error_log, hold_health, hold_kernel_log
 from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
 from ssdgate.station.station import Station
 from ssdgate.text import file_name
@@ -69,6 +69,7 @@ class Trial:
         drive = Drive(self._channel, station.side, f"{station.seed} {self.result.id}")
         self.result.health.before = self._read_health("before")
         drive.require(*self._requires)
+        station.side.require_usable()
         prepare(drive, self._state, self.policy)
         self._activity_before_body = self._activity()
         return drive
@@ -111,6 +112,23 @@ class Trial:
             try:
                 health.after = self._read_health("after")
                 hold_health(self.gate, health.before, health.after)
+                self._hold_logs(health.before.error_log_entries, health.after.error_log_entries)
+            except SsdgateError as error:
+                self.findings.append(finding_of(error))
+
+    def _hold_logs(self, errors_before: int | None, errors_after: int | None) -> None:
+        side, evidence = self._station.side, self._evidence
+        lines = list(enumerate(self._channel.backend.kernel_messages()))[self._kernel_lines_before :]
+        hold_kernel_log(self.gate, [text for at, (_, text) in lines if at not in evidence.own_kernel_lines])
+        if errors_before is not None and errors_after is not None and "error-log" in side.capabilities:
+            fresh = range(errors_before + 1, min(errors_after, errors_before + 2**32) + 1)
+            hold_error_log(self.gate, fresh, side.errors() if fresh else [], evidence.expected_failures)
+
+    def _restore_write_cache(self) -> None:
+        on, self._channel.write_cache_to_restore = self._channel.write_cache_to_restore, None
+        if on is not None and not self._channel.lost:
+            try:
+                self._channel.send(self._station.side.set_write_cache(on))
             except SsdgateError as error:
                 self.findings.append(finding_of(error))
 
@@ -121,11 +139,12 @@ class Trial:
         errors = [*self._evidence.errors, *filter(None, [self._channel.lost])]
         findings = [*self.findings, *map(finding_of, errors), *findings_of_checks(self.gate._checks)]
         self.result.checks = list(self.gate._checks)
-        settle_outcome(self.result, findings, self.policy.plan)
+        settle_outcome(self.result, findings, self.policy.plan, self._station.waivers)
         return self.result
 
     def conclude(self) -> TestResult:
         result, evidence, backend = self.result, self._evidence, self._channel.backend
+        self._restore_write_cache()
         # After an interruption, pytest tears the fixtures down only when the session ends.
         self._concluded = True
         self._channel.evidence = Evidence(None, backend.address.node, backend.now())

@@ -7,17 +7,21 @@ import contextlib
 import errno
 import fcntl
 import os
+import shutil
 import stat
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
 
 from ssdgate.errors import Refused, SsdgateError
-from ssdgate.protocol.commands import Command, Reply
+from ssdgate.protocol.commands import BlockRequest, Command, Reply, host_error
+from ssdgate.transport import kernel_calls
 from ssdgate.transport.base import Transport
 from ssdgate.transport.libnvme import Libnvme
+from ssdgate.transport.nvme_cli import NvmeCli
 from ssdgate.transport.sgutils import Sgutils
 
 _NVME_IOCTL_ID = 0x4E40
@@ -30,7 +34,7 @@ def _open(node: str, device_number: int, exclusive: bool) -> int:
     give_up = time.monotonic() + _BUSY_PATIENCE_S
     while True:
         try:
-            descriptor = os.open(node, os.O_RDWR | os.O_EXCL if exclusive else os.O_RDONLY)
+            descriptor = os.open(node, os.O_RDWR | os.O_EXCL | os.O_DIRECT if exclusive else os.O_RDONLY)
             break
         except OSError as error:
             if error.errno != errno.EBUSY or time.monotonic() > give_up:
@@ -57,12 +61,35 @@ def _keep_udev_away(descriptor: int) -> None:
             time.sleep(0.05)
 
 
+def _any_nvme_transport() -> Libnvme | NvmeCli:
+    try:
+        return Libnvme()
+    except Refused:
+        if shutil.which("nvme"):
+            return NvmeCli()
+        raise
+
+
+def _timed(act: Callable[[], Reply]) -> Reply:
+    start = time.monotonic()
+    try:
+        reply = act()
+    except OSError as error:
+        reply = host_error(error.errno or errno.EIO)
+    return replace(reply, start_s=start, duration_s=time.monotonic() - start)
+
+
 class Holder:
     _transport: Transport[Any]
     _descriptor: int
 
     def load_transport(self, name: str) -> dict[str, str]:
-        self._transport = Sgutils() if name == "sgutils" else Libnvme()
+        kinds: dict[str, Callable[[], Transport[Any]]] = {
+            "sgutils": Sgutils,
+            "libnvme": Libnvme,
+            "nvme-cli": NvmeCli,
+        }
+        self._transport = kinds.get(name, _any_nvme_transport)()
         return self._transport.tools
 
     def open(self, node: str, device_number: int, exclusive: bool) -> str:
@@ -77,9 +104,13 @@ class Holder:
         return fcntl.ioctl(self._descriptor, _NVME_IOCTL_ID)
 
     def send(self, command: Command, timeout_s: float) -> Reply:
-        start = time.monotonic()
-        reply = self._transport.send(self._descriptor, command, timeout_s)
-        return replace(reply, start_s=start, duration_s=time.monotonic() - start)
+        return _timed(lambda: self._transport.send(self._descriptor, command, timeout_s))
+
+    def request(self, request: BlockRequest) -> Reply:
+        return _timed(lambda: kernel_calls.request(self._descriptor, request))
+
+    def reset(self, trigger: tuple[str, str] | None) -> Reply:
+        return _timed(lambda: kernel_calls.reset(self._descriptor, trigger))
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
 """The `nvme` or `sg_raw` arguments that send the same command."""
 
 import math
+import shlex
 
-from ssdgate.protocol.commands import AtaCommand, Command, NvmeCommand
+from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand
 
 
 def _nvme(command: NvmeCommand, node: str, timeout_s: float, payload_file: str) -> list[str]:
@@ -30,3 +31,17 @@ def arguments(command: Command, node: str, timeout_s: float, payload_file: str) 
     if isinstance(command, NvmeCommand):
         return _nvme(command, node, timeout_s, payload_file)
     return _sg_raw(command, node, timeout_s, payload_file)
+
+
+def block_request(request: BlockRequest, node: str) -> str:
+    """A write is replayed with random data."""
+    offset, length = request.offset, request.length
+    lines = {
+        "discard": ["blkdiscard", "--force", f"--offset={offset}", f"--length={length}", node],
+        "read": ["dd", f"if={node}", "iflag=direct,skip_bytes", f"skip={offset}", f"bs={length}", "count=1"],
+        "write": [
+            *("dd", "if=/dev/urandom", f"of={node}", "iflag=fullblock", "oflag=direct,seek_bytes"),
+            *("conv=nocreat", f"seek={offset}", f"bs={length}", "count=1"),
+        ],
+    }
+    return shlex.join(lines[request.operation])

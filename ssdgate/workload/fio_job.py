@@ -1,5 +1,7 @@
 """The fio job for a load."""
 
+import secrets
+
 from ssdgate.workload.load import Load
 
 PERCENTILES = (50, 90, 99, 99.9, 99.99, 99.999)
@@ -56,6 +58,11 @@ def job_file(load: Load) -> str:
         options |= {"time_based": 1, "runtime": f"{round((load.duration_s or _UNTIL_STOPPED_S) * 1000)}ms"}
     else:
         options["io_size"] = bytes_per_job(load)
+    if load.verify:
+        # Each block holds its offset and a value of this run's, so that an earlier run's block is wrong.
+        options |= {"verify": "pattern", "verify_pattern": f"0x{secrets.token_hex(8)}%o", "norandommap": 0}
+        options |= {"verify_fatal": 1, "verify_state_save": 0, "verify_dump": 1}
+        del options["io_size"], options["refill_buffers"]
     if load.rate_iops:
         shares = (load.read_share, 1 - load.read_share)
         options["rate_iops"] = ",".join(str(max(1, round(load.rate_iops * s / load.jobs))) for s in shares)

@@ -32,7 +32,8 @@ class Workload:
 
     It covers `span`: a Region, or a size or percentage from the drive's start. It ends after
     `duration`, or after `amount`: a size, or a percentage of the span. With neither, `drive.run`
-    moves the span's size once and `drive.running` goes on until its block ends.
+    moves the span's size once and `drive.running` goes on until its block ends. With `verify`, it
+    writes each block once and reads all back.
     """
 
     block_size: Quantity = "4 KiB"
@@ -43,6 +44,7 @@ class Workload:
     duration: Quantity | None = None
     amount: Quantity | None = None
     rate_iops: float | None = None
+    verify: bool = False
     name: str | None = None
 
     _random: ClassVar[bool]
@@ -90,8 +92,12 @@ def resolve(workload: Workload, whole: Region, seed: int, *, open_ended: bool) -
     amount = None if workload.amount is None else units.size(workload.amount, of=span)
     if duration == 0 or amount == 0:
         raise Refused("a workload's duration or amount must be more than 0.")
+    if workload.verify:
+        if workload._read_share() or duration or amount or workload.jobs > 1:
+            raise Refused("verify takes one job that only writes, and no duration or amount. Set the span.")
+        amount = span
     return Load(
-        name=workload.name or workload._words,
+        name=workload.name or f"{'verified ' * workload.verify}{workload._words}",
         random=workload._random,
         read_share=workload._read_share(),
         block_size=block_size,
@@ -103,4 +109,5 @@ def resolve(workload: Workload, whole: Region, seed: int, *, open_ended: bool) -
         total_bytes=amount or (None if duration or open_ended else span),
         rate_iops=workload.rate_iops,
         seed=seed,
+        verify=workload.verify,
     )

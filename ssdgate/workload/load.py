@@ -25,6 +25,8 @@ class Load:
     rate_iops: float | None = None
     """Of all jobs together."""
     seed: int = 0
+    verify: bool = False
+    """Write each block of the span once, then read all back. Wrong data raises DriveFailure."""
 
     @property
     def direction(self) -> Direction:

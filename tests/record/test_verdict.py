@@ -11,9 +11,7 @@ from ssdgate.record.verdict import decide
 def result(words):
     outcome, *marks = words.split()
     measured = outcome == "pass" and "empty" not in marks
-    return TestResult(
-        id="", suite="", drive="", outcome=outcome, measured=measured, excused="waived" in marks
-    )
+    return TestResult(id="", suite="", drive="", outcome=outcome, measured=measured, waived="waived" in marks)
 
 
 @pytest.mark.parametrize(

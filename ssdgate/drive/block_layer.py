@@ -1,0 +1,27 @@
+"""`drive.block_layer`: direct I/O through the kernel, as a program would do it."""
+
+from collections.abc import Callable
+
+from ssdgate.drive.channel import Channel
+from ssdgate.drive.side import Side, whole_blocks
+from ssdgate.protocol.commands import BlockRequest
+from ssdgate.workload.kinds import Region
+
+
+class BlockLayer:
+    def __init__(self, channel: Channel, side: Side, require: Callable[[str], None]) -> None:
+        self._channel, self._side, self._require = channel, side, require
+
+    def read(self, lba: int, blocks: int = 1) -> bytes:
+        size = self._side.identity.block_size
+        return self._channel.request(BlockRequest("read", lba * size, blocks * size)).data
+
+    def write(self, lba: int, data: bytes) -> None:
+        size = self._side.identity.block_size
+        self._channel.request(BlockRequest("write", lba * size, whole_blocks(data, size) * size, bytes(data)))
+        self._channel.evidence.written_bytes += len(data)
+
+    def discard(self, region: Region) -> float:
+        """The kernel chooses the commands: on SATA, queued TRIM where it trusts the drive. Returns the seconds."""
+        self._require("discard")
+        return self._channel.request(BlockRequest("discard", region.offset, region.size)).duration_s

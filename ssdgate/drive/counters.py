@@ -1,0 +1,37 @@
+"""How far a SMART counter moves for a known amount of I/O."""
+
+from collections.abc import Callable
+
+from ssdgate.analysis.trace import Trace
+from ssdgate.drive.drive import Drive
+from ssdgate.errors import BenchError
+from ssdgate.units import show
+
+_ROUNDS = 3
+
+
+def _counter(drive: Drive, name: str) -> int:
+    value: int | None = getattr(drive.health(), name)
+    if value is None:
+        raise BenchError(f"SMART no longer gives {name}")
+    return value
+
+
+def counter_error(
+    drive: Drive, name: str, move: Callable[[], Trace], unit: int, lag_s: float
+) -> tuple[float, str]:
+    """By what share of the bytes sent the counter is off, beyond its unit; and that in words.
+
+    A counter that lags may still be taking in earlier I/O, so one that moves too far gets another round.
+    """
+    for _ in range(_ROUNDS):
+        before, trace = _counter(drive, name), move()
+        sent, give_up, pause_s = trace.read_bytes + trace.written_bytes, drive.now() + lag_s, 1.0
+        while (moved := _counter(drive, name) - before) < sent - unit and drive.now() < give_up:
+            drive.sleep(min(pause_s, max(0, give_up - drive.now())))
+            pause_s = min(2 * pause_s, 30)
+        if moved <= sent + unit:
+            break
+    return max(
+        0, abs(moved - sent) - unit
+    ) / sent, f"It moved by {show(moved, 'B')} for {show(sent, 'B')} sent."

@@ -1,0 +1,61 @@
+"""`drive.logs`: a drive's logs, decoded. One that it lacks ends the test as `unsupported`."""
+
+from collections.abc import Callable
+
+from ssdgate.drive.channel import Channel
+from ssdgate.drive.side import Side
+from ssdgate.protocol import ata, ata_logs, nvme, nvme_logs, ocp
+from ssdgate.protocol.findings import ErrorEntry
+from ssdgate.protocol.nvme_logs import FirmwareSlots
+
+_TELEMETRY_BLOCK = 512
+
+
+class Logs:
+    def __init__(self, channel: Channel, side: Side, require: Callable[[str], None]) -> None:
+        self._channel, self._side, self._require = channel, side, require
+
+    def errors(self) -> list[ErrorEntry]:
+        """Newest first."""
+        self._require("error-log")
+        return self._side.errors()
+
+    def firmware_slots(self) -> FirmwareSlots:
+        self._require("firmware-slots")
+        with self._channel.watching():
+            return nvme_logs.firmware_slots(
+                self._channel.send(nvme.get_log(nvme.Log.FIRMWARE_SLOTS, 512)).data
+            )
+
+    def device_statistics(self) -> dict[str, int]:
+        self._require("device-statistics")
+
+        def page(number: int) -> bytes:
+            return self._channel.send(ata.read_log(ata_logs.DEVICE_STATISTICS, number)).data
+
+        found: dict[str, int] = {}
+        with self._channel.watching():
+            for number in sorted(
+                {home for home, _ in ata_logs.STATISTICS} & {*ata_logs.statistics_pages(page(0))}
+            ):
+                found |= ata_logs.statistics(number, page(number))
+        return found
+
+    def ocp(self) -> dict[str, int]:
+        """The OCP SMART log, C0h."""
+        self._require("ocp")
+        return ocp.smart(self._channel.send(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)).data) or {}
+
+    def telemetry(self, area: int = 1) -> bytes:
+        """A fresh host-initiated capture, up to data area 1, 2 or 3. The evidence keeps it."""
+        self._require("telemetry")
+        create = nvme.get_log(nvme.Log.TELEMETRY, _TELEMETRY_BLOCK, specific=1)
+        capture = bytearray(self._channel.send(create).data)
+        with self._channel.watching():
+            length = nvme_logs.telemetry_length(bytes(capture), area)
+        most = self._side.limits.transfer_blocks * self._side.identity.block_size
+        while len(capture) < length:
+            part = nvme.get_log(nvme.Log.TELEMETRY, min(most, length - len(capture)), offset=len(capture))
+            capture += self._channel.send(part).data
+        self._channel.evidence.keep("telemetry.bin", bytes(capture))
+        return bytes(capture)

@@ -1,0 +1,48 @@
+"""What trimmed blocks may read as, by the drive's own claim."""
+
+from collections.abc import Sequence
+
+from ssdgate.analysis import stamp
+from ssdgate.drive.drive import Drive
+from ssdgate.drive.stamps import Mismatch, Stamps
+from ssdgate.protocol import nvme
+from ssdgate.workload.kinds import Region
+
+_FILL = {"zeroes": b"\x00", "ones": b"\xff"}
+
+
+def _in_whole_unit(lba: int, trimmed: Sequence[Region], unit: int) -> bool:
+    first = lba - lba % unit
+    return any(region.lba <= first and first + unit <= region.lba + region.blocks for region in trimmed)
+
+
+def against_claim(drive: Drive, blocks: dict[int, bytes], trimmed: Sequence[Region]) -> list[Mismatch]:
+    """Deallocation is advice to an NVMe drive, so a part of its unit may keep its own old data."""
+    claim, unit = drive.identity.after_trim, drive.identity.trim_unit_blocks
+    found = []
+    for lba, data in blocks.items():
+        label = stamp.labels(data)[0]
+        if label and label.lba != lba:
+            found.append(Mismatch(lba, "misplaced", f"holds the data of LBA {label.lba}"))
+        elif (
+            claim in _FILL and data.strip(_FILL[claim]) and (not label or _in_whole_unit(lba, trimmed, unit))
+        ):
+            found.append(
+                Mismatch(lba, "stale" if label else "corrupt", f"the drive claims {claim} after TRIM")
+            )
+    return found
+
+
+def changed(drive: Drive, stamps: Stamps, blocks: dict[int, bytes]) -> list[Mismatch]:
+    """Reads the blocks again. A SATA drive without DRAT promises nothing."""
+    if drive.identity.after_trim == "unspecified":
+        drive.note("The drive does not claim that trimmed blocks read the same each time.")
+        return []
+    again = stamps.read_back(blocks)
+    return [Mismatch(lba, "unstable", "two reads differ") for lba, data in again if data != blocks[lba]]
+
+
+def trim_with_decoy(drive: Drive, region: Region, decoy: Region) -> None:
+    """The decoy's range follows in the payload, past the count."""
+    command = nvme.deallocate(0, [(region.lba, region.blocks), (decoy.lba, decoy.blocks)])
+    drive.raw.nvme_io(command.opcode, cdw10=0, cdw11=command.cdw11, data=command.payload)
