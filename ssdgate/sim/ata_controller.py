@@ -2,15 +2,15 @@
 
 import struct
 from collections.abc import Callable
+from dataclasses import replace
 
 from ssdgate.protocol import sense
 from ssdgate.protocol.ata import SECTOR, Op, TaskFile, task_file
 from ssdgate.protocol.commands import AtaCommand, Reply
-from ssdgate.sim.device import Device
-from ssdgate.sim.profiles import MODEL
+from ssdgate.sim import ata_pages
+from ssdgate.sim.device import ZEROES, Device
 from ssdgate.sim.spec import BLOCK_SIZE
 
-_TRIM_PAYLOAD_SECTORS = 8
 _GOOD, _CHECK_CONDITION = 0, 2
 _RETURN_REGISTERS = 0x20
 _READY, _FAILED = 0x50, 0x51
@@ -18,52 +18,34 @@ _ABORTED, _ADDRESS_NOT_FOUND = 0x04, 0x10
 # The sense key and additional sense that stand for each value of the error register.
 _SENSE_CODES = {0: b"\x01\x00\x1d", _ABORTED: b"\x0b\x00\x00", _ADDRESS_NOT_FOUND: b"\x05\x21\x00"}
 _INVALID_OPERATION_CODE = b"\x72\x05\x20\x00\x00\x00\x00\x00"
+_SMART_KEY = 0xC24F
+_CRYPTO, _BLOCK, _OVERWRITE = 0x11, 0x12, 0x14
+_SANITIZE_SIGNATURES = {_CRYPTO: b"Cryp", _BLOCK: b"BkEr", _OVERWRITE: b"OW"}
+_SANITIZE_FAILED, _SANITIZE_UNSUPPORTED, _SANITIZE_FROZEN = 1, 2, 3
+_ENHANCED_ERASE_PATTERN = b"\xa5"
 
 
 class _Rejected(Exception):
-    def __init__(self, error: int) -> None:
-        self.error = error
+    def __init__(self, error: int, reason: int | None) -> None:
+        self.error, self.reason = error, reason
 
 
-def _require(condition: object, error: int = _ABORTED) -> None:
+def _require(condition: object, error: int = _ABORTED, *, reason: int | None = None) -> None:
+    """Sanitize gives its reason in the LBA register."""
     if not condition:
-        raise _Rejected(error)
+        raise _Rejected(error, reason)
 
 
 def _identify(device: Device, registers: TaskFile, command: AtaCommand) -> bytes:
-    page = bytearray(SECTOR)
-    for word, text in {
-        10: f"{device.spec.serial:20}",
-        23: f"{device.profile.revision:8}",
-        27: f"{MODEL:40}",
-    }.items():
-        page[2 * word : 2 * word + len(text)] = bytes(ord(text[index ^ 1]) for index in range(len(text)))
-    words = {
-        49: 1 << 9 | 1 << 8,  # LBA, DMA
-        69: 1 << 14 | 1 << 5,  # trimmed blocks read the same each time, as zeroes
-        80: 1 << 10,  # ACS-3
-        **dict.fromkeys((82, 85), 1 << 5 | 1),  # write cache, SMART
-        83: 1 << 14 | 0b11 << 12 | 1 << 10,  # both flushes, 48-bit addresses
-        86: 0b11 << 12 | 1 << 10,
-        **dict.fromkeys((84, 87), 1 << 14 | 1 << 6),  # FUA
-        105: _TRIM_PAYLOAD_SECTORS,
-        106: 1 << 14,  # 512-byte sectors
-        169: 1,  # TRIM
-        217: 1,  # does not rotate
-        255: 0xA5,  # a checksum follows
-    }
-    for word, value in words.items():
-        struct.pack_into("<H", page, 2 * word, value)
-    struct.pack_into("<I", page, 2 * 60, min(device.spec.blocks, 2**28 - 1))
-    struct.pack_into("<Q", page, 2 * 100, device.spec.blocks)
-    page[-1] = -sum(page) % 256
-    return bytes(page)
+    return ata_pages.identify(device)
 
 
 def _addressed_blocks(device: Device, registers: TaskFile, buffer_length: int) -> int:
     blocks = registers.count or 0x10000
     _require(buffer_length == blocks * BLOCK_SIZE)
-    _require(device.holds(registers.lba, blocks), _ADDRESS_NOT_FOUND)
+    reading = registers.command == Op.READ_DMA_EXT
+    _require(not device.refuses(writes=not reading))
+    _require(device.holds(registers.lba, blocks, reading=reading), _ADDRESS_NOT_FOUND)
     return blocks
 
 
@@ -77,11 +59,13 @@ def _write(device: Device, registers: TaskFile, command: AtaCommand) -> None:
 
 
 def _flush(device: Device, registers: TaskFile, command: AtaCommand) -> None:
+    _require(not device.refuses(writes=False))
     device.flush()
 
 
 def _trim(device: Device, registers: TaskFile, command: AtaCommand) -> None:
-    _require(registers.features & 1 and 1 <= registers.count <= _TRIM_PAYLOAD_SECTORS)
+    _require(not device.refuses(writes=True))
+    _require(registers.features & 1 and 1 <= registers.count <= ata_pages.TRIM_PAYLOAD_SECTORS)
     _require(len(command.payload) == registers.count * SECTOR)
     entries = (entry for (entry,) in struct.iter_unpack("<Q", command.payload) if entry >> 48)
     ranges: list[tuple[int, int]] = []
@@ -95,7 +79,80 @@ def _trim(device: Device, registers: TaskFile, command: AtaCommand) -> None:
     device.trim(ranges)
 
 
-_HANDLERS: dict[int, Callable[[Device, TaskFile, AtaCommand], bytes | None]] = {
+def _set_features(device: Device, registers: TaskFile, command: AtaCommand) -> None:
+    _require(registers.features in (0x02, 0x82))
+    device.write_cache = registers.features == 0x02
+
+
+def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | None:
+    _require(registers.lba >> 8 & 0xFFFF == _SMART_KEY)
+    match registers.features, registers.lba & 0xFF:
+        case 0xD0, _:
+            return ata_pages.smart_data(device)
+        case 0xD4, (1 | 2) as test:
+            device.start_self_test(test)
+            return None
+        case 0xD5, 1 if device.fault != "log-refused":
+            return ata_pages.error_log(device)
+    raise _Rejected(_ABORTED, None)
+
+
+def _read_log(device: Device, registers: TaskFile, command: AtaCommand) -> bytes:
+    log, page = registers.lba & 0xFF, registers.lba >> 8 & 0xFF
+    _require(log == 4 and registers.count and page + registers.count <= 8)
+    _require(not page or device.fault != "log-refused")
+    return b"".join(ata_pages.statistics_page(device, page + each) for each in range(registers.count))
+
+
+def _set_password(device: Device, registers: TaskFile, command: AtaCommand) -> None:
+    _require(not device.security.frozen and not device.security.locked)
+    _require(len(command.payload) == SECTOR and not command.payload[0] & 1)
+    device.security.password = command.payload[2:34]
+
+
+def _unlock(device: Device, registers: TaskFile, command: AtaCommand) -> None:
+    _require(device.security.accepts(command.payload))
+    device.security.locked = False
+
+
+def _disable_password(device: Device, registers: TaskFile, command: AtaCommand) -> None:
+    _require(not device.security.locked and device.security.accepts(command.payload))
+    device.security.password = None
+
+
+def _erase_prepare(device: Device, registers: TaskFile, command: AtaCommand) -> None:
+    _require(not device.security.frozen)
+    device.security.prepared = True
+
+
+def _erase_unit(device: Device, registers: TaskFile, command: AtaCommand) -> None:
+    security = device.security
+    prepared, security.prepared = security.prepared, False
+    _require(prepared and security.accepts(command.payload) and device.fault != "erase-fails")
+    device.erase(_ENHANCED_ERASE_PATTERN if command.payload[0] & 2 else ZEROES)
+    security.locked = False
+    if device.fault != "erase-keeps-password":
+        security.password = None
+
+
+def _sanitize(device: Device, registers: TaskFile, command: AtaCommand) -> TaskFile:
+    if action := registers.features:
+        lba = registers.lba.to_bytes(6, "big")
+        signature = lba[:2] if action == _OVERWRITE else lba[2:]
+        _require(signature == _SANITIZE_SIGNATURES.get(action), reason=_SANITIZE_UNSUPPORTED)
+        _require(not device.security.frozen, reason=_SANITIZE_FROZEN)
+        _require(not device.security.locked and device.sanitize_state != "running", reason=0)
+        pattern = {_CRYPTO: None, _BLOCK: ZEROES, _OVERWRITE: lba[:1:-1]}[action]
+        device.start_sanitize(action, pattern, (registers.count & 0xF or 16) if action == _OVERWRITE else 0)
+    state = device.sanitize_state
+    _require(state != "failed", reason=_SANITIZE_FAILED)
+    progress = int(0x10000 * device.sanitize.progress(device.now_s)) if state == "running" else 0xFFFF
+    flags = (state == "passed") << 15 | (state == "running") << 14 | device.security.frozen << 13
+    return replace(registers, count=flags, lba=progress)
+
+
+# Each returns its data, or the registers where it changes them.
+_HANDLERS: dict[int, Callable[[Device, TaskFile, AtaCommand], bytes | TaskFile | None]] = {
     Op.IDENTIFY: _identify,
     Op.READ_DMA_EXT: _read,
     Op.WRITE_DMA_EXT: _write,
@@ -103,6 +160,15 @@ _HANDLERS: dict[int, Callable[[Device, TaskFile, AtaCommand], bytes | None]] = {
     Op.FLUSH_CACHE: _flush,
     Op.FLUSH_CACHE_EXT: _flush,
     Op.DATA_SET_MANAGEMENT: _trim,
+    Op.SET_FEATURES: _set_features,
+    Op.SMART: _smart,
+    Op.READ_LOG_EXT: _read_log,
+    Op.SECURITY_SET_PASSWORD: _set_password,
+    Op.SECURITY_UNLOCK: _unlock,
+    Op.SECURITY_DISABLE_PASSWORD: _disable_password,
+    Op.SECURITY_ERASE_PREPARE: _erase_prepare,
+    Op.SECURITY_ERASE_UNIT: _erase_unit,
+    Op.SANITIZE: _sanitize,
 }
 
 
@@ -116,14 +182,22 @@ def _sense(registers: TaskFile, error: int) -> bytes:
 
 
 def answer(device: Device, command: AtaCommand) -> Reply:
+    if command.cdb[14:15] != bytes([Op.SECURITY_ERASE_UNIT]):
+        device.security.prepared = False
     if len(command.cdb) != 16 or command.cdb[0] != 0x85:
         return sense.reply(_CHECK_CONDITION, _INVALID_OPERATION_CODE)
     registers = task_file(command)
     try:
         _require(registers.command in _HANDLERS)
-        data = (_HANDLERS[registers.command](device, registers, command) or b"")[: command.read_length]
+        _require(device.sanitize_state != "running" or registers.command in (Op.IDENTIFY, Op.SANITIZE))
+        answered = _HANDLERS[registers.command](device, registers, command)
     except _Rejected as rejection:
+        device.vitals.log_error(ata_error=rejection.error, lba=registers.lba)
+        if rejection.reason is not None:
+            registers = replace(registers, lba=rejection.reason)
         return sense.reply(_CHECK_CONDITION, _sense(registers, rejection.error))
+    data = answered[: command.read_length] if isinstance(answered, bytes) else b""
+    registers = answered if isinstance(answered, TaskFile) else registers
     if command.cdb[2] & _RETURN_REGISTERS:
         return sense.reply(_CHECK_CONDITION, _sense(registers, 0), data)
     return sense.reply(_GOOD, b"", data)

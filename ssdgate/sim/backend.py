@@ -1,17 +1,17 @@
 """The simulator as a Backend: commands and loads on a virtual clock."""
 
 import errno
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ssdgate.analysis.trace import Trace
 from ssdgate.backend import Address
-from ssdgate.errors import BenchError, DriveLost, Refused
-from ssdgate.protocol.commands import AtaCommand, Command, NvmeCommand, Reply, host_error
+from ssdgate.errors import BenchError, DriveFailure, DriveLost, Refused
+from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand, Reply, host_error
 from ssdgate.sim import ata_controller, nvme_controller, smartctl
 from ssdgate.sim.device import Device
-from ssdgate.sim.spec import parse_spec
+from ssdgate.sim.spec import BLOCK_SIZE, parse_spec
 from ssdgate.units import show
 from ssdgate.workload.load import Load, Progress
 
@@ -41,6 +41,8 @@ class SimRunning:
                 raise DriveLost(
                     f"{self._flow.load.name}: no I/O completed for {show(self._no_progress_s, 's')}."
                 )
+        if (lba := self._flow.wrong_lba) is not None:
+            raise DriveFailure(f"{self._flow.load.name}: wrong data was read back at LBA {lba}.")
         return self._flow.ended
 
     def snapshot(self) -> Trace:
@@ -58,6 +60,7 @@ class SimRunning:
 
 class SimBackend:
     max_transfer_bytes = 2**20
+    can_discard = True
 
     def __init__(self, device: Device, node: str) -> None:
         self._device = device
@@ -68,6 +71,7 @@ class SimBackend:
     def bench(self) -> dict[str, object]:
         spec = self._device.spec
         settings = {"profile": spec.profile, "capacity": spec.capacity, "seed": spec.seed}
+        settings |= {"fault": spec.fault} if spec.fault else {}
         return {"kernel": None, "tools": {}, "link": f"simulated {spec.interface}", "settings": settings}
 
     def now(self) -> float:
@@ -77,12 +81,44 @@ class SimBackend:
         self._device.sleep(seconds)
 
     def send(self, command: Command, timeout_s: float) -> Reply:
+        return self._timed(command.name, lambda: self._answer(command), timeout_s)
+
+    def request(self, request: BlockRequest, timeout_s: float) -> Reply:
+        return self._timed(f"block-layer {request.operation}", lambda: self._serve(request), timeout_s)
+
+    def reset(self, timeout_s: float) -> Reply:
+        self._device.security.prepared = False
+        return self._timed("reset", self._device.reset, timeout_s)
+
+    def _timed(self, name: str, act: Callable[[], Reply | None], timeout_s: float) -> Reply:
         start_s = self.now()
         self.sleep(_COMMAND_OVERHEAD_S)
-        reply = self._answer(command)
+        reply = (None if self._device.hung else act()) or Reply(True, "success")
+        if self._device.hung:
+            self.sleep(timeout_s)
         if self.now() - start_s > timeout_s:
-            raise DriveLost(f"{command.name}: no answer within {show(timeout_s, 's')}.")
+            raise DriveLost(f"{name}: no answer within {show(timeout_s, 's')}.")
         return replace(reply, start_s=start_s, duration_s=self.now() - start_s)
+
+    def _serve(self, request: BlockRequest) -> Reply | None:
+        device, lba, blocks = self._device, request.offset // BLOCK_SIZE, request.length // BLOCK_SIZE
+        if (
+            request.offset % BLOCK_SIZE
+            or request.length % BLOCK_SIZE
+            or lba < 0
+            or not device.holds(lba, blocks)
+        ):
+            return host_error(errno.EINVAL)
+        device.security.prepared = False
+        if device.refuses(writes=request.operation != "read"):
+            return host_error(errno.EIO)
+        if request.operation == "read":
+            return Reply(True, "success", device.read(lba, blocks))
+        if request.operation == "write":
+            device.write(lba, request.payload)
+        else:
+            device.trim([(lba, blocks)], queued=True)
+        return None
 
     def _answer(self, command: Command) -> Reply:
         if isinstance(command, NvmeCommand) and self.address.interface == "nvme":
@@ -94,13 +130,15 @@ class SimBackend:
     def smartctl(self, timeout_s: float) -> str:
         if self.address.interface != "sata":
             raise BenchError("smartctl is simulated for SATA only. Read the NVMe SMART log instead.")
+        self._device.security.prepared = False
+        self._timed("smartctl", lambda: None, timeout_s)
         return smartctl.report(self._device, self.address.node)
 
     def start(self, load: Load, folder: Path, no_progress_s: float) -> SimRunning:
         return SimRunning(self._device, load, no_progress_s)
 
     def kernel_messages(self) -> Sequence[tuple[float, str]]:
-        return ()
+        return tuple(self._device.kernel_log)
 
     def claim_namespace(self, namespace: int) -> None:
         if namespace != self.address.namespace:
@@ -111,5 +149,5 @@ class SimBackend:
 
 
 def open_simulated(spec: str) -> SimBackend:
-    """A new, empty drive for `sim:PROFILE[,interface=sata][,capacity=480GB][,seed=N]`."""
+    """A new, empty drive for `sim:PROFILE[,interface=sata][,capacity=480GB][,seed=N][,fault=NAME]`."""
     return SimBackend(Device(parse_spec(spec)), spec)

@@ -14,12 +14,15 @@ class _Extent:
     origin: int
     """The LBA at which `data` begins, which stays when the extent is cut."""
     data: bytes | None
-    filler_seed: int = 0
+    filler: int | bytes = 0
+    """Without data: a seed for noise, or a pattern that repeats."""
 
     def read(self, first: int, end: int) -> bytes:
         if self.data is not None:
             return self.data[(first - self.origin) * BLOCK_SIZE : (end - self.origin) * BLOCK_SIZE]
-        keys = (f"{self.filler_seed} {lba}".encode() for lba in range(first, end))
+        if isinstance(self.filler, bytes):
+            return self.filler * ((end - first) * BLOCK_SIZE // len(self.filler))
+        keys = (f"{self.filler} {lba}".encode() for lba in range(first, end))
         return b"".join(hashlib.shake_128(key).digest(BLOCK_SIZE) for key in keys)
 
 
@@ -40,11 +43,20 @@ class Contents:
         end = lba + len(data) // BLOCK_SIZE
         self._replace(lba, end, _Extent(lba, end, lba, data))
 
-    def fill(self, lba: int, blocks: int, seed: int) -> None:
-        self._replace(lba, lba + blocks, _Extent(lba, lba + blocks, lba, None, seed))
+    def fill(self, lba: int, blocks: int, filler: int | bytes) -> None:
+        self._replace(lba, lba + blocks, _Extent(lba, lba + blocks, lba, None, filler))
 
     def clear(self, lba: int, blocks: int) -> None:
         self._replace(lba, lba + blocks)
+
+    def first_without(self, lba: int, blocks: int, seed: int) -> int | None:
+        """The first of these blocks that does not hold that seed's noise."""
+        end = lba + blocks
+        for extent in self._extents[self._overlapping(lba, end)]:
+            if extent.first > lba or extent.data is not None or extent.filler != seed:
+                break
+            lba = extent.end
+        return lba if lba < end else None
 
     def _overlapping(self, first: int, end: int) -> slice:
         return slice(

@@ -1,42 +1,64 @@
-"""One simulated drive, whatever its interface: its clock, data, counters and the load that it runs."""
+"""One simulated drive, whatever its interface: its clock, its state and the load that it runs."""
 
+import hashlib
+import math
 from dataclasses import dataclass
+from typing import Literal
 
-from ssdgate.errors import BenchError
-from ssdgate.sim.contents import Contents
+from ssdgate.errors import BenchError, DriveFailure
 from ssdgate.sim.flash import Flash
 from ssdgate.sim.flow import READ_LATENCY_S, WRITE_LATENCY_S, Flow
+from ssdgate.sim.media import Media, Range
 from ssdgate.sim.profiles import PROFILES
+from ssdgate.sim.security import Security
 from ssdgate.sim.spec import BLOCK_SIZE, Spec
+from ssdgate.sim.vitals import Vitals
 from ssdgate.workload.load import Load
 
+State = Literal["none", "running", "passed", "failed", "aborted"]
+
+ZEROES = bytes(4)
+SHORT_SELF_TEST_S, EXTENDED_SELF_TEST_S = 60, 600
 _LINK_BYTES_PER_S = {"nvme": 3500e6, "sata": 530e6}
-_ERASE_S, _FLUSH_S = 2.0, 0.5e-3
+_ERASE_S, _SANITIZE_S, _FLUSH_S, _RESET_S = 2.0, 10.0, 0.5e-3, 0.5
+_OVERWRITE_BYTES_PER_S = 1000e6
 _RATED_CYCLES = 3000
+_RESET_LINES = {"nvme": "nvme nvme0: resetting controller", "sata": "ata1: hard resetting link"}
 
 
 @dataclass
-class Counters:
-    reads: int = 0
-    writes: int = 0
-    read_bytes: int = 0
-    written_bytes: int = 0
-    power_cycles: int = 1
-    media_errors: int = 0
-    temperature_c: int = 35
+class Task:
+    """Work that the drive does in the background: a sanitize or a self-test."""
+
+    code: int = 0
+    """The command's own word for it, which its log repeats."""
+    start_s: float = 0.0
+    length_s: float = 1.0
+    result: State = "none"
+    stops_at: float = 1.0
+
+    def progress(self, now_s: float) -> float:
+        return min((now_s - self.start_s) / self.length_s, self.stops_at)
+
+    def state(self, now_s: float) -> State:
+        return "running" if self.result in ("passed", "failed") and self.progress(now_s) < 1 else self.result
 
 
 class Device:
     """Each command takes its time on the virtual clock, and the load runs on meanwhile."""
 
     def __init__(self, spec: Spec) -> None:
-        self.spec = spec
+        self.spec, self.fault = spec, spec.fault
         self.profile = PROFILES[spec.profile]
         self.now_s = 0.0
-        self.counters = Counters()
+        self.vitals, self.security = Vitals(spec.fault), Security(spec.fault)
+        self.sanitize, self.self_test = Task(), Task()
+        self.write_cache = True
+        self.hung = False
+        self.kernel_log: list[tuple[float, str]] = []
+        self.flash = Flash(self.profile, spec.capacity, spec.seed)
         self._link_bytes_per_s = _LINK_BYTES_PER_S[spec.interface]
-        self._flash = Flash(self.profile, spec.capacity, spec.seed)
-        self._contents = Contents()
+        self._media = Media(spec)
         self._flow: Flow | None = None
         self._booked_reads = self._booked_writes = self._stored_writes = 0
 
@@ -48,52 +70,119 @@ class Device:
     def wear_percent(self) -> int:
         # Small drives exist to keep tests short, and one test would wear them out.
         rated_bytes = _RATED_CYCLES * max(self.spec.capacity, Spec.capacity)
-        return min(255, int(100 * self._flash.programmed_bytes / rated_bytes))
+        return min(255, int(100 * self.flash.programmed_bytes / rated_bytes) + self.vitals.extra_wear_percent)
 
-    def holds(self, lba: int, blocks: int) -> bool:
-        return lba + blocks <= self.spec.blocks
+    @property
+    def unique_id(self) -> bytes:
+        changes = {"erase-changes-id": self._media.erases, "reset-changes-id": self.vitals.resets}
+        return hashlib.shake_128(f"{self.spec.serial} {changes.get(self.fault, 0)}".encode()).digest(16)
+
+    @property
+    def format_index(self) -> int:
+        return int(self.fault == "erase-changes-format" and self._media.erases > 0)
+
+    @property
+    def read_only(self) -> bool:
+        return self.fault == "erase-refuses-writes" and self._media.erases > 0
+
+    @property
+    def sanitize_state(self) -> State:
+        return self.sanitize.state(self.now_s)
+
+    def refuses(self, *, writes: bool) -> bool:
+        barred = self.security.locked or self.sanitize_state in ("running", "failed")
+        return barred or (writes and self.read_only)
+
+    def holds(self, lba: int, blocks: int, *, reading: bool = False) -> bool:
+        return lba + blocks <= self.spec.blocks or (reading and self.fault == "reads-past-end")
 
     def sleep(self, seconds: float) -> None:
         idle_s = max(0.0, seconds - self.run_load(seconds))
-        self._flash.rest(idle_s)
+        self.flash.rest(idle_s)
         self.now_s += idle_s
 
     def read(self, lba: int, blocks: int) -> bytes:
         self._take(READ_LATENCY_S + blocks * BLOCK_SIZE / self._link_bytes_per_s)
-        self.counters.reads += 1
-        self.counters.read_bytes += blocks * BLOCK_SIZE
-        return self._contents.read(lba, blocks)
+        self.vitals.reads += 1
+        self.vitals.read_bytes += blocks * BLOCK_SIZE
+        return self._media.read(lba, blocks)
 
     def write(self, lba: int, data: bytes) -> None:
         """Single commands are too small to show in the page map."""
         self._take(WRITE_LATENCY_S + len(data) / self._link_bytes_per_s)
-        self.counters.writes += 1
-        self.counters.written_bytes += len(data)
-        self._contents.write(lba, data)
+        self.vitals.writes += 1
+        self.vitals.written_bytes += len(data)
+        self._media.write(lba, data)
+        self._note_write(lba)
+
+    def _note_write(self, lba: int) -> None:
+        self.vitals.note_write(lba)
+        if self.fault == "kernel-reset":
+            self.reset()
+        if self.fault == "hang":
+            self.hung, self.flash.stop_left_s = True, math.inf
+
+    def write_zeroes(self, lba: int, blocks: int) -> None:
+        self._take(WRITE_LATENCY_S)
+        self._media.write_zeroes(lba, blocks)
 
     def flush(self) -> None:
         self._take(_FLUSH_S)
 
-    def trim(self, ranges: list[tuple[int, int]]) -> None:
-        """Ranges of (first LBA, blocks)."""
+    def trim(self, ranges: list[Range], *, queued: bool = False) -> None:
         size = BLOCK_SIZE * sum(blocks for _, blocks in ranges)
         self._take(WRITE_LATENCY_S + size / self.profile.trim_bytes_per_s)
+        self._media.trim(ranges)
         for lba, blocks in ranges:
-            self._contents.clear(lba, blocks)
-            self._flash.trim(lba * BLOCK_SIZE, blocks * BLOCK_SIZE)
+            self.flash.trim(lba * BLOCK_SIZE, blocks * BLOCK_SIZE)
+        if self.fault == "discard-corrupts" and queued and self._flow and self._stored_writes:
+            self._media.lose_last_write()
 
-    def erase(self) -> None:
-        self._flash.stop_left_s += _ERASE_S
+    def reset(self) -> None:
+        """A sanitize carries on; a self-test does not."""
+        self.kernel_log.append((self.now_s, _RESET_LINES[self.spec.interface]))
+        if self.self_test.state(self.now_s) == "running":
+            self.self_test.result = "aborted"
+        self._stop(_RESET_S)
+        self.vitals.note_reset()
+        if self.fault == "lost-at-reset":
+            self._media.lose_last_write()
+
+    def erase(self, pattern: bytes | None) -> None:
+        """Leaves the pattern in every block. None is a crypto erase."""
+        self._stop(_ERASE_S + 15 * 60 * (self.fault == "erase-slow"))
+        self._media.erase(pattern)
+        self.flash.erase()
+
+    def start_sanitize(self, code: int, pattern: bytes | None, overwrite_passes: int = 0) -> None:
+        length_s = _SANITIZE_S + overwrite_passes * self.spec.capacity / _OVERWRITE_BYTES_PER_S
+        if self.fault == "erase-slow":
+            length_s += 13 * 3600 if overwrite_passes else 15 * 60
+        result: State = "failed" if self.fault == "sanitize-fails" else "passed"
         self._take(0)
-        self._contents.clear(0, self.spec.blocks)
-        self._flash.erase()
+        stops_at = 0.01 if self.fault == "sanitize-never-ends" else 1
+        self.sanitize = Task(code, self.now_s, length_s, result, stops_at)
+        # At once, since nothing can be read until it ends.
+        self._media.erase(pattern)
+        self.flash.erase()
+
+    def start_self_test(self, code: int) -> None:
+        """On both interfaces, 1 is the short test and 2 the extended one."""
+        result: State = "failed" if self.fault == "self-test-fails" else "passed"
+        length_s = SHORT_SELF_TEST_S if code == 1 else EXTENDED_SELF_TEST_S
+        self.self_test = Task(code, self.now_s, length_s, result)
 
     def start_load(self, load: Load) -> Flow:
         if self._flow:
             raise BenchError(f"{self._flow.load.name} still runs. Finish it before starting {load.name}.")
         if load.offset < 0 or not 0 < load.block_size <= load.span <= self.spec.capacity - load.offset:
             raise BenchError(f"{load.name} does not fit the drive. Check its offset, span and block size.")
-        self._flow = Flow(load, self._flash, self._link_bytes_per_s, self.spec.seed)
+        self.security.prepared = False
+        if self.refuses(writes=load.direction != "read"):
+            raise DriveFailure(f"{load.name}: the drive failed its I/O.")
+        if load.direction != "read":
+            self._note_write(load.offset // BLOCK_SIZE)
+        self._flow = Flow(load, self.flash, self._link_bytes_per_s, self.spec.seed)
         self._booked_reads = self._booked_writes = self._stored_writes = 0
         return self._flow
 
@@ -109,14 +198,20 @@ class Device:
         return taken_s
 
     def drop_load(self) -> None:
-        if self._flow:
-            self._flow.end()
-            self._store(self._flow)
+        if flow := self._flow:
+            flow.end()
+            self._store(flow)
+            if flow.load.verify:
+                flow.wrong_lba = self._media.first_wrong(flow.load, flow.recorder.read_ios)
         self._flow = None
+
+    def _stop(self, seconds: float) -> None:
+        self.flash.stop_left_s += seconds
+        self._take(0)
 
     def _take(self, seconds: float) -> None:
         """A command that needs the flash waits out a full stop, and sees what the load has written."""
-        self.sleep(self._flash.stop_left_s + seconds)
+        self.sleep(self.flash.stop_left_s + seconds)
         if self._flow:
             self._store(self._flow)
 
@@ -125,24 +220,12 @@ class Device:
         writes = flow.recorder.written_ios - self._booked_writes
         self._booked_reads += reads
         self._booked_writes += writes
-        self.counters.reads += reads
-        self.counters.writes += writes
-        self.counters.read_bytes += reads * flow.load.block_size
-        self.counters.written_bytes += writes * flow.load.block_size
+        self.vitals.reads += reads
+        self.vitals.writes += writes
+        self.vitals.read_bytes += reads * flow.load.block_size
+        self.vitals.written_bytes += writes * flow.load.block_size
 
     def _store(self, flow: Flow) -> None:
-        """Put filler where the load has written since the last call. A random one may have hit any block."""
-        load, writes = flow.load, flow.recorder.written_ios
-        if writes == self._stored_writes:
-            return
-        first, per_io = load.offset // BLOCK_SIZE, -(-load.block_size // BLOCK_SIZE)
-        span = load.span // load.block_size * load.block_size // BLOCK_SIZE
-        start, length = (
-            self._stored_writes * per_io % span,
-            min(span, (writes - self._stored_writes) * per_io),
-        )
-        if load.random or load.read_share:
-            start, length = 0, span
-        self._contents.fill(first + start, min(length, span - start), load.seed)
-        self._contents.fill(first, max(0, start + length - span), load.seed)
-        self._stored_writes = writes
+        if (writes := flow.recorder.written_ios) != self._stored_writes:
+            self._media.store(flow.load, self._stored_writes, writes)
+            self._stored_writes = writes

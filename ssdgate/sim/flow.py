@@ -18,18 +18,25 @@ class Flow:
         self.load = load
         self.recorder = Recorder(load)
         self.ended = False
+        self.wrong_lba: int | None = None
+        """What a verified load found."""
         self.last_issue_s = math.inf if load.duration_s is None else load.duration_s
         self._flash = flash
         self._total_ios = math.inf if load.total_bytes is None else -(-load.total_bytes // load.block_size)
         self._rng = random.Random(f"noise {seed} {load.seed}")
         self._noisy_second, self._noise = -1, 1.0
+        self._link_bytes_per_s = link_bytes_per_s
+        self._must_read_back = load.verify
+        self._mix(load.read_share)
 
-        size, reads, writes = load.block_size, load.read_share, 1 - load.read_share
+    def _mix(self, reads: float) -> None:
+        load, flash = self.load, self._flash
+        size, writes = load.block_size, 1 - reads
         # A random write rewrites every mapping unit that it touches; sequential ones are gathered.
         flash_size = math.ceil(size / _MAPPING_UNIT) * _MAPPING_UNIT if load.random else size
         read_s = max(1 / flash.profile.read_iops, size / _READ_BYTES_PER_S)
         write_s = max(1 / flash.profile.write_iops, flash_size / _WRITE_BYTES_PER_S)
-        link_s = size / link_bytes_per_s
+        link_s = size / self._link_bytes_per_s
         self._flash_bytes_per_io = writes * flash_size
         self._busy_s = max(reads * read_s + writes * write_s, link_s) / flash.speed
         self._alone_s = (reads * READ_LATENCY_S + writes * WRITE_LATENCY_S + link_s) / flash.speed
@@ -57,6 +64,10 @@ class Flow:
 
     def _ends_now(self) -> bool:
         recorder = self.recorder
+        if self._must_read_back and recorder.ios >= self._total_ios - 1e-3:
+            self._must_read_back, self._total_ios = False, 2 * self._total_ios
+            self._flash.end()
+            self._mix(reads=1)
         issued_all = (
             recorder.elapsed_s >= self.last_issue_s - INSTANT_S or recorder.ios >= self._total_ios - 1e-3
         )

@@ -40,6 +40,8 @@ class Recorder:
 
     @property
     def written_ios(self) -> int:
+        if self._load.verify:
+            return min(round(self.ios), self._load.span // self._load.block_size)
         return round(self.ios * (1 - self._load.read_share))
 
     @property

@@ -2,9 +2,11 @@
 
 import json
 
+from ssdgate.sim import ata_pages
 from ssdgate.sim.device import Device
 from ssdgate.sim.profiles import MODEL
 from ssdgate.sim.spec import BLOCK_SIZE
+from ssdgate.sim.vitals import TEMPERATURE_LIMIT_C
 
 
 def _attribute(number: int, name: str, raw: int) -> dict[str, object]:
@@ -20,48 +22,23 @@ def _attribute(number: int, name: str, raw: int) -> dict[str, object]:
     }
 
 
-def _statistics_page(number: int, title: str, *rows: tuple[str, int, int]) -> dict[str, object]:
-    """Rows of (name, size, value), one for every eight bytes."""
+def _statistics_page(number: int, title: str, rows: dict[int, tuple[str, int, int]]) -> dict[str, object]:
     flags = {"value": 0xC0, "string": "V--- ", "valid": True, "normalized": False}
     table = [
-        {"offset": 8 * position, "name": name, "size": size, "value": value, "flags": flags}
-        for position, (name, size, value) in enumerate(rows, start=1)
+        {"offset": offset, "name": name, "size": size, "value": value, "flags": flags}
+        for offset, (name, size, value) in rows.items()
     ]
     return {"number": number, "name": title, "revision": 1, "table": table}
 
 
 def report(device: Device, node: str) -> str:
-    counters = device.counters
-    attributes = [
-        _attribute(5, "Reallocated_Sector_Ct", 0),
-        _attribute(9, "Power_On_Hours", device.power_on_hours),
-        _attribute(12, "Power_Cycle_Count", counters.power_cycles),
-        _attribute(187, "Reported_Uncorrect", counters.media_errors),
-        _attribute(197, "Current_Pending_Sector", 0),
-        _attribute(199, "UDMA_CRC_Error_Count", 0),
-    ]
-    general = _statistics_page(
-        1,
-        "General Statistics",
-        ("Lifetime Power-On Resets", 4, counters.power_cycles),
-        ("Power-on Hours", 4, device.power_on_hours),
-        ("Logical Sectors Written", 6, counters.written_bytes // BLOCK_SIZE),
-        ("Number of Write Commands", 6, counters.writes),
-        ("Logical Sectors Read", 6, counters.read_bytes // BLOCK_SIZE),
-        ("Number of Read Commands", 6, counters.reads),
-    )
-    errors = _statistics_page(
-        4,
-        "General Errors Statistics",
-        ("Number of Reported Uncorrectable Errors", 4, counters.media_errors),
-        ("Resets Between Cmd Acceptance and Completion", 4, 0),
-    )
-    wear = _statistics_page(
-        7, "Solid State Device Statistics", ("Percentage Used Endurance Indicator", 1, device.wear_percent)
-    )
+    vitals = device.vitals
+    attributes = [_attribute(number, *rest) for number, rest in ata_pages.attributes(device).items()]
+    pages = [_statistics_page(number, *rest) for number, rest in ata_pages.statistics(device).items()]
+    exit_status = vitals.unreliable << 3 | bool(vitals.error_count) << 6
     output = {
         "json_format_version": [1, 0],
-        "smartctl": {"version": [7, 4], "build_info": "(simulated)", "exit_status": 0},
+        "smartctl": {"version": [7, 4], "build_info": "(simulated)", "exit_status": exit_status},
         "device": {"name": node, "info_name": f"{node} [SAT]", "type": "sat", "protocol": "ATA"},
         "model_name": MODEL,
         "serial_number": device.spec.serial,
@@ -70,11 +47,12 @@ def report(device: Device, node: str) -> str:
         "logical_block_size": BLOCK_SIZE,
         "rotation_rate": 0,
         "smart_support": {"available": True, "enabled": True},
-        "smart_status": {"passed": True},
+        "smart_status": {"passed": not vitals.unreliable},
         "ata_smart_attributes": {"revision": 1, "table": attributes},
         "power_on_time": {"hours": device.power_on_hours},
-        "power_cycle_count": counters.power_cycles,
-        "temperature": {"current": counters.temperature_c},
-        "ata_device_statistics": {"pages": [general, errors, wear]},
+        "power_cycle_count": 1,
+        "temperature": {"current": vitals.temperature_c, "op_limit_max": TEMPERATURE_LIMIT_C},
+        "ata_device_statistics": {"pages": pages},
+        "ata_smart_error_log": {"summary": {"revision": 1, "count": min(vitals.error_count, 0xFFFF)}},
     }
     return json.dumps(output, indent=2)

@@ -9,6 +9,7 @@ from typing import Any
 from ssdgate import text, units
 from ssdgate.backend import Interface
 from ssdgate.errors import Refused
+from ssdgate.sim.faults import FAULTS
 from ssdgate.sim.profiles import PROFILES
 
 BLOCK_SIZE = 512
@@ -21,6 +22,7 @@ class Spec:
     interface: Interface = "nvme"
     capacity: int = 256 * 10**9
     seed: int = 0
+    fault: str = ""
 
     @property
     def blocks(self) -> int:
@@ -52,7 +54,18 @@ def _seed(value: str) -> int:
     return int(value)
 
 
-_KEYS: dict[str, Callable[[str], Any]] = {"interface": _interface, "capacity": _capacity, "seed": _seed}
+def _fault(value: str) -> str:
+    if value not in FAULTS:
+        raise Refused(f"unknown fault {value!r}. {text.suggest(value, FAULTS, 'faults')}")
+    return value
+
+
+_KEYS: dict[str, Callable[[str], Any]] = {
+    "interface": _interface,
+    "capacity": _capacity,
+    "seed": _seed,
+    "fault": _fault,
+}
 
 
 def _parse(spec: str) -> Spec:
@@ -71,7 +84,13 @@ def _parse(spec: str) -> Spec:
         if key in values:
             raise Refused(f"{key} is given twice. Keep one.")
         values[key] = _KEYS[key](value)
-    return Spec(profile, **values)
+    parsed = Spec(profile, **values)
+    # A fault that could never show would pass for one that the suites miss.
+    if parsed.fault and (only := FAULTS[parsed.fault].only) not in (None, parsed.interface):
+        raise Refused(f"the fault {parsed.fault} needs interface={only}.")
+    if parsed.fault == "address-wrap" and parsed.blocks <= 2**32:
+        raise Refused("the fault address-wrap needs more than 2^32 blocks. Give capacity=4TB.")
+    return parsed
 
 
 def parse_spec(spec: str) -> Spec:

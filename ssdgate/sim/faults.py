@@ -1,0 +1,74 @@
+"""Every fault that a simulated drive can be given."""
+
+from typing import NamedTuple
+
+from ssdgate.backend import Interface
+
+
+class Fault(NamedTuple):
+    description: str
+    only: Interface | None = None
+
+
+FAULTS = {
+    # Data
+    "lost-write": Fault("every third write command is acknowledged and dropped"),
+    "misdirected-write": Fault("every third write command lands one block early"),
+    "torn-write": Fault("every third write command stops in the middle of its last block"),
+    "corrupt-write": Fault("every third write command has one bit flipped"),
+    "address-wrap": Fault("reads and writes drop the address bits from 2^32 up"),
+    "lost-at-reset": Fault("a reset loses the last write, flushed or not"),
+    "reset-changes-id": Fault("a reset changes the NGUID or the world wide name"),
+    "corrupt-at-depth": Fault("a workload loses blocks when several writes are in flight"),
+    "zeroes-miss": Fault("Write Zeroes stops one block short", "nvme"),
+    "zeroes-overrun": Fault("Write Zeroes clears one block more", "nvme"),
+    "reads-past-end": Fault("a read past the last block succeeds"),
+    "hang": Fault("from its first write on, the drive answers nothing"),
+    # Erase
+    "erase-does-nothing": Fault("an erase reports success and keeps all data"),
+    "erase-misses-region": Fault("an erase skips the last sixteenth of the drive"),
+    "erase-slow": Fault("an erase takes 15 minutes more, and an overwrite 13 hours"),
+    "erase-changes-id": Fault("an erase changes the NGUID or the world wide name"),
+    "erase-changes-format": Fault("an erase switches to another LBA format", "nvme"),
+    "erase-refuses-writes": Fault("after an erase, every write fails"),
+    "erase-drops-writes": Fault("after an erase, writes are acknowledged and dropped"),
+    "erase-fails": Fault("Format and ERASE UNIT fail, which leaves the ATA password set"),
+    "erase-keeps-password": Fault("a security erase succeeds and keeps the password", "sata"),
+    "sanitize-never-ends": Fault("a sanitize stands still at 1 %"),
+    "sanitize-fails": Fault("a sanitize ends in failure, and I/O stays refused"),
+    "frozen": Fault("the host's firmware has barred Format, or ATA Security and Sanitize"),
+    "leftover-password": Fault("a killed run has left ssdgate's password set", "sata"),
+    "locked": Fault("ssdgate's password was left set over a power cycle", "sata"),
+    "foreign-password": Fault("the drive is locked by someone else's password", "sata"),
+    # TRIM
+    "trim-takes-neighbour": Fault("each range takes the block after it too"),
+    "trim-keeps-data": Fault("TRIM does nothing, though the drive claims zeroes"),
+    "trim-unstable": Fault("unmapped blocks differ at each read, though the drive claims that they do not"),
+    "trim-late": Fault("a TRIM is applied again after the next write"),
+    "trim-past-count": Fault("every range in the payload is trimmed, whatever the count", "nvme"),
+    "discard-corrupts": Fault("a discard through the block layer also takes a workload's latest write"),
+    # Health
+    "counters-high": Fault("the bytes written and read count double"),
+    "counters-low": Fault("the bytes written and read count half"),
+    "counters-lag": Fault("the bytes written and read are updated every 5 minutes"),
+    "counters-stale": Fault("the bytes written and read are updated once a day"),
+    "wear-falls": Fault("a reset forgets the wear"),
+    "wear-rises": Fault("each write uses 1 % of the endurance"),
+    "low-spare": Fault("the spare is below the drive's threshold", "nvme"),
+    "spare-falls": Fault("each write takes 1 % of the spare", "nvme"),
+    "overheating": Fault("the drive runs at 90 C"),
+    "throttling": Fault("each write counts a throttling event", "nvme"),
+    "turns-unreliable": Fault("the first write raises a critical warning, or fails the SMART status"),
+    "media-errors": Fault("each write counts a media error"),
+    "reallocated-sectors": Fault("each write reallocates a sector", "sata"),
+    "pending-sectors": Fault("each write leaves a sector pending", "sata"),
+    "crc-errors": Fault("each write counts an interface CRC error", "sata"),
+    "unsafe-shutdowns": Fault("a reset counts as an unsafe shutdown", "nvme"),
+    "device-errors": Fault("each write succeeds, and logs a media error in the error log"),
+    "error-flood": Fault("each write logs more invalid commands than the error log holds"),
+    "kernel-reset": Fault("each write times out once, and succeeds after the kernel has reset the drive"),
+    "self-test-fails": Fault("a self-test ends in a read failure"),
+    "log-refused": Fault(
+        "the error, firmware slot, telemetry and statistics logs are advertised and refused"
+    ),
+}
