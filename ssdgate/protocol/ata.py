@@ -89,6 +89,7 @@ _HARMLESS = (
 # SMART read data, read thresholds, read log, return status. Its other features can write.
 _HARMLESS_SMART = (0xD0, 0xD1, 0xD5, 0xDA)
 _SMART_OFF_LINE, _SMART_KEY = 0xD4, 0xC24F00
+_SHORT_TEST, _EXTENDED_TEST = 1, 2
 
 
 def effect(command: AtaCommand) -> Effect:
@@ -104,11 +105,9 @@ def effect(command: AtaCommand) -> Effect:
         return Effect.HARMLESS
     if registers.command == Op.SMART and registers.features in _HARMLESS_SMART:
         return Effect.HARMLESS
-    if (registers.command, registers.features) == (Op.SMART, _SMART_OFF_LINE) and registers.lba & 0xFF in (
-        1,
-        2,
-    ):
-        return Effect.HARMLESS  # the short and the extended self-test
+    off_line = (registers.command, registers.features) == (Op.SMART, _SMART_OFF_LINE)
+    if off_line and registers.lba & 0xFF in (_SHORT_TEST, _EXTENDED_TEST):
+        return Effect.HARMLESS
     return Effect.DESTRUCTIVE
 
 
@@ -166,4 +165,5 @@ def smart_log(log: int) -> AtaCommand:
 
 def self_test(*, extended: bool) -> AtaCommand:
     name = f"{'extended' if extended else 'short'} self-test"
-    return wrap(name, TaskFile(Op.SMART, _SMART_OFF_LINE, lba=_SMART_KEY | (2 if extended else 1)))
+    test = _EXTENDED_TEST if extended else _SHORT_TEST
+    return wrap(name, TaskFile(Op.SMART, _SMART_OFF_LINE, lba=_SMART_KEY | test))

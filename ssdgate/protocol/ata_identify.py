@@ -67,6 +67,7 @@ def identity(page: bytes) -> AtaIdentity:
     block_size = 2 * (word[117] | word[118] << 16) if long_sectors else 512
     if not 0 < blocks < 2**48 or not 512 <= block_size <= 65536:
         raise MalformedPage(f"IDENTIFY DEVICE gives {blocks} blocks of {block_size} bytes")
+    world_wide_name = "".join(f"{part:04x}" for part in word[108:112])
     return AtaIdentity(
         serial=serial(page),
         model=_text(page, 27, 46),
@@ -93,6 +94,6 @@ def identity(page: bytes) -> AtaIdentity:
         has_write_cache=bit(82, 5),
         write_cache_on=bit(85, 5),
         smart_on=bit(85, 0),
-        has_general_logs=bit(84, 5),
-        unique_id="".join(f"{part:04x}" for part in word[108:112]) if any(word[108:112]) else "",
+        has_general_logs=bit(84, 5) or bit(87, 5),
+        unique_id=world_wide_name if set(world_wide_name) not in ({"0"}, {"f"}) else "",
     )

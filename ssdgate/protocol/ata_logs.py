@@ -39,6 +39,7 @@ def can_self_test(smart_data: bytes) -> bool:
 
 
 def has_error_log(smart_data: bytes) -> bool:
+    require_length(smart_data, 512, "SMART data")
     return bool(smart_data[370] & 1)
 
 
@@ -46,7 +47,7 @@ def self_test(smart_data: bytes) -> SelfTest:
     require_length(smart_data, 512, "SMART data")
     result, tenths_left = smart_data[363] >> 4, smart_data[363] & 0xF
     if result == 0xF:
-        return SelfTest(True, 1 - tenths_left / 10, None, "running")
+        return SelfTest(True, max(0, 10 - tenths_left) / 10, None, "running")
     words = _SELF_TEST_RESULTS[result] if result < len(_SELF_TEST_RESULTS) else f"result {result}"
     return SelfTest(False, 1, None if result in (1, 2) else result == 0, words)
 
@@ -60,7 +61,8 @@ def errors(page: bytes) -> list[ErrorEntry]:
     entries = []
     for age in range(min(count, _ERROR_SLOTS) if newest else 0):
         at = 2 + (newest - 1 - age) % _ERROR_SLOTS * _ERROR_SLOT_BYTES + 60
-        error, status, lba = page[at + 1], page[at + 7], number(page, at + 3, 3)
+        error, status = page[at + 1], page[at + 7]
+        lba = number(page, at + 3, 4) & 0xFFFFFFF  # the device register holds the top four bits
         fault = error & _MEDIA_OR_LINK_ERROR or status & _DEVICE_FAULT
         entries.append(ErrorEntry(count - age, sense.describe(status, error), lba, not fault))
     return entries
@@ -77,6 +79,6 @@ def statistics(page_number: int, page: bytes) -> dict[str, int]:
     found = {}
     for (home, offset), name in STATISTICS.items():
         if home == page_number and page[offset + 7] & 0xC0 == 0xC0:
-            length = 1 if home in (5, 7) else 6
+            length = 1 if home in (5, 7) else 6 if name.startswith("sectors") else 4
             found[name] = int.from_bytes(page[offset : offset + length], "little", signed=home == 5)
     return found

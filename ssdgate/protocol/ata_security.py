@@ -7,7 +7,7 @@ from ssdgate.protocol.ata import SECTOR, Op, TaskFile, wrap
 from ssdgate.protocol.commands import AtaCommand, AtaRegisters
 
 PASSWORD = "ssdgate"
-"""The user password of every security erase. It is fixed and published, so no run can lock a drive for good."""
+"""The user password of every security erase: fixed and published, so no run can lock a drive for good."""
 
 
 def _with_password(name: str, opcode: Op, control: int = 0) -> AtaCommand:

@@ -92,7 +92,7 @@ def get_log(log: Log, length: int, *, offset: int = 0, specific: int = 0) -> Nvm
         f"read {log.name.lower().replace('_', ' ')} log",
         True,
         Admin.GET_LOG,
-        ALL_NAMESPACES,
+        0 if log == Log.TELEMETRY else ALL_NAMESPACES,  # as nvme-cli, which drives are tested with
         cdw10=log | specific << 8 | (dwords & 0xFFFF) << 16,
         cdw11=dwords >> 16,
         cdw12=offset & 0xFFFFFFFF,

@@ -114,4 +114,5 @@ def trim_limits(page: bytes) -> TrimLimits:
 
 
 def max_zeroes_bytes(page: bytes) -> int | None:
+    require_length(page, 16, "the command set's limits")
     return 4096 << page[1] if page[1] else None

@@ -34,8 +34,9 @@ def _fixed_registers(sense: bytes) -> AtaRegisters | None:
         lba = int.from_bytes(sense[9:12], "little")
         return AtaRegisters(sense[4], sense[3], sense[6], lba, sense[5], whole=False)
     if sense[9]:
-        # Older libata puts the error, status, device and count five bytes later, and loses the LBA.
-        return AtaRegisters(sense[9], sense[8], sense[11], 0, sense[10], whole=False)
+        # Older libata puts the registers later. The sense data mostly ends after the LBA's lowest byte.
+        lba = int.from_bytes(sense[17:20], "little")
+        return AtaRegisters(sense[9], sense[8], sense[11], lba, sense[10], whole=False)
     return None
 
 

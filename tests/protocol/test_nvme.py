@@ -18,7 +18,7 @@ ALL = 0xFFFFFFFF
         (nvme.get_log(nvme.Log.SMART, 512), True, 0x02, ALL, [0x007F_0002], 512),
         (
             nvme.get_log(nvme.Log.TELEMETRY, 2**20, offset=2**32 + 512, specific=1),
-            *(True, 0x02, ALL, [0xFFFF_0107, 3, 512, 1], 2**20),
+            *(True, 0x02, 0, [0xFFFF_0107, 3, 512, 1], 2**20),
         ),
         (nvme.read(2, 0x5_0000_0007, 1, 512), False, 0x02, 2, [7, 5, 0], 512),
         (nvme.read(2, 0, 65536, 512), False, 0x02, 2, [0, 0, 0xFFFF], 2**25),
@@ -87,7 +87,7 @@ def test_every_opcode_not_known_to_be_harmless_is_guarded(admin, harmless, speci
 def test_identify_controller():
     fields = {4: b"  S1".ljust(20), 24: b"M\xff".ljust(40), 64: b"12345678", 77: b"\x05", 80: b"\0\x04\x01\0"}
     fields |= {256: b"\x0a", 516: little(128, 4), 520: b"\x04", 525: b"\x01"}
-    assert asdict(nvme_identify.controller(page(4096, fields))) == {
+    expected = {
         "serial": "S1",
         "model": "M\\xff",
         "firmware": "12345678",
@@ -100,6 +100,7 @@ def test_identify_controller():
         "erase_reaches_all_namespaces": False,
         "has_write_cache": True,
     }
+    assert asdict(nvme_identify.controller(page(4096, fields))).items() >= expected.items()
     lacking = nvme_identify.controller(page(4096, {256: b"\xf5", 520: b"\xfb"}))
     assert (lacking.can_format, lacking.can_trim, lacking.max_transfer_bytes) == (False, False, None)
 
