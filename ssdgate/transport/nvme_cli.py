@@ -1,4 +1,4 @@
-"""NVMe passthrough through the `nvme` program, versions 1.16 to 3.0. It is slow, and its timings include its start."""
+"""NVMe passthrough through the `nvme` program, 1.16 to 3.0. It is slow, and its timings include its start."""
 
 import errno
 import os
@@ -12,8 +12,9 @@ from ssdgate.protocol.commands import NvmeCommand, Reply, host_error
 from ssdgate.transport import replay
 
 _STATUS = re.compile(r"NVMe status:.*\((?:0x)?([0-9a-fA-F]+)\)\s*$", re.MULTILINE)
-_RESULT = re.compile(r"result\s*:\s*(?:0x)?([0-9a-fA-F]+)")
+_SUCCESS = re.compile(rb"(?:Admin|IO) Command .* is Success and result: 0x([0-9a-f]+)\n")
 _START_UP_S = 3.0
+_DEVICES = "/dev"
 
 
 class NvmeCli:
@@ -27,44 +28,64 @@ class NvmeCli:
                 "Install another version, or libnvme."
             )
 
-    def _arguments(self, descriptor: int, command: NvmeCommand, timeout_s: float, payload: str) -> list[str]:
-        node = f"/proc/{os.getpid()}/fd/{descriptor}"
-        line = [self._program, *replay.arguments(command, node, timeout_s, payload)[1:], "--raw-binary"]
-        if self._version < (2, 0) and not command.payload and not command.read_length:
-            line.append("--read")  # 1.x wants a direction even without data
+    def _node(self, descriptor: int) -> str | None:
+        """None if no path that the program takes leads to the open device."""
+        held = f"/proc/{os.getpid()}/fd/{descriptor}"
+        if self._version < (3, 0):
+            return held
+        # 3.0 keeps only the last part of a path, and opens that name in /dev.
+        node = os.path.join(_DEVICES, os.path.basename(os.readlink(held)))
+        return node if os.path.exists(node) and os.path.samefile(node, held) else None
+
+    def _options(self, command: NvmeCommand, data_file: str) -> list[str]:
+        options = []
         if self._version >= (2, 15):
-            line.append("--no-retries")
+            options.append("--no-retries")
         if self._version >= (3, 0):
-            # It prints the result only on request, and takes defaults from a file in /etc.
-            line += ["--verbose", "--output-format=normal"]
-        return line
+            # It prints the result only on request, takes defaults from /etc, and may send probes of its own.
+            options += ["--verbose", "--output-format=normal", "--no-ioctl-probing"]
+        if command.read_length:
+            # Verbose output would mix with the data, and 1.x cannot write to a file.
+            options.append(f"--input-file={data_file}" if self._version >= (3, 0) else "--raw-binary")
+        return options
 
     def send(self, descriptor: int, command: NvmeCommand, timeout_s: float) -> Reply:
+        node = self._node(descriptor)
+        if node is None:
+            return host_error(errno.ENODEV, "the drive's node has gone, or is now another device")
         # A file of the exact size: from a pipe, a short read would go unnoticed.
         with tempfile.NamedTemporaryFile(prefix="ssdgate-") as file:
             file.write(command.payload)
             file.flush()
-            line = self._arguments(descriptor, command, timeout_s, file.name)
-            # Verbose output would mix with the data.
-            to_file = bool(command.read_length) and self._version >= (3, 0)
+            _, *arguments = replay.arguments(command, node, timeout_s, file.name)
+            line = [self._program, *arguments, *self._options(command, file.name)]
             try:
-                output = tools.run(line + [f"--input-file={file.name}"] * to_file, timeout_s + _START_UP_S)
+                output = tools.run(line, timeout_s + _START_UP_S)
             except TimeoutError:
                 return host_error(errno.ETIMEDOUT)
-            data = file.read() if to_file else output.stdout
-        return _reply(command, output, data)
+            return _reply(command, output, file.read() if self._version >= (3, 0) else None)
 
 
-def _reply(command: NvmeCommand, output: tools.Output, data: bytes) -> Reply:
+def _failure(output: tools.Output) -> Reply:
+    # The exit code says nothing of the cause, but the message ends with its name.
+    said = output.stderr.strip()
+    lines = said.splitlines()
+    causes = (number for line in lines for number in errno.errorcode if line.endswith(os.strerror(number)))
+    return host_error(next(causes, errno.EPROTO), said[-200:] or f"nvme exited {output.code}")
+
+
+def _reply(command: NvmeCommand, output: tools.Output, from_file: bytes | None) -> Reply:
     if status := _STATUS.search(output.stderr):
         return nvme_status.reply(int(status[1], 16))
-    said = output.stderr.strip()
     if output.code:
-        causes = [number for number in errno.errorcode if said.endswith(os.strerror(number))]
-        return host_error(causes[0] if causes else errno.EPROTO, said[-200:] or f"nvme exited {output.code}")
+        return _failure(output)
+    success, data = _SUCCESS.search(output.stderr.encode()), output.stdout
+    if from_file is not None:
+        success, data = success or _SUCCESS.search(output.stdout), from_file
+    elif not success and (success := _SUCCESS.match(data)):
+        data = data[success.end() :]  # 2.5 prints the line before the data
+    if not success:
+        return host_error(errno.EPROTO, f"nvme did not report a result. {output.stderr[-200:]}".strip())
     if command.read_length and len(data) != command.read_length:
         return host_error(errno.EPROTO, f"nvme gave {len(data)} bytes, not {command.read_length}")
-    result = _RESULT.search(said if command.read_length else said + output.stdout.decode(errors="replace"))
-    if not result:
-        return host_error(errno.EPROTO, f"nvme did not report the command's result: {said[-200:]}")
-    return nvme_status.reply(0, data[: command.read_length], int(result[1], 16))
+    return nvme_status.reply(0, data[: command.read_length], int(success[1], 16) & 0xFFFFFFFF)

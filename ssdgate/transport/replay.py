@@ -15,7 +15,8 @@ def _nvme(command: NvmeCommand, node: str, timeout_s: float, payload_file: str) 
         line += [f"--data-len={len(command.payload)}", "--write", f"--input-file={payload_file}"]
     elif command.read_length:
         line += [f"--data-len={command.read_length}", "--read"]
-    return [*line, f"--timeout={math.ceil(timeout_s * 1000)}"]
+    # Zero would mean the kernel's default, and too much would wrap.
+    return [*line, f"--timeout={min(max(1, math.ceil(timeout_s * 1000)), 2**31 - 1)}"]
 
 
 def _sg_raw(command: AtaCommand, node: str, timeout_s: float, payload_file: str) -> list[str]:
