@@ -26,3 +26,14 @@ def from_smart_log(log: SmartLog, ocp: dict[str, int] | None = None, warning_kel
         write_amplification=media_bytes / host_bytes if media_bytes and host_bytes else None,
         counter_unit_bytes=DATA_UNIT_BYTES,
     )
+
+
+def from_ocp_log(
+    *, media_written_bytes: int | None, uncorrectable_reads: int | None, throttle_events: int | None
+) -> Health:
+    """For the OCP log on its own. Beside a SMART log, that one counts errors and throttling."""
+    return Health(
+        media_written_bytes=media_written_bytes,
+        media_errors=uncorrectable_reads,
+        throttle_events=throttle_events,
+    )

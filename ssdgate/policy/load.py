@@ -2,7 +2,6 @@
 
 import difflib
 import math
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -14,30 +13,15 @@ from ssdgate import units
 from ssdgate.errors import Refused
 from ssdgate.policy.model import FORMAT, Policy
 from ssdgate.policy.quantities import Table
-from ssdgate.text import read_text, suggest
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from ssdgate.text import suggest
+from ssdgate.toml import loads, read_toml
 
 DEFAULT = "client"
 _BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
-_MAX_FILE_BYTES = 2**20
 _MAX_EXTENDS = 16
 _STEADY_SHARE = 0.7
 
 Layer = tuple[str, dict[str, Any]]
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, _MAX_FILE_BYTES))
-    except RecursionError:
-        raise Refused(f"{path} is nested too deeply. Check that it is the right file.") from None
-    except ValueError as error:
-        hint = 'Check that line: a text or a quantity needs quotes, like "500 ms".'
-        raise Refused(f"{path} is not valid TOML: {error}. {hint}") from None
 
 
 def _find(name: str, beside: Path) -> Path:
@@ -81,7 +65,7 @@ def _setting_layer(setting: str) -> Layer:
         raise Refused(f"--set {key}: this key belongs in a policy file. Choose the policy with --policy.")
     value: Any
     try:
-        value = tomllib.loads(f"value = {written}")["value"]
+        value = loads(f"value = {written}")["value"]
     except (ValueError, RecursionError):
         is_list = written.startswith("[") and written.endswith("]")
         value = [item.strip(" \"'") for item in written[1:-1].split(",")] if is_list else written

@@ -1,0 +1,64 @@
+"""Users' own vendor tables."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from ssdgate.errors import Refused
+from ssdgate.health import vendors
+from tests.health.made_up import attribute, health, sata
+
+ENTRY = '[[drives]]\nmodel = "ACME*"\n'
+
+
+def test_the_example_in_the_manual(judge, saved):
+    manual = (Path(__file__).parents[2] / "docs" / "health.md").read_text()
+    table = saved(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1], "acme.toml")
+    report = saved(sata("ACME S1 480GB", attribute(231, value=93), attribute(241, 3)))
+    _, said = judge(report, "--attribute-table", table)
+    assert (said["wear_used_percent"], said["host_written_bytes"]) == (7, 3 * 2**25)
+
+
+def test_users_come_first_field_by_field(saved):
+    text = (
+        '[[drives]]\nmodel = "samsung*"\nfirmware = "B*"\nwear_used_percent = {attribute = 9, read = "raw"}'
+    )
+    table = saved(text, "own.toml")
+    report = sata("Samsung SSD 870 EVO 1TB", attribute(9, 40), attribute(177, value=99), attribute(241, 2))
+    read = health(report | {"firmware_version": "B2"}, table)
+    assert (read.wear_used_percent, read.host_written_bytes) == (40, 1024)
+    assert health(report | {"firmware_version": "A1"}, table).wear_used_percent == 1
+
+
+def test_a_table_is_read_once(saved):
+    table = saved(ENTRY, "own.toml")
+    loaded = vendors.load([table])
+    table.unlink()
+    assert vendors.load([table]) == loaded
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[[drives]\n", "not valid TOML"),
+        ("format = 2\n" + ENTRY, "Upgrade ssdgate"),
+        ("", "lists no drives"),
+        ("[drives]\nmodel = 'A'", "[[drives]]"),
+        ("[[drive]]\nmodel = 'A'", "Did you mean 'drives'"),
+        (ENTRY + "[[drives]]\nmedia_errors = {attribute = 1}", "entry 2: it names no drive"),
+        ("[[drives]]\nmodel = 'ACME.*'", "regular expression"),
+        ("[[drives]]\nmodel = 5", "Write a text"),
+        (ENTRY + "media_error = {attribute = 1}", "Did you mean 'media_errors'"),
+        (ENTRY + "media_errors = 187", "is no rule"),
+        (ENTRY + "media_errors = {attribute = 256}", "from 1 to 255"),
+        (ENTRY + "media_errors = {attribute = 1, unit = '1 B'}", "unknown key 'unit'"),
+        (ENTRY + "wear_used_percent = {attribute = 1}", "read is missing"),
+        (ENTRY + "host_written_bytes = {attribute = 1}", "unit is missing"),
+        (ENTRY + "host_written_bytes = {attribute = 1, unit = 'big'}", "is not a size"),
+        (ENTRY + "host_written_bytes = {attribute = 1, unit = 0}", "one byte or more"),
+    ],
+)
+def test_a_bad_table_is_refused(saved, text, cause):
+    with pytest.raises(Refused, match=rf"own\.toml.*{re.escape(cause)}"):
+        vendors.load([saved(text, "own.toml")])
