@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.side import Side
+from ssdgate.errors import DriveFailure, Refused
 from ssdgate.protocol import ata, ata_logs, nvme, nvme_logs, ocp
 from ssdgate.protocol.findings import ErrorEntry
 from ssdgate.protocol.nvme_logs import FirmwareSlots
@@ -44,10 +45,15 @@ class Logs:
     def ocp(self) -> dict[str, int]:
         """The OCP SMART log, C0h."""
         self._require("ocp")
-        return ocp.smart(self._channel.send(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)).data) or {}
+        found = ocp.smart(self._channel.send(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)).data)
+        if found is None:
+            raise DriveFailure("log C0h no longer carries the OCP identifier, as it did when the run began")
+        return found
 
     def telemetry(self, area: int = 1) -> bytes:
         """A fresh host-initiated capture, up to data area 1, 2 or 3. The evidence keeps it."""
+        if area not in (1, 2, 3):
+            raise Refused(f"telemetry has no data area {area!r}. Give 1, 2 or 3.")
         self._require("telemetry")
         create = nvme.get_log(nvme.Log.TELEMETRY, _TELEMETRY_BLOCK, specific=1)
         capture = bytearray(self._channel.send(create).data)
