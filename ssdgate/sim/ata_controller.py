@@ -192,7 +192,7 @@ def answer(device: Device, command: AtaCommand) -> Reply:
         _require(device.sanitize_state != "running" or registers.command in (Op.IDENTIFY, Op.SANITIZE))
         answered = _HANDLERS[registers.command](device, registers, command)
     except _Rejected as rejection:
-        device.vitals.log_error(ata_error=rejection.error, lba=registers.lba)
+        device.counters.log_error(ata_error=rejection.error, lba=registers.lba)
         if rejection.reason is not None:
             registers = replace(registers, lba=rejection.reason)
         return sense.reply(_CHECK_CONDITION, _sense(registers, rejection.error))

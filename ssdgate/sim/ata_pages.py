@@ -3,10 +3,10 @@
 import struct
 
 from ssdgate.protocol.ata import SECTOR
+from ssdgate.sim.counters import TEMPERATURE_LIMIT_C
 from ssdgate.sim.device import Device
 from ssdgate.sim.profiles import MODEL
 from ssdgate.sim.spec import BLOCK_SIZE
-from ssdgate.sim.vitals import TEMPERATURE_LIMIT_C
 
 TRIM_PAYLOAD_SECTORS = 8
 _ERROR_SLOTS = 5
@@ -53,14 +53,14 @@ def identify(device: Device) -> bytes:
 
 def attributes(device: Device) -> dict[int, tuple[str, int]]:
     """The name and the raw value, by number."""
-    vitals = device.vitals
+    counters = device.counters
     return {
-        5: ("Reallocated_Sector_Ct", vitals.reallocated_sectors),
+        5: ("Reallocated_Sector_Ct", counters.reallocated_sectors),
         9: ("Power_On_Hours", device.power_on_hours),
         12: ("Power_Cycle_Count", 1),
-        187: ("Reported_Uncorrect", vitals.media_errors),
-        197: ("Current_Pending_Sector", vitals.pending_sectors),
-        199: ("UDMA_CRC_Error_Count", vitals.crc_errors),
+        187: ("Reported_Uncorrect", counters.media_errors),
+        197: ("Current_Pending_Sector", counters.pending_sectors),
+        199: ("UDMA_CRC_Error_Count", counters.crc_errors),
     }
 
 
@@ -76,9 +76,9 @@ def smart_data(device: Device) -> bytes:
 
 def error_log(device: Device) -> bytes:
     """A ring of five entries."""
-    page, count = bytearray(SECTOR), device.vitals.error_count
+    page, count = bytearray(SECTOR), device.counters.error_count
     page[0], page[1] = 1, count and (count - 1) % _ERROR_SLOTS + 1
-    for entry in list(device.vitals.errors)[:_ERROR_SLOTS]:
+    for entry in list(device.counters.errors)[:_ERROR_SLOTS]:
         at = 62 + 90 * ((entry.number - 1) % _ERROR_SLOTS)
         struct.pack_into("<xBxIB", page, at, entry.ata_error, entry.lba & 0xFFFFFF | 0x40 << 24, 0x51)
     struct.pack_into("<H", page, 452, min(count, 0xFFFF))
@@ -86,24 +86,24 @@ def error_log(device: Device) -> bytes:
 
 
 def statistics(device: Device) -> Statistics:
-    vitals = device.vitals
-    read_bytes, written_bytes = vitals.host_bytes(device.now_s)
+    counters = device.counters
+    read_bytes, written_bytes = counters.host_bytes(device.now_s)
     general = {
         0x08: ("Lifetime Power-On Resets", 4, 1),
         0x10: ("Power-on Hours", 4, device.power_on_hours),
         0x18: ("Logical Sectors Written", 6, written_bytes // BLOCK_SIZE),
-        0x20: ("Number of Write Commands", 6, vitals.writes),
+        0x20: ("Number of Write Commands", 6, counters.writes),
         0x28: ("Logical Sectors Read", 6, read_bytes // BLOCK_SIZE),
-        0x30: ("Number of Read Commands", 6, vitals.reads),
+        0x30: ("Number of Read Commands", 6, counters.reads),
     }
-    errors = {0x08: ("Number of Reported Uncorrectable Errors", 4, vitals.media_errors)}
+    errors = {0x08: ("Number of Reported Uncorrectable Errors", 4, counters.media_errors)}
     temperature = {
-        0x08: ("Current Temperature", 1, vitals.temperature_c),
+        0x08: ("Current Temperature", 1, counters.temperature_c),
         0x58: ("Specified Maximum Operating Temperature", 1, TEMPERATURE_LIMIT_C),
     }
     transport = {
-        0x08: ("Number of Hardware Resets", 4, vitals.resets),
-        0x18: ("Number of Interface CRC Errors", 4, vitals.crc_errors),
+        0x08: ("Number of Hardware Resets", 4, counters.resets),
+        0x18: ("Number of Interface CRC Errors", 4, counters.crc_errors),
     }
     wear = {0x08: ("Percentage Used Endurance Indicator", 1, device.wear_percent)}
     return {

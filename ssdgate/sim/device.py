@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ssdgate.errors import BenchError, DriveFailure
+from ssdgate.sim.counters import Counters
 from ssdgate.sim.flash import Flash
 from ssdgate.sim.flow import READ_LATENCY_S, WRITE_LATENCY_S, Flow
 from ssdgate.sim.media import Media, Range
 from ssdgate.sim.profiles import PROFILES
 from ssdgate.sim.security import Security
 from ssdgate.sim.spec import BLOCK_SIZE, Spec
-from ssdgate.sim.vitals import Vitals
 from ssdgate.workload.load import Load
 
 State = Literal["none", "running", "passed", "failed", "aborted"]
@@ -51,13 +51,14 @@ class Device:
         self.spec, self.fault = spec, spec.fault
         self.profile = PROFILES[spec.profile]
         self.now_s = 0.0
-        self.vitals, self.security = Vitals(spec.fault), Security(spec.fault)
+        self.counters, self.security = Counters(spec.fault), Security(spec.fault)
         self.sanitize, self.self_test = Task(), Task()
         self.write_cache = True
         self.hung = False
         self.kernel_log: list[tuple[float, str]] = []
         self.flash = Flash(self.profile, spec.capacity, spec.seed)
         self._link_bytes_per_s = _LINK_BYTES_PER_S[spec.interface]
+        self._erase_delay_s = 15 * 60 if spec.fault == "erase-slow" else 0
         self._media = Media(spec)
         self._flow: Flow | None = None
         self._booked_reads = self._booked_writes = self._stored_writes = 0
@@ -70,11 +71,13 @@ class Device:
     def wear_percent(self) -> int:
         # Small drives exist to keep tests short, and one test would wear them out.
         rated_bytes = _RATED_CYCLES * max(self.spec.capacity, Spec.capacity)
-        return min(255, int(100 * self.flash.programmed_bytes / rated_bytes) + self.vitals.extra_wear_percent)
+        return min(
+            255, int(100 * self.flash.programmed_bytes / rated_bytes) + self.counters.extra_wear_percent
+        )
 
     @property
     def unique_id(self) -> bytes:
-        changes = {"erase-changes-id": self._media.erases, "reset-changes-id": self.vitals.resets}
+        changes = {"erase-changes-id": self._media.erases, "reset-changes-id": self.counters.resets}
         return hashlib.shake_128(f"{self.spec.serial} {changes.get(self.fault, 0)}".encode()).digest(16)
 
     @property
@@ -103,20 +106,20 @@ class Device:
 
     def read(self, lba: int, blocks: int) -> bytes:
         self._take(READ_LATENCY_S + blocks * BLOCK_SIZE / self._link_bytes_per_s)
-        self.vitals.reads += 1
-        self.vitals.read_bytes += blocks * BLOCK_SIZE
+        self.counters.reads += 1
+        self.counters.read_bytes += blocks * BLOCK_SIZE
         return self._media.read(lba, blocks)
 
     def write(self, lba: int, data: bytes) -> None:
         """Single commands are too small to show in the page map."""
         self._take(WRITE_LATENCY_S + len(data) / self._link_bytes_per_s)
-        self.vitals.writes += 1
-        self.vitals.written_bytes += len(data)
+        self.counters.writes += 1
+        self.counters.written_bytes += len(data)
         self._media.write(lba, data)
         self._note_write(lba)
 
     def _note_write(self, lba: int) -> None:
-        self.vitals.note_write(lba)
+        self.counters.note_write(lba)
         if self.fault == "kernel-reset":
             self.reset()
         if self.fault == "hang":
@@ -144,20 +147,19 @@ class Device:
         if self.self_test.state(self.now_s) == "running":
             self.self_test.result = "aborted"
         self._stop(_RESET_S)
-        self.vitals.note_reset()
+        self.counters.note_reset()
         if self.fault == "lost-at-reset":
             self._media.lose_last_write()
 
     def erase(self, pattern: bytes | None) -> None:
         """Leaves the pattern in every block. None is a crypto erase."""
-        self._stop(_ERASE_S + 15 * 60 * (self.fault == "erase-slow"))
+        self._stop(_ERASE_S + self._erase_delay_s)
         self._media.erase(pattern)
         self.flash.erase()
 
     def start_sanitize(self, code: int, pattern: bytes | None, overwrite_passes: int = 0) -> None:
         length_s = _SANITIZE_S + overwrite_passes * self.spec.capacity / _OVERWRITE_BYTES_PER_S
-        if self.fault == "erase-slow":
-            length_s += 13 * 3600 if overwrite_passes else 15 * 60
+        length_s += self._erase_delay_s
         result: State = "failed" if self.fault == "sanitize-fails" else "passed"
         self._take(0)
         stops_at = 0.01 if self.fault == "sanitize-never-ends" else 1
@@ -220,10 +222,10 @@ class Device:
         writes = flow.recorder.written_ios - self._booked_writes
         self._booked_reads += reads
         self._booked_writes += writes
-        self.vitals.reads += reads
-        self.vitals.writes += writes
-        self.vitals.read_bytes += reads * flow.load.block_size
-        self.vitals.written_bytes += writes * flow.load.block_size
+        self.counters.reads += reads
+        self.counters.writes += writes
+        self.counters.read_bytes += reads * flow.load.block_size
+        self.counters.written_bytes += writes * flow.load.block_size
 
     def _store(self, flow: Flow) -> None:
         if (writes := flow.recorder.written_ios) != self._stored_writes:

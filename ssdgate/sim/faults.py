@@ -27,7 +27,7 @@ FAULTS = {
     # Erase
     "erase-does-nothing": Fault("an erase reports success and keeps all data"),
     "erase-misses-region": Fault("an erase skips the last sixteenth of the drive"),
-    "erase-slow": Fault("an erase takes 15 minutes more, and an overwrite 13 hours"),
+    "erase-slow": Fault("an erase takes 15 minutes more"),
     "erase-changes-id": Fault("an erase changes the NGUID or the world wide name"),
     "erase-changes-format": Fault("an erase switches to another LBA format", "nvme"),
     "erase-refuses-writes": Fault("after an erase, every write fails"),

@@ -164,7 +164,7 @@ def answer(device: Device, command: NvmeCommand) -> Reply:
         answered = handler(device, command) or b""
     except _Rejected as rejection:
         lba = command.cdw10 | command.cdw11 << 32 if handler in (_read, _write, _write_zeroes) else 0
-        device.vitals.log_error(nvme_status=rejection.status, lba=lba)
+        device.counters.log_error(nvme_status=rejection.status, lba=lba)
         return nvme_status.reply(rejection.status | _DO_NOT_RETRY)
     data, result = (b"", answered) if isinstance(answered, int) else (answered, 0)
     data = data[: command.read_length].ljust(command.read_length, b"\0")

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from ssdgate.protocol.nvme import PAGE, Log
+from ssdgate.sim.counters import ERROR_LOG_ENTRIES, SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C
 from ssdgate.sim.device import EXTENDED_SELF_TEST_S, Device
 from ssdgate.sim.profiles import MODEL
-from ssdgate.sim.vitals import ERROR_LOG_ENTRIES, SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C
 
 MAX_TRANSFER_EXPONENT = 9
 _TELEMETRY_LAST_BLOCKS = (4, 16, 4100)  # the third area takes more than one transfer
@@ -57,31 +57,31 @@ def namespace(device: Device) -> bytes:
 
 
 def _smart(device: Device) -> bytes:
-    vitals = device.vitals
-    read_bytes, written_bytes = vitals.host_bytes(device.now_s)
-    low_spare = vitals.spare_percent < SPARE_THRESHOLD_PERCENT
+    counters = device.counters
+    read_bytes, written_bytes = counters.host_bytes(device.now_s)
+    low_spare = counters.spare_percent < SPARE_THRESHOLD_PERCENT
     fields: dict[int, bytes | int] = {
-        0: low_spare | (vitals.temperature_c >= TEMPERATURE_LIMIT_C) << 1 | vitals.unreliable << 2,
-        1: 273 + vitals.temperature_c,
-        3: vitals.spare_percent,
+        0: low_spare | (counters.temperature_c >= TEMPERATURE_LIMIT_C) << 1 | counters.unreliable << 2,
+        1: 273 + counters.temperature_c,
+        3: counters.spare_percent,
         4: SPARE_THRESHOLD_PERCENT,
         5: device.wear_percent,
         32: -(-read_bytes // 512_000),
         48: -(-written_bytes // 512_000),
-        64: vitals.reads,
-        80: vitals.writes,
+        64: counters.reads,
+        80: counters.writes,
         112: 1,  # power cycles
         128: device.power_on_hours,
-        144: vitals.unsafe_shutdowns,
-        160: vitals.media_errors,
-        176: vitals.error_count,
-        216: vitals.throttle_events,
+        144: counters.unsafe_shutdowns,
+        160: counters.media_errors,
+        176: counters.error_count,
+        216: counters.throttle_events,
     }
     return page(512, fields)
 
 
 def _errors(device: Device) -> bytes:
-    entries = (page(64, {0: e.number, 12: e.nvme_status << 1, 16: e.lba}) for e in device.vitals.errors)
+    entries = (page(64, {0: e.number, 12: e.nvme_status << 1, 16: e.lba}) for e in device.counters.errors)
     return b"".join(entries).ljust(64 * ERROR_LOG_ENTRIES, b"\0")
 
 
@@ -115,7 +115,7 @@ def _sanitize(device: Device) -> bytes:
 
 def _ocp(device: Device) -> bytes:
     return page(
-        512, {0: int(device.flash.programmed_bytes), 16: device.vitals.read_bytes, 494: 3, 496: _OCP_GUID}
+        512, {0: int(device.flash.programmed_bytes), 16: device.counters.read_bytes, 494: 3, 496: _OCP_GUID}
     )
 
 

@@ -3,10 +3,10 @@
 import json
 
 from ssdgate.sim import ata_pages
+from ssdgate.sim.counters import TEMPERATURE_LIMIT_C
 from ssdgate.sim.device import Device
 from ssdgate.sim.profiles import MODEL
 from ssdgate.sim.spec import BLOCK_SIZE
-from ssdgate.sim.vitals import TEMPERATURE_LIMIT_C
 
 
 def _attribute(number: int, name: str, raw: int) -> dict[str, object]:
@@ -32,10 +32,10 @@ def _statistics_page(number: int, title: str, rows: dict[int, tuple[str, int, in
 
 
 def report(device: Device, node: str) -> str:
-    vitals = device.vitals
+    counters = device.counters
     attributes = [_attribute(number, *rest) for number, rest in ata_pages.attributes(device).items()]
     pages = [_statistics_page(number, *rest) for number, rest in ata_pages.statistics(device).items()]
-    exit_status = vitals.unreliable << 3 | bool(vitals.error_count) << 6
+    exit_status = counters.unreliable << 3 | bool(counters.error_count) << 6
     output = {
         "json_format_version": [1, 0],
         "smartctl": {"version": [7, 4], "build_info": "(simulated)", "exit_status": exit_status},
@@ -47,12 +47,12 @@ def report(device: Device, node: str) -> str:
         "logical_block_size": BLOCK_SIZE,
         "rotation_rate": 0,
         "smart_support": {"available": True, "enabled": True},
-        "smart_status": {"passed": not vitals.unreliable},
+        "smart_status": {"passed": not counters.unreliable},
         "ata_smart_attributes": {"revision": 1, "table": attributes},
         "power_on_time": {"hours": device.power_on_hours},
         "power_cycle_count": 1,
-        "temperature": {"current": vitals.temperature_c, "op_limit_max": TEMPERATURE_LIMIT_C},
+        "temperature": {"current": counters.temperature_c, "op_limit_max": TEMPERATURE_LIMIT_C},
         "ata_device_statistics": {"pages": pages},
-        "ata_smart_error_log": {"summary": {"revision": 1, "count": min(vitals.error_count, 0xFFFF)}},
+        "ata_smart_error_log": {"summary": {"revision": 1, "count": min(counters.error_count, 0xFFFF)}},
     }
     return json.dumps(output, indent=2)

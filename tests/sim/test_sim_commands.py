@@ -30,7 +30,9 @@ def test_nvme_identity():
     assert (controller.serial, controller.firmware) == (drive.address.serial, "STEADY")
     assert "simulated" in controller.model
     assert controller.can_format and controller.can_trim
-    assert nvme_identify.namespace(data_of(drive, nvme.identify(Identify.NAMESPACE, 1))) == NAMESPACE
+    namespace = nvme_identify.namespace(data_of(drive, nvme.identify(Identify.NAMESPACE, 1)))
+    assert namespace.unique_id
+    assert namespace == replace(NAMESPACE, after_trim="zeroes", unique_id=namespace.unique_id)
     assert nvme_identify.namespace_list(data_of(drive, nvme.identify(Identify.ACTIVE_NAMESPACES))) == [1]
     limits = nvme_identify.trim_limits(data_of(drive, nvme.identify(Identify.COMMAND_SET_LIMITS)))
     assert limits == nvme_identify.TrimLimits()
@@ -40,9 +42,15 @@ def test_ata_identity():
     drive = open_simulated("sim:lazy-gc,interface=sata")
     page = data_of(drive, ata.identify())
     assert (page[510], sum(page) % 256) == (0xA5, 0)
-    assert ata_identify.identity(page) == ata_identify.AtaIdentity(
-        drive.address.serial, "ssdgate simulated SSD", "LAZY-GC", BLOCKS, 512, True, 8, True
+    found = ata_identify.identity(page)
+    assert (found.serial, found.model, found.firmware) == (
+        drive.address.serial,
+        "ssdgate simulated SSD",
+        "LAZY-GC",
     )
+    assert (found.blocks, found.block_size, found.trim_payload_sectors) == (BLOCKS, 512, 8)
+    assert (found.after_trim, found.unique_id[0]) == ("zeroes", "5")
+    assert found.security == ata_identify.Security(True, False, False, False, False, True, 120, 120)
 
 
 def test_nvme_data_is_kept_trimmed_and_erased():
@@ -70,9 +78,9 @@ def test_ata_data_is_kept_and_trimmed(fua):
         (NvmeCommand("vendor", True, 0xC5), Status.INVALID_OPCODE),
         (NvmeCommand("vendor", False, 0x85, 1), Status.INVALID_OPCODE),
         (nvme.identify(Identify.ALLOCATED_NAMESPACES), Status.INVALID_FIELD),
-        (nvme.get_log(Log.OCP_SMART, 512), Status.INVALID_LOG_PAGE),
+        (replace(nvme.get_log(Log.SMART, 512), cdw10=0xC1), Status.INVALID_LOG_PAGE),
         (nvme.get_log(Log.SMART, 512, offset=1024), Status.INVALID_FIELD),
-        (nvme.format_nvm(1, NAMESPACE, SecureErase.CRYPTO), Status.INVALID_FIELD),
+        (replace(FORMAT, cdw10=3 << 9), Status.INVALID_FIELD),
         (replace(FORMAT, cdw10=1), Status.INVALID_FORMAT),
         (nvme.read(2, 0, 1, 512), Status.INVALID_NAMESPACE_OR_FORMAT),
         (nvme.read(1, 0, 4097, 512), Status.INVALID_FIELD),
@@ -128,7 +136,7 @@ def test_smartctl_counts():
     pages = {page["number"]: page["table"] for page in report["ata_device_statistics"]["pages"]}
     assert report["serial_number"] == drive.address.serial
     assert [row["id"] for row in report["ata_smart_attributes"]["table"]] == [5, 9, 12, 187, 197, 199]
-    assert list(pages) == [1, 4, 7]
+    assert list(pages) == [1, 4, 5, 6, 7]
     assert {row["offset"]: row["value"] for row in pages[1]}[0x18] == 3
 
 

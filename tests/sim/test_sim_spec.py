@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from ssdgate.errors import Refused
 from ssdgate.sim.backend import open_simulated
+from ssdgate.sim.faults import FAULTS
 from ssdgate.sim.profiles import PROFILES
 from ssdgate.sim.spec import Spec, parse_spec
 
@@ -13,12 +16,19 @@ def test_defaults():
 
 
 def test_every_key():
-    spec = parse_spec("sim:lazy-gc,seed=7, capacity=480GB,interface=sata")
-    assert spec == Spec("lazy-gc", "sata", 480 * 10**9, 7)
+    spec = parse_spec("sim:lazy-gc,seed=7, capacity=480GB,interface=sata,fault=hang")
+    assert spec == Spec("lazy-gc", "sata", 480 * 10**9, 7, "hang")
 
 
 def test_each_drive_has_its_own_serial():
-    specs = ("steady", "lazy-gc", "steady,seed=1", "steady,interface=sata", "steady,capacity=32TB")
+    specs = (
+        "steady",
+        "lazy-gc",
+        "steady,seed=1",
+        "steady,interface=sata",
+        "steady,capacity=32TB",
+        "steady,fault=hang",
+    )
     serials = {parse_spec(f"sim:{spec}").serial for spec in specs}
     assert len(serials) == len(specs)
     assert max(map(len, serials)) <= 20
@@ -28,6 +38,13 @@ def test_each_profile_has_its_own_revision():
     revisions = {profile.revision for profile in PROFILES.values()}
     assert len(revisions) == len(PROFILES)
     assert max(map(len, revisions)) <= 8
+
+
+def test_the_manual_lists_every_fault():
+    manual = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
+    only = {None: "", "nvme": " (NVMe)", "sata": " (SATA)"}
+    rows = [f"| `{name}`{only[fault.only]} | {fault.description} |" for name, fault in FAULTS.items()]
+    assert [row for row in rows if row not in manual] == []
 
 
 @pytest.mark.parametrize(
@@ -44,6 +61,9 @@ def test_each_profile_has_its_own_revision():
         ("sim:steady,capacity=480", "is not a size"),
         ("sim:steady,capacity=63MB", "64MB to 32TB"),
         ("sim:steady,capacity=33TB", "64MB to 32TB"),
+        ("sim:steady,fault=lost-writes", "Did you mean 'lost-write'"),
+        ("sim:steady,fault=locked", "needs interface=sata"),
+        ("sim:steady,fault=address-wrap", "capacity=4TB"),
     ],
 )
 def test_a_bad_spec_is_refused_with_the_remedy(spec, remedy):

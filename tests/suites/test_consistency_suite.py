@@ -18,7 +18,8 @@ def lazy(request, new_project):
 
 
 @pytest.mark.parametrize(
-    ("interface", "through", "method"), [("nvme", "pytest", "NVMe Format"), ("sata", "ssdgate", "TRIM")]
+    ("interface", "through", "method"),
+    [("nvme", "pytest", "NVMe Format"), ("sata", "ssdgate", "Security Erase")],
 )
 def test_steady_passes(project, interface, through, method):
     run = project.gate("consistency", drive=f"sim:steady,interface={interface}", through=through)

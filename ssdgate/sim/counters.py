@@ -17,7 +17,7 @@ class LoggedError(NamedTuple):
     lba: int
 
 
-class Vitals:
+class Counters:
     def __init__(self, fault: str) -> None:
         self._fault = fault
         self.reads = self.writes = self.read_bytes = self.written_bytes = 0

@@ -1,0 +1,76 @@
+"""Runs the built-in suites' tests in this process, as the plugin would: a subprocess each is too slow."""
+
+import importlib
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from ssdgate.drive.guard import Permissions
+from ssdgate.drive.stamps import Stamps
+from ssdgate.errors import SsdgateError
+from ssdgate.policy import load
+from ssdgate.record import model
+from ssdgate.station.outcome import finding_of
+from ssdgate.station.station import Station
+from ssdgate.station.trial import Trial
+
+SUITES = ("integrity", "erase", "trim", "health")
+
+
+@dataclass(frozen=True)
+class Case:
+    function: Callable[..., None]
+    arguments: dict[str, object]
+    requires: list[str]
+
+
+def _cases_of(suite: str) -> Iterator[tuple[str, Case]]:
+    module = importlib.import_module(f"ssdgate.suites.test_{suite}")
+    shared = module.__dict__.get("pytestmark", [])
+    for name, function in vars(module).items():
+        if not name.startswith("test_"):
+            continue
+        marks = [*(shared if isinstance(shared, list) else [shared]), *getattr(function, "pytestmark", [])]
+        argument, values = next((mark.args for mark in marks if mark.name == "parametrize"), (None, [None]))
+        for each in values:
+            (value,), own = getattr(each, "values", [each]), getattr(each, "marks", [])
+            requires = [need for mark in (*marks, *own) if mark.name == "requires" for need in mark.args]
+            label, arguments = (f"[{value}]", {argument: value}) if argument else ("", {})
+            yield f"{suite}::{name}{label}", Case(function, arguments, requires)
+
+
+CASES = {name: case for suite in SUITES for name, case in _cases_of(suite)}
+
+
+@cache
+def _policy(settings: tuple[str, ...]):
+    return load.load(None, settings)
+
+
+def open_station(folder: Path, options: str, *settings: str) -> closing[Station]:
+    """The smallest drive that the options allow."""
+    capacity = "" if "capacity=" in options else "capacity=64MB,"
+    return closing(Station(f"sim:steady,{capacity}{options}", Permissions(), _policy(settings), 1, folder))
+
+
+def run_test(station: Station, name: str) -> model.TestResult:
+    case, serial = CASES[name], station.channel.backend.address.serial
+    planned = model.TestResult(id=name, suite=name.partition("::")[0], drive=serial)
+    trial = Trial(station, planned, case.requires, "any")
+    try:
+        drive = trial.begin()
+        offered = {"drive": drive, "gate": trial.gate, "policy": trial.policy, "stamps": Stamps(drive)}
+        offered |= case.arguments
+        case.function(**{each: offered[each] for each in inspect.signature(case.function).parameters})
+    except SsdgateError as error:
+        trial.findings.append(finding_of(error))
+    trial.end_body()
+    trial.end()
+    return trial.conclude()
+
+
+def broken(result: model.TestResult) -> set[str]:
+    return {check.name for check in result.checks if check.passed is False}

@@ -1,0 +1,230 @@
+"""The integrity, erase, trim and health suites pass a sound drive, and each check fails a faulty one."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from ssdgate.policy.model import Policy
+from ssdgate.sim.faults import FAULTS
+from ssdgate.suites import test_erase as erase_suite
+from tests.suites.harness import CASES, broken, open_station, run_test
+from tests.support import broken_checks
+
+SIZES = "integrity::test_transfer_sizes"
+OVERWRITE = "integrity::test_overwrite"
+TWO_WRITES = "integrity::test_first_and_last_block"
+RESET = "integrity::test_flush_and_reset"
+AT_DEPTH = "integrity::test_verified_writes_at_depth[4KiB]"
+ZEROES = "integrity::test_write_zeroes_clears_its_range_and_no_more"
+BLOCK_LAYER = "integrity::test_block_layer_agrees_with_passthrough"
+ERASE = "erase::test_erase[secure-erase]"
+SANITIZE = "erase::test_erase[sanitize-block]"
+UNALIGNED = "trim::test_unaligned_ranges"
+WRITTEN = "health::test_counter_moves_by_what_was_sent[written]"
+READ = "health::test_counter_moves_by_what_was_sent[read]"
+THRESHOLDS = "health::test_within_its_own_thresholds"
+LOG = "health::test_advertised_log_can_be_read"
+UNSUPPORTED = {
+    "nvme": {"erase::test_erase[enhanced-erase]", f"{LOG}[device_statistics]"},
+    "sata": {
+        *(ZEROES, "erase::test_erase[crypto-erase]", "trim::test_range_past_the_count_is_ignored"),
+        *(f"{LOG}[{log}]" for log in ("firmware_slots", "ocp", "telemetry")),
+    },
+}
+# Limits that are off by default, or beyond the fault.
+SETTINGS = {
+    "erase-slow": ["erase.max_overwrite_time=10min"],
+    "throttling": ["health.max_new_throttle_events=0"],
+    "error-flood": ["health.max_new_unread_errors=0"],
+}
+
+# The fault, the test, exactly the checks that break, and words of the reason.
+FAILURES = [
+    ("lost-write", TWO_WRITES, "integrity.read_back", "is zeroed"),
+    ("lost-write", OVERWRITE, "integrity.read_back", "is stale (holds generation 1, not 5)"),
+    ("lost-write", "integrity::test_boundaries", "integrity.read_back", "LBA 14 is zeroed"),
+    ("lost-write", "integrity::test_forced_unit_access", "integrity.read_back", "is zeroed"),
+    ("lost-write", RESET, "integrity.after_flush integrity.after_reset", "is zeroed"),
+    ("lost-write", BLOCK_LAYER, "integrity.read_back integrity.through_block_layer", "is zeroed"),
+    ("lost-write", ERASE, "erase.stamps_confirmed erase.takes_writes", "is zeroed"),
+    ("misdirected-write", SIZES, "integrity.read_back", "is misplaced (holds the data of LBA"),
+    ("torn-write", OVERWRITE, "integrity.read_back", "is torn"),
+    ("corrupt-write", TWO_WRITES, "integrity.read_back", "is corrupt (1 of 512 bytes differ)"),
+    ("address-wrap", "integrity::test_past_2_to_the_32_blocks", "integrity.read_back", "of LBA 4294967296"),
+    ("lost-at-reset", RESET, "integrity.after_reset", "is zeroed"),
+    ("reset-changes-id", RESET, "integrity.identity_kept", "became"),
+    ("corrupt-at-depth", AT_DEPTH, "", "wrong data"),
+    ("zeroes-miss", ZEROES, "integrity.zeroes", "is not zero"),
+    ("zeroes-overrun", ZEROES, "integrity.neighbours", "is zeroed"),
+    ("reads-past-end", "integrity::test_read_past_the_end_is_refused", "integrity.past_the_end", "succeeded"),
+    ("hang", TWO_WRITES, "", "no answer within 30"),
+    ("hang", AT_DEPTH, "", "no I/O completed for"),
+    ("erase-does-nothing", ERASE, "erase.stamps_gone", "LBA 0 is still readable"),
+    ("erase-does-nothing", "erase::test_erase[sanitize-crypto]", "erase.stamps_gone", "still readable"),
+    ("erase-misses-region", ERASE, "erase.stamps_gone", "still readable"),
+    ("erase-slow", ERASE, "erase.max_time", ""),
+    ("erase-slow", "erase::test_erase[sanitize-overwrite]", "erase.max_overwrite_time", ""),
+    ("erase-changes-id", ERASE, "erase.identity_kept", "became"),
+    ("erase-changes-format", ERASE, "erase.identity_kept", "layout=1"),
+    ("erase-refuses-writes", ERASE, None, "the drive failed 'write 8 at 0'"),
+    ("erase-drops-writes", ERASE, "erase.takes_writes", "LBA 0 is zeroed"),
+    ("erase-fails", ERASE, None, "erase': "),
+    ("erase-keeps-password", ERASE, "", "has kept its password"),
+    ("sanitize-never-ends", SANITIZE, "", "stands at 1 % and has not moved"),
+    ("sanitize-fails", SANITIZE, "", "the drive reports that the sanitize failed"),
+    ("trim-takes-neighbour", "trim::test_one_block", "trim.others_survive", "is zeroed"),
+    ("trim-takes-neighbour", "trim::test_most_ranges_allowed", "trim.others_survive", "is zeroed"),
+    ("trim-keeps-data", UNALIGNED, "trim.reads_as_claimed", "claims zeroes"),
+    ("trim-unstable", UNALIGNED, "trim.reads_the_same", "two reads differ"),
+    ("trim-late", "trim::test_whole_drive", "trim.takes_writes", "is zeroed"),
+    ("trim-past-count", "trim::test_range_past_the_count_is_ignored", "trim.others_survive", "is zeroed"),
+    ("discard-corrupts", "trim::test_discards_beside_verified_writes", "", "wrong data"),
+    ("counters-high", WRITTEN, "health.max_counter_error", "It moved by 67"),
+    ("counters-low", READ, "health.max_counter_error", "It moved by 1"),
+    ("counters-stale", WRITTEN, "health.max_counter_error", "It moved by 0"),
+    ("wear-falls", "health::test_wear_never_falls", "health.wear_never_falls", "[5, 5, 0]"),
+    ("low-spare", THRESHOLDS, "health.critical_warnings health.spare_percent", "spare below threshold"),
+    ("overheating", THRESHOLDS, None, "health.temperature: 90"),
+    ("self-test-fails", "health::test_short_self_test_passes", "health.self_test", "failed"),
+    ("log-refused", f"{LOG}[errors]", "", "the drive failed 'read "),
+    ("wear-rises", OVERWRITE, "health.max_new_wear_used_percent", "from 0 to 12"),
+    ("spare-falls", TWO_WRITES, "health.max_lost_spare_percent", ""),
+    ("throttling", TWO_WRITES, "health.max_new_throttle_events", "from 0 to 2"),
+    ("turns-unreliable", TWO_WRITES, "health.max_new_critical_warnings", "New: "),
+    ("media-errors", TWO_WRITES, "health.max_new_media_errors", "from 0 to 2"),
+    ("reallocated-sectors", TWO_WRITES, "health.max_new_reallocated_sectors", "from 0 to 2"),
+    ("pending-sectors", TWO_WRITES, "health.max_new_pending_sectors", "from 0 to 2"),
+    ("crc-errors", TWO_WRITES, "health.max_new_crc_errors", "from 0 to 2"),
+    ("unsafe-shutdowns", RESET, "health.max_new_unsafe_shutdowns", "from 0 to 1"),
+    ("device-errors", TWO_WRITES, "health.max_new_device_errors", "at LBA 124999"),
+    ("error-flood", TWO_WRITES, "health.max_new_unread_errors", ""),
+    ("kernel-reset", TWO_WRITES, "health.max_new_resets", "resetting"),
+]
+# The bench's fault: the fault, the test, the cause and the remedy.
+OBSTACLES = [
+    ("sata", "frozen", ERASE, "is frozen", "Unplug the drive's power"),
+    ("sata", "frozen", SANITIZE, "is frozen", "Unplug the drive's power"),
+    ("nvme", "frozen", ERASE, "refused Format", "power-cycle the drive"),
+    ("sata", "locked", TWO_WRITES, "is locked", "ssdgate recover --drive"),
+    ("sata", "foreign-password", ERASE, "is locked", "ssdgate recover --drive"),
+    ("sata", "leftover-password", ERASE, "has an ATA password set", "ssdgate recover --drive"),
+]
+
+
+@pytest.mark.parametrize("capacity", ["64MB", "4TB"])
+def test_a_sound_drive_passes(tmp_path, monkeypatch, interface, capacity):
+    # A thousand stamps for each erase would take most of this file's time.
+    monkeypatch.setattr(erase_suite, "ONE_STAMP_IN", 2**40)
+    options = f"interface={interface},capacity={capacity}"
+    with open_station(tmp_path, options, "integrity.verify_size=16MiB") as station:
+        results = [run_test(station, name) for name in CASES]
+    lacking = UNSUPPORTED[interface] | {name for name in CASES if "2_to_the_32" in name and capacity != "4TB"}
+    assert {result.id for result in results if result.outcome == "unsupported"} == lacking
+    assert [
+        result.reason for result in results if result.id not in lacking and result.outcome != "pass"
+    ] == []
+    assert all(result.measured for result in results if result.id not in lacking)
+
+
+@pytest.mark.parametrize(
+    ("interface", "fault", "name", "checks", "words"),
+    [
+        pytest.param(interface, *row, id=f"{interface}-{row[0]}-{row[1].partition('::')[2]}")
+        for row in FAILURES
+        for interface in ("nvme", "sata")
+        if FAULTS[row[0]].only in (None, interface)
+    ],
+)
+def test_a_fault_fails_the_drive(tmp_path, interface, fault, name, checks, words):
+    options = f"interface={interface},fault={fault}" + ",capacity=4TB" * (fault == "address-wrap")
+    with open_station(tmp_path, options, *SETTINGS.get(fault, ())) as station:
+        result = run_test(station, name)
+    assert result.outcome == "fail", result.reason
+    assert words in result.reason
+    assert checks is None or broken(result) == set(checks.split())
+
+
+@pytest.mark.parametrize(
+    ("interface", "log"), [("nvme", "firmware_slots"), ("nvme", "telemetry"), ("sata", "device_statistics")]
+)
+def test_each_refused_log_fails(tmp_path, interface, log):
+    with open_station(tmp_path, f"interface={interface},fault=log-refused") as station:
+        result = run_test(station, f"{LOG}[{log}]")
+    assert result.outcome == "fail"
+    assert re.match("the drive failed 'read (firmware slots log|telemetry log|log 4 page 1)'", result.reason)
+
+
+@pytest.mark.parametrize(("interface", "fault", "name", "cause", "remedy"), OBSTACLES)
+def test_an_obstacle_is_the_benchs_fault(tmp_path, interface, fault, name, cause, remedy):
+    with open_station(tmp_path, f"interface={interface},fault={fault}") as station:
+        result = run_test(station, name)
+    assert (result.outcome, broken(result)) == ("inconclusive", set())
+    assert remedy in result.reason
+    assert {row[3] for row in OBSTACLES if row[3] in result.reason} == {cause}
+
+
+def test_counters_may_lag_within_the_policy(tmp_path, interface):
+    with open_station(tmp_path, f"interface={interface},fault=counters-lag") as station:
+        results = [run_test(station, name) for name in (SIZES, WRITTEN, READ)]
+    assert [result.outcome for result in results] == ["pass"] * 3
+    assert results[-1].duration_s > 200
+
+
+def test_invalid_commands_in_the_error_log_fail_nothing(tmp_path, interface):
+    with open_station(tmp_path, f"interface={interface},fault=error-flood") as station:
+        result = run_test(station, TWO_WRITES)
+    assert result.outcome == "pass"
+    assert result.health.after.error_log_entries == 130
+
+
+def test_a_workload_that_reads_nothing_back_does_not_pass(tmp_path, monkeypatch):
+    """No drive can cause this: it takes a runner that ignores `verify`."""
+    with open_station(tmp_path, "interface=nvme") as station:
+        start = station.channel.backend.start
+        monkeypatch.setattr(
+            station.channel.backend, "start", lambda load, *rest: start(replace(load, verify=False), *rest)
+        )
+        result = run_test(station, AT_DEPTH)
+    assert result.outcome != "pass"
+    assert "did not read all back" in result.reason
+
+
+def test_every_fault_is_tried():
+    assert {row[0] for row in FAILURES} | {row[1] for row in OBSTACLES} | {"counters-lag"} == set(FAULTS)
+
+
+def test_every_check_has_a_fault_that_breaks_it():
+    sources = {Path(case.function.__code__.co_filename) for case in CASES.values()}
+    text = "".join(source.read_text() for source in sources)
+    named = set(re.findall(r'"((?:integrity|erase|trim|health)\.\w+)"', text))
+    limits = Policy.model_fields["health"].annotation.model_fields
+    named |= {f"health.{key}" for key in limits if key.startswith("max_")}
+    caught = {check for row in FAILURES for check in (row[2] or row[3].partition(":")[0]).split()}
+    assert named - caught <= {"integrity.all_verified"}
+
+
+def test_the_four_suites_end_to_end(project):
+    run = project.gate(
+        "integrity", "erase", "trim", "health", drive="sim:steady,interface=sata,capacity=64MB"
+    )
+    run.assert_verdict("pass")
+    assert [test["id"] for test in run.record["tests"]] == list(CASES)
+    assert {test["id"] for test in run.record["tests"] if test["outcome"] != "pass"} == {
+        *UNSUPPORTED["sata"],
+        "integrity::test_past_2_to_the_32_blocks",
+    }
+    assert "logical evidence only" in run.test("test_erase[secure-erase]")["notes"][0]
+
+
+def test_a_fault_end_to_end(project):
+    run = project.gate("trim::test_one_block", drive="sim:steady,fault=trim-takes-neighbour")
+    run.assert_verdict("fail")
+    assert broken_checks(run.test("test_one_block")) == ["trim.others_survive"]
+
+
+def test_a_frozen_drive_end_to_end(project):
+    run = project.gate(ERASE, drive="sim:steady,interface=sata,capacity=64MB,fault=frozen")
+    run.assert_verdict("inconclusive")
+    assert "is frozen" in run.stdout
