@@ -18,10 +18,10 @@ demo: setup-demo
 	{ [ -f "$$out/lazy-gc/result.json" ] || { echo "demo: sim:lazy-gc left no record" >&2; false; }; } && \
 	printf '\nAs expected, sim:steady passed and sim:lazy-gc failed. Records: %s/\n' "$$out"
 
-# The guest tests time stalls, so they run alone.
+# Tests that time stalls in the guest need the machine to themselves.
 test: lint
-	$(BIN)/pytest -m "not guest" -n 2
-	$(BIN)/pytest -m guest
+	$(BIN)/pytest -m "not timing" -n 2 --dist worksteal
+	$(BIN)/pytest -m timing
 
 lint: setup-test
 	$(BIN)/ruff check

@@ -22,10 +22,6 @@ class Forbidden(Refused):
     """The guard said no."""
 
 
-class HeldByAnotherRun(Refused):
-    """Not even a harmless command may be sent: it would disturb a measurement, or abort an erase."""
-
-
 class BenchError(SsdgateError):
     """The host or its tools are at fault, so the drive is neither blamed nor cleared."""
 

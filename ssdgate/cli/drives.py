@@ -9,7 +9,7 @@ from typing import Any
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.drive import open_side
 from ssdgate.drive.guard import Permissions
-from ssdgate.errors import HeldByAnotherRun, SsdgateError
+from ssdgate.errors import Forbidden, SsdgateError
 from ssdgate.linux import selection, sysfs
 from ssdgate.linux.backend import LinuxBackend
 from ssdgate.policy import load
@@ -36,17 +36,16 @@ def _inspect(disk: sysfs.Disk, among: Sequence[sysfs.Disk]) -> dict[str, Any]:
         "unsafe": None,
     }
     try:
-        LinuxBackend(disk, exclusive=True).close()
-        selection.require_own_serial(disk, among)
-    except SsdgateError as error:
-        found["unsafe"] = str(error)
-        if isinstance(error, HeldByAnotherRun):
-            return found
-    try:
-        with closing(LinuxBackend(disk, exclusive=False)) as backend:
+        try:
+            backend = LinuxBackend(disk, exclusive=True)
+        except Forbidden as in_use:
+            found["unsafe"] = str(in_use)
+            backend = LinuxBackend(disk, exclusive=False)
+        with closing(backend):
             side = open_side(Channel(backend, Permissions(), load.load().deadlines))
         found |= {"model": side.identity.model, "firmware": side.identity.firmware}
         found["capabilities"] = sorted(side.capabilities - {"nvme", "sata"})
+        selection.require_own_serial(disk, among)
     except SsdgateError as error:
         found["unsafe"] = found["unsafe"] or str(error)
     return found

@@ -22,6 +22,6 @@ class BlockLayer:
         self._channel.evidence.written_bytes += len(data)
 
     def discard(self, region: Region) -> float:
-        """The kernel chooses the commands: on SATA, queued TRIM where it trusts the drive. Returns the seconds."""
+        """Returns the seconds. On SATA, the kernel sends queued TRIM where it trusts the drive."""
         self._require("discard")
         return self._channel.request(BlockRequest("discard", region.offset, region.size)).duration_s

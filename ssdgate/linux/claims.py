@@ -4,7 +4,7 @@ import fcntl
 import os
 from pathlib import Path
 
-from ssdgate.errors import Forbidden, HeldByAnotherRun, Refused
+from ssdgate.errors import Forbidden, Refused
 from ssdgate.linux.sysfs import Disk, attribute
 from ssdgate.text import file_name
 
@@ -23,9 +23,7 @@ def lock_serial(serial: str) -> int:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
-        raise HeldByAnotherRun(
-            f"{serial} is held by another ssdgate run. Wait for it to end, or stop it."
-        ) from None
+        raise Refused(f"{serial} is held by another ssdgate run. Wait for it to end, or stop it.") from None
     return descriptor
 
 

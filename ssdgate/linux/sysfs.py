@@ -75,7 +75,7 @@ class Disk:
         return names | {part for part in self.folder.parts if re.fullmatch(r"ata\d+", part)}
 
     def reset_trigger(self) -> tuple[str, str] | None:
-        """A sysfs file and what to write to it. libata has no device reset, but resets a link that it scans."""
+        """A sysfs file and what to write. libata has no device reset, but resets a link that it scans."""
         if self.interface == "nvme":
             return str(self.controllers[0] / "reset_controller"), "1"
         if not any(re.fullmatch(r"ata\d+", part) for part in self.folder.parts):

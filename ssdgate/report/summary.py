@@ -1,12 +1,12 @@
 """The end of a run on the terminal: every check, what went wrong, and the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich.console import Console
 
 from ssdgate.record.model import Check, DriveResult, RunRecord, TestResult
-from ssdgate.report.console import STYLES, say, say_table
+from ssdgate.report.console import STYLES, say
 from ssdgate.text import one_line
 from ssdgate.units import show
 
@@ -46,22 +46,25 @@ def _remarks(record: RunRecord) -> Iterator[str]:
         yield f"{state}: {' in '.join(filter(None, (use.check, use.test)))}: {use.reason}"
 
 
-def _rows(test: TestResult) -> Iterator[tuple[str, ...]]:
-    yield test.id, "", "", _outcome(test)
-    for check in test.checks:
-        # The counters that every test gets unasked would bury the rest.
-        if not (
-            check.passed
-            and check.name.startswith(("health.max_new_", "health.max_lost_"))
-            and not check.value
-        ):
-            name, *cells = check_cells(check)
-            yield f"  {name}", *cells
+def _is_news(check: Check) -> bool:
+    """Counts of nothing, such as the counters that every test gets unasked, would bury the rest."""
+    return not check.passed or (check.op != "==" and bool(check.unit or check.value))
+
+
+def _print_table(console: Console, tests: Sequence[TestResult]) -> None:
+    """An id has a line to itself and is never cut, so that it can be pasted."""
+    shown = [[check_cells(check) for check in test.checks if _is_news(check)] for test in tests]
+    widths = [max((len(row[column]) for rows in shown for row in rows), default=0) for column in range(3)]
+    for test, rows in zip(tests, shown, strict=True):
+        say(console, f"{_outcome(test):<12} {one_line(test.id)}", STYLES.get(test.outcome, ""))
+        for *cells, result in rows:
+            aligned = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True))
+            say(console, one_line(f"    {aligned}  {result}"), STYLES.get(result, "") * (result != "pass"))
 
 
 def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
     say(console)
-    say_table(console, CHECK_HEADINGS, (row for test in record.tests for row in _rows(test)))
+    _print_table(console, record.tests)
     for test in record.tests:
         if test.outcome not in ("pass", "unsupported"):
             say(console)

@@ -33,7 +33,7 @@ def hold_health(gate: Gate, before: Health, after: Health) -> None:
 
 
 def hold_error_log(gate: Gate, fresh: range, entries: Sequence[ErrorEntry], expected: Sequence[str]) -> None:
-    """`fresh` numbers the new entries. Invalid commands, and failures that the test expected, fail nothing."""
+    """`fresh` numbers the new entries. Invalid commands and expected failures fail nothing."""
     read = [entry for entry in entries if entry.number in fresh]
     unclaimed, faults = list(expected), []
     for entry in read:

@@ -229,5 +229,5 @@ class FioRun:
     def _ended_early(self, summary: FioSummary) -> bool:
         load = self._load
         if each := bytes_per_job(load):
-            return summary.moved_bytes < each * load.jobs
+            return summary.moved_bytes < each * load.jobs * (1 + load.verify)
         return load.duration_s is None or summary.runtime_s < load.duration_s * 0.99 - self._planned_idle_s

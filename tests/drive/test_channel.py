@@ -4,7 +4,7 @@ import json
 import pytest
 
 from ssdgate import RandomRead, RandomWrite
-from ssdgate.errors import BenchError, DriveFailure, DriveLost
+from ssdgate.errors import BenchError, CommandFailed, DriveFailure, DriveLost
 from ssdgate.protocol.commands import Reply, host_error
 from tests.support import SERIAL, SMALL
 
@@ -59,8 +59,8 @@ def test_nothing_is_sent_once_the_drive_is_lost(rig, action):
 @pytest.mark.parametrize(
     ("answer", "blamed", "status"),
     [
-        (Reply(False, "write fault"), DriveFailure, "write fault"),
-        (host_error(errno.EIO), DriveFailure, "host error: Input/output error"),
+        (Reply(False, "write fault"), CommandFailed, "write fault"),
+        (host_error(errno.EIO), CommandFailed, "host error: Input/output error"),
         (host_error(errno.EINVAL), BenchError, "host error: Invalid argument"),
         (DriveLost("no answer"), DriveLost, "no answer"),
     ],

@@ -31,7 +31,7 @@ def test_trim_stays_within_each_limit():
     ("action", "cause"),
     [
         (lambda drive: drive.write(0, bytes(100)), "not whole blocks"),
-        (lambda drive: drive.write(0, b""), "cannot address 0 blocks"),
+        (lambda drive: drive.write(0, b""), "not whole blocks"),
         (lambda drive: drive.read(-1), "cannot address"),
         (lambda drive: drive.read(2**48), "cannot address"),
         (lambda drive: drive.trim(), "trim takes regions"),

@@ -75,7 +75,7 @@ def test_sanitize_and_firmware_each_need_their_own_opt_in(new_rig, interface, ki
 
     rig = new_rig(spec, **{kind: [SERIAL]})
     raw(rig, *IRREVERSIBLE[kind])
-    assert len(rig.backend.received) == 1
+    assert len(rig.backend.received) == 1 + (kind == "sanitize")  # an erase follows an Identify
 
 
 @pytest.mark.parametrize("others", [{"namespaces": (1, 2)}, {"detached": (2,)}, {"namespaces": None}])
@@ -105,7 +105,7 @@ def test_a_command_that_reaches_other_namespaces_guards_each(new_rig, command, f
 
     rig = new_rig(erase=[FIRST, SECOND], namespaces=(1, 2), **given)
     rig.channel.send(command, check=False)
-    assert (rig.backend.claimed, rig.backend.received) == ([2], [command])
+    assert (rig.backend.claimed, rig.backend.received[-1]) == ([2], command)
 
 
 def formats(rig):
@@ -141,8 +141,8 @@ def test_another_namespace_in_use_stops_the_erase(new_rig):
 @pytest.mark.parametrize(("erase", "state", "missing"), [((), "any", FIRST), ([FIRST], "erased", SECOND)])
 def test_a_run_is_refused_before_its_first_test(monkeypatch, tmp_path, erase, state, missing):
     backend = Disguised(SMALL, namespaces=(1, 2), format_attributes=1)
-    monkeypatch.setattr(station, "open_backend", lambda name, exclusive: backend)
+    monkeypatch.setattr(station, "open_backend", lambda name, **_: backend)
     opened = station.Station(FIRST, Permissions(erase), load(), 0, tmp_path)
     with pytest.raises(Refused, match=f"--allow-erase {missing}$"):
-        opened.require_permitted([state])
-    assert {(command.admin, command.opcode) for command in backend.received} == {(True, 0x06)}
+        opened.require_permitted(writes=True, erases=state != "any", opt_ins=())
+    assert {(command.admin, command.opcode) for command in backend.received} == {(True, 0x06), (True, 0x02)}

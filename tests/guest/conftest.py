@@ -5,9 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from ci.guest import Guest
+from ci.guest import Guest, Nvme, Sata
 from ci.guest.bench import Bench
 from ci.guest.drives import default_drives
+
+_UNUSUAL = (
+    Nvme("ODDNVME", block_size=4096, multipath=True),
+    Nvme("TWONVME", namespaces=2),
+    Sata("HUGESATA", size=3 * 2**40),
+)
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
@@ -19,8 +25,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 @pytest.fixture(scope="session")
 def guest() -> Iterator[Guest]:
-    """One guest with GUESTNVME and GUESTSATA. A test that breaks a drive for good boots its own."""
-    with Guest(default_drives()) as booted:
+    """One guest for all tests. A test that breaks a drive brings it back."""
+    with Guest([*default_drives(), *_UNUSUAL]) as booted:
         yield booted
 
 

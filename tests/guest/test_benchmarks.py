@@ -1,6 +1,10 @@
 """A small case of each benchmark that needs the guest."""
 
+import pytest
+
 from ci.bench import stall_length
+
+pytestmark = pytest.mark.timing
 
 
 def test_stall_length(bench):

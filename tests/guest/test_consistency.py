@@ -7,6 +7,8 @@ import pytest
 
 from ci.guest.bench import WRITING
 
+pytestmark = pytest.mark.timing
+
 SHORT = ("consistency.spare=0%", "consistency.min_drive_writes=0")
 FIO, WITNESS = "^[^ ]*fio ", "ssdgate.workload.witness.mai[n]"
 

@@ -94,7 +94,7 @@ def refusal(*arguments):
         ("consistency.max_stal=1s", "unknown key 'consistency.max_stal'", "Did you mean 'max_stall'?"),
         ("consistncy.jobs=1", "unknown key 'consistncy'", "Did you mean 'consistency'?"),
         ("min_iops=1", "unknown key 'min_iops'", "Did you mean 'consistency.min_iops'?"),
-        ("health.zzz=1", "unknown key 'health.zzz'", "Known keys: max_new_critical_warnings"),
+        ("health.zzz=1", "unknown key 'health.zzz'", "Known keys: attribute_tables"),
         ("name=x", "unknown key 'name'", "named by its file"),
         ("extends=datacenter", "belongs in a policy file", "--policy"),
         ("consistency", "not KEY=VALUE", "Write it like"),

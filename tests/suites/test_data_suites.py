@@ -1,7 +1,6 @@
 """The integrity, erase, trim and health suites pass a sound drive, and each check fails a faulty one."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -179,18 +178,6 @@ def test_invalid_commands_in_the_error_log_fail_nothing(tmp_path, interface):
     assert result.health.after.error_log_entries == 130
 
 
-def test_a_workload_that_reads_nothing_back_does_not_pass(tmp_path, monkeypatch):
-    """No drive can cause this: it takes a runner that ignores `verify`."""
-    with open_station(tmp_path, "interface=nvme") as station:
-        start = station.channel.backend.start
-        monkeypatch.setattr(
-            station.channel.backend, "start", lambda load, *rest: start(replace(load, verify=False), *rest)
-        )
-        result = run_test(station, AT_DEPTH)
-    assert result.outcome != "pass"
-    assert "did not read all back" in result.reason
-
-
 def test_every_fault_is_tried():
     assert {row[0] for row in FAILURES} | {row[1] for row in OBSTACLES} | {"counters-lag"} == set(FAULTS)
 
@@ -202,7 +189,7 @@ def test_every_check_has_a_fault_that_breaks_it():
     limits = Policy.model_fields["health"].annotation.model_fields
     named |= {f"health.{key}" for key in limits if key.startswith("max_")}
     caught = {check for row in FAILURES for check in (row[2] or row[3].partition(":")[0]).split()}
-    assert named - caught <= {"integrity.all_verified"}
+    assert named - caught == set()
 
 
 def test_the_four_suites_end_to_end(project):

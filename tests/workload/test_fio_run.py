@@ -38,7 +38,7 @@ class Folder:
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    def run(*, moved=MIB, counted=MIB, error=0, code=0, cpu=10, duration_s=None, report=True):
+    def run(*, moved=MIB, counted=MIB, error=0, code=0, cpu=10, duration_s=None, report=True, verify=False):
         side = {
             "total_ios": moved // 4096,
             "io_bytes": moved,
@@ -54,7 +54,9 @@ def run(tmp_path, monkeypatch):
         )
         fio.chmod(0o755)
         monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-        load = Load("it", False, 0, 4096, 1, 1, 0, MIB, duration_s, None if duration_s else MIB)
+        load = Load(
+            "it", False, 0, 4096, 1, 1, 0, MIB, duration_s, None if duration_s else MIB, verify=verify
+        )
         running = FioRun(load, Folder(tmp_path), tmp_path, 30)
         try:
             running.wait(60)
@@ -83,6 +85,7 @@ def test_a_busy_core_means_that_the_host_set_the_pace(run):
         ({"error": 5}, DriveFailure, "I/O error"),
         ({"moved": 0, "counted": 0}, BenchError, "moved no bytes"),
         ({"moved": MIB // 2, "counted": MIB // 2}, BenchError, "ended early"),
+        ({"verify": True}, BenchError, "ended early"),
         ({"duration_s": 60}, BenchError, "ended early"),
         ({"counted": 0}, BenchError, "the kernel counted"),
         ({"counted": 2 * MIB}, BenchError, "the kernel counted"),
