@@ -33,8 +33,9 @@ class NotRun(SsdgateError):
 class Unsupported(SsdgateError):
     """The drive lacks a capability."""
 
-    def __init__(self, capability: str, message: str = "") -> None:
-        super().__init__(message or f"the drive does not support {capability}")
+    def __init__(self, capability: str) -> None:
+        only = {"nvme": "it is for NVMe drives only", "sata": "it is for SATA drives only"}
+        super().__init__(only.get(capability, f"the drive does not support {capability}"))
         self.capability = capability
 
 

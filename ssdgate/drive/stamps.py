@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ssdgate.analysis import stamp
 from ssdgate.analysis.stamp import Label
 from ssdgate.drive.drive import Drive
+from ssdgate.errors import Refused
 from ssdgate.workload.kinds import Region
 
 
@@ -66,10 +67,15 @@ class Stamps:
                 first, data = lba, read(lba, last - lba + 1)
             yield lba, data[(lba - first) * size : (lba - first + 1) * size]
 
+    def _stamped(self) -> Iterable[int]:
+        if not self._written:
+            raise Refused("no block is stamped, so there is nothing to check. Call stamps.write first.")
+        return self._written
+
     def mismatches(self, *, block_layer: bool = False) -> list[Mismatch]:
         """The stamped blocks that are stale, misplaced, zeroed, torn or corrupt."""
         found = []
-        for lba, data in self.read_back(self._written, block_layer=block_layer):
+        for lba, data in self.read_back(self._stamped(), block_layer=block_layer):
             if damage := stamp.diagnose(data, Label(self._run, lba, self._written[lba])):
                 found.append(Mismatch(lba, *damage))
         return found
@@ -78,7 +84,7 @@ class Stamps:
         """The stamped blocks that still hold any stamp of this run, or a part of one."""
         return [
             Mismatch(lba, "still readable")
-            for lba, data in self.read_back(self._written)
+            for lba, data in self.read_back(self._stamped())
             if any(label and label.run == self._run for label in stamp.labels(data))
         ]
 

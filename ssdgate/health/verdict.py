@@ -29,9 +29,9 @@ def findings(health: Health) -> list[Finding]:
     if (health.wear_used_percent or 0) >= 100:
         found.append(Finding("wear_used_percent", False, "the rated endurance is used up"))
     if health.spare_percent is not None and health.spare_percent < (health.spare_threshold_percent or 0):
-        found.append(Finding("spare_percent", False, "the spare is below the drive's threshold"))
+        found.append(Finding("spare_percent", True, "the spare is below the drive's threshold"))
     if health.temperature_limit_c and (health.temperature_c or 0) > health.temperature_limit_c:
-        found.append(Finding("temperature_c", False, "the temperature is above the drive's limit"))
+        found.append(Finding("temperature_c", True, "the temperature is above the drive's limit"))
     if health.critical_warnings is None:
         found.append(Finding("critical_warnings", False, "the drive's own status is not in this data"))
     return found

@@ -1,5 +1,6 @@
 """From the outcomes of tests to a verdict and an exit code."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ssdgate.record.model import RunRecord, TestResult, Verdict
@@ -21,7 +22,9 @@ def decide(tests: Sequence[TestResult], *, finished: bool) -> tuple[Verdict, str
         return "inconclusive", f"{_count(undecided)} gave no answer"
     if not any(test.measured and test.outcome in ("pass", "fail") for test in tests):
         return "inconclusive", "nothing was measured"
-    return "pass", f"{_count([test for test in tests if test.outcome == 'pass'])} passed"
+    others = Counter("waived" if test.waived else test.outcome for test in tests if test.outcome != "pass")
+    passed = f"{_count([test for test in tests if test.outcome == 'pass'])} passed"
+    return "pass", ", ".join([passed, *(f"{count} {kind}" for kind, count in others.items())])
 
 
 def settle(record: RunRecord) -> None:

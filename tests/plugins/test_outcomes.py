@@ -134,7 +134,7 @@ def run(request, new_project):
         ("missing_limit", "inconclusive", "--set custom.boot.other=VALUE"),
         ("none", "inconclusive", "stalls.max_stall: not measured"),
         ("nan", "inconclusive", "consistency.min_iops: not measured"),
-        ("requires", "unsupported", "the drive does not support"),
+        ("requires", "unsupported", "drives only"),
         ("not_run", "not-run", "no power switch"),
         ("failure_before_skip", "fail", "stalls.max_stall: 3.50 s, limit 500 ms"),
         ("skip", "inconclusive", "skipped: not today"),

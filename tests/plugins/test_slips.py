@@ -41,3 +41,8 @@ def test_set_cannot_misspell_a_files_custom_key(tmp_path):
     with pytest.raises(Refused, match="Did you mean 'max_read'"):
         load.load(str(policy), ["custom.boot.max_raed=1us"])
     assert load.load(str(policy), ["custom.boot.max_read=none"])["custom.boot.max_read"] is None
+
+
+def test_checking_stamps_that_were_never_written_is_no_pass(project):
+    project.write("test_it.py", 'def test_it(drive, gate, stamps): gate.none_of("m", stamps.mismatches())')
+    project.gate("test_it.py").assert_verdict("inconclusive")
