@@ -74,8 +74,8 @@ def _refuse_misspelt_markers(item: pytest.Item) -> None:
 
 
 class Selection:
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, policy: Policy, targets: Sequence[str]) -> None:
+        self._policy, self._names_tests = policy, any("::" in target for target in targets)
         self._problems: list[str] = []
         self._deselected = False
         self.skipped_files: list[tuple[str, str]] = []
@@ -101,7 +101,7 @@ class Selection:
 
     def is_partial(self, config: pytest.Config) -> bool:
         narrowing = any(config.getoption(name, None) for name in ("ignore", "ignore_glob", "lf"))
-        return self._deselected or narrowing or any("::" in target for target in config.args)
+        return self._deselected or narrowing or self._names_tests
 
     def of(self, items: Sequence[pytest.Item]) -> dict[pytest.Item, Selected]:
         if self._problems:
@@ -111,4 +111,5 @@ class Selection:
         selected = {item: _select(item) for item in items}
         if len({test.id for test in selected.values()}) < len(selected):
             raise Refused("a test was selected twice. Name each file once.")
-        return selected
+        # By the state that they need, so that one preparation serves several.
+        return dict(sorted(selected.items(), key=lambda pair: STATES.index(pair[1].state or "any")))

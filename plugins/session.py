@@ -3,8 +3,9 @@
 import contextlib
 import os
 import secrets
+import shlex
 import sys
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from datetime import datetime, timezone
 from importlib import metadata
 from pathlib import Path
@@ -27,6 +28,7 @@ from ssdgate.station.recorder import NOT_REACHED, Recorder
 from ssdgate.station.station import Station
 from ssdgate.text import printable
 
+from .dry_run import print_plan
 from .selection import OPT_INS, Selection
 from .trials import Trials
 
@@ -68,9 +70,11 @@ def _open_station(config: pytest.Config) -> Station:
 
 
 class Run:
-    def __init__(self, station: Station, set_exit_code: Callable[[int], None]) -> None:
+    def __init__(
+        self, station: Station, targets: Sequence[str], set_exit_code: Callable[[int], None]
+    ) -> None:
         self._station, self._set_exit_code = station, set_exit_code
-        self.selection = Selection(station.policy)
+        self.selection = Selection(station.policy, targets)
         # A descriptor of our own, which pytest's capturing does not redirect.
         self._console = open_console(os.fdopen(os.dup(1), "w", errors="backslashreplace"))
         self._display = ProgressDisplay(self._console)
@@ -79,16 +83,15 @@ class Run:
         self.trials = Trials(station, self._starting, self._ended)
         self._refusal: Refused | None = None
         self._completed = False
+        self._options: list[str] = []
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_runtestloop")
     def pytest_runtestloop_preflight(self, session: pytest.Session) -> bool | None:
         try:
-            if not session.config.option.collectonly:
-                self._begin(session)
+            self._begin(session)
         except Refused as refusal:
             self._refusal = refusal
-            return True
-        return None
+        return None if self._recorder else True
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -110,6 +113,13 @@ class Run:
         }
         selected = {item: test for item, test in selected.items() if test.id not in left_out}
         session.items[:] = selected
+        given = session.config.option
+        if given.ssdgate_dry_run or given.collectonly:
+            print_plan(self._console, station, selected.values(), left_out)
+            if given.ssdgate_dry_run:
+                self._set_exit_code(0)
+            return
+        self._options = options.to_repeat(given, station.seed)
         station.require_permitted(
             writes=any(test.state for test in selected.values()),
             erases=any(test.erases for test in selected.values()),
@@ -147,6 +157,7 @@ class Run:
 
     def _ended(self, result: TestResult) -> None:
         assert self._recorder
+        result.repeat = shlex.join(["ssdgate", "run", result.id, *self._options])
         self._recorder.add(result)
         self._set_exit_code(EXIT_CODES[self._recorder.record.verdict])
         self._display.line(f"  {result.outcome}", result.outcome)
@@ -181,9 +192,10 @@ def _complain(problem: object) -> None:
 
 def run_session(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:
     """The exit code is set as soon as it is known, in case this process dies."""
+    targets = list(config.args)
     try:
         with contextlib.closing(_open_station(config)) as station:
-            run = Run(station, set_exit_code)
+            run = Run(station, targets, set_exit_code)
             config.pluginmanager.register(run, "ssdgate-run")
             config.pluginmanager.register(run.selection, "ssdgate-selection")
             config.pluginmanager.register(run.trials, "ssdgate-trials")

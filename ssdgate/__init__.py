@@ -22,9 +22,12 @@ if TYPE_CHECKING:
     from ssdgate.policy.model import Policy as Policy
     from ssdgate.protocol.commands import Reply as Reply
     from ssdgate.station.gate import Gate as Gate
+    from ssdgate.workload.kinds import Idle as Idle
+    from ssdgate.workload.kinds import RandomMix as RandomMix
     from ssdgate.workload.kinds import RandomRead as RandomRead
     from ssdgate.workload.kinds import RandomWrite as RandomWrite
     from ssdgate.workload.kinds import Region as Region
+    from ssdgate.workload.kinds import SequentialMix as SequentialMix
     from ssdgate.workload.kinds import SequentialRead as SequentialRead
     from ssdgate.workload.kinds import SequentialWrite as SequentialWrite
 
@@ -40,7 +43,16 @@ _HOMES = {
     "health.snapshot": ("Health",),
     "policy.model": ("Policy",),
     "station.gate": ("Gate",),
-    "workload.kinds": ("RandomRead", "RandomWrite", "Region", "SequentialRead", "SequentialWrite"),
+    "workload.kinds": (
+        "Idle",
+        "RandomMix",
+        "SequentialMix",
+        "RandomRead",
+        "RandomWrite",
+        "Region",
+        "SequentialRead",
+        "SequentialWrite",
+    ),
 }
 
 if not TYPE_CHECKING:

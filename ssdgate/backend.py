@@ -1,6 +1,7 @@
 """What a Drive needs from the world below it. Linux provides it, and so does the simulator."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -21,6 +22,16 @@ class Address:
     """What replay lines name as the device."""
     namespace: int | None = None
     simulated: bool = False
+
+
+class FileSystem(Protocol):
+    def path(self, name: str) -> str: ...
+
+    def reserve(self, name: str, size: int) -> None: ...
+
+    def delete(self, name: str) -> None: ...
+
+    def discarded_bytes(self) -> int: ...
 
 
 class Backend(Protocol):
@@ -56,6 +67,9 @@ class Backend(Protocol):
 
     def start(self, load: Load, folder: Path, no_progress_s: float) -> Running:
         """Returns once I/O has begun. The runner keeps its raw files in `folder`, which exists."""
+
+    def mounted(self, timeout_s: float) -> AbstractContextManager[FileSystem | None]:
+        """A fresh ext4 with discard, for the length of the block. None where there is no kernel."""
 
     def kernel_messages(self) -> Sequence[tuple[float, str]]:
         """All that the kernel has logged about this drive since it was opened, on the drive's clock."""

@@ -1,6 +1,6 @@
 """The options of a run, declared once for `ssdgate run` and for `pytest --drive`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 PREFIX = "ssdgate_"
@@ -27,9 +27,15 @@ OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--policy": {"metavar": "NAME|FILE", "help": "the limits: client (the default), datacenter, or a file"},
     "--set": {"action": "append", "metavar": "KEY=VALUE", "help": "change one key of the policy"},
+    "--dry-run": {
+        "action": "store_true",
+        "help": "list the tests, their writes and their time; write nothing",
+    },
     "--seed": {"metavar": "N", "help": "repeat the random choices of an earlier run"},
     "--out": {"metavar": "DIR", "help": "where to keep the record (default: a new folder under runs/)"},
 }
+
+_OF_ONE_RUN = ("--out", "--seed")
 
 NO_DRIVE = (
     "no drive was named. Give --drive SERIAL (`ssdgate drives` lists them), "
@@ -44,3 +50,19 @@ def destination(flag: str) -> str:
 def declare(add_option: Callable[..., object], *flags: str) -> None:
     for flag in flags:
         add_option(flag, dest=destination(flag), **OPTIONS[flag])
+
+
+def as_words(given: object, flags: Iterable[str]) -> list[str]:
+    """From parsed options back to a command line."""
+    words = []
+    for flag in flags:
+        value = getattr(given, destination(flag))
+        if value is True:
+            words.append(flag)
+        elif value not in (None, False):
+            words += [f"{flag}={each}" for each in (value if isinstance(value, list) else [value])]
+    return words
+
+
+def to_repeat(given: object, seed: int) -> list[str]:
+    return [*as_words(given, (flag for flag in OPTIONS if flag not in _OF_ONE_RUN)), f"--seed={seed}"]

@@ -7,8 +7,11 @@ from pathlib import Path
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
 
-SUITES = ("integrity", "erase", "trim", "health", "consistency")
-PLANS = {"release": SUITES}
+SUITES = ("integrity", "erase", "trim", "health", "consistency", "stalls")
+PLANS = {
+    "smoke": ("integrity", "erase", "trim", "health", "stalls::test_recurring_stalls[sequential]"),
+    "release": SUITES,
+}
 DEFAULT_PLAN = "release"
 
 
@@ -35,4 +38,5 @@ def expand(targets: Sequence[str]) -> list[str]:
         else:
             hint = suggest(target, [*SUITES, *PLANS], "suites and plans")
             raise Refused(f"no suite, plan or file is named {target!r}. {hint}")
-    return list(dict.fromkeys(paths))
+    # A whole file takes in those of its tests that are named too.
+    return [path for path in dict.fromkeys(paths) if "::" not in path or path.partition("::")[0] not in paths]

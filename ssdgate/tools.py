@@ -16,6 +16,7 @@ from ssdgate.errors import Refused
 _PACKAGES = {
     "fio": ("fio", "fio"),
     "smartctl": ("smartmontools", "smartmontools"),
+    "mkfs.ext4": ("e2fsprogs", "e2fsprogs"),
     "nvme": ("nvme-cli", "nvme-cli"),
     "libnvme": ("libnvme1", "libnvme"),
     "libsgutils2": ("sg3-utils", "sg3_utils"),

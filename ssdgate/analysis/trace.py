@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from ssdgate.analysis.cliff import find_cliff
+from ssdgate.analysis.period import Recurrence, find_recurrence
 from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.units import show
 
@@ -46,6 +48,15 @@ class LatencyPeak:
     latency_s: float
 
 
+@dataclass(frozen=True)
+class CommandSpan:
+    """A command of ours, or a run of like ones."""
+
+    name: str
+    start_s: float
+    end_s: float
+
+
 def seconds_touched(start_s: float, end_s: float) -> range:
     return range(max(0, math.floor(start_s)), math.ceil(end_s))
 
@@ -69,6 +80,12 @@ class Trace:
     """fio's use of one core, for each job."""
     mean_depth: float | None = None
     host_paced: bool = False
+    resolution_s: float = 0.002
+    """How exactly the start and the length of a stall are known."""
+    idle_seconds: frozenset[int] = field(default=frozenset(), repr=False)
+    """Planned idle between phases."""
+    commands: Sequence[CommandSpan] = field(default=(), repr=False)
+    """Those sent meanwhile that took long enough to explain a stall."""
     steady_from_s: float = 0.0
     """Rates are judged from here; stalls and latency, over the whole trace."""
 
@@ -85,7 +102,9 @@ class Trace:
 
     @cached_property
     def _judged_seconds(self) -> list[int]:
-        window = range(math.ceil(self.steady_from_s), len(self.iops))
+        window = [
+            s for s in range(math.ceil(self.steady_from_s), len(self.iops)) if s not in self.idle_seconds
+        ]
         kept = [second for second in window if second not in self._left_out]
         # A few surviving seconds say too little about the window to pass it.
         return kept if 2 * len(kept) >= len(window) else []
@@ -96,7 +115,8 @@ class Trace:
         ours = (stall for stall in self.stalls if stall.cause == "drive")
         return [stall for stall in ours if not self._left_out.issuperset(stall.seconds)]
 
-    def _pace_doubt(self) -> str:
+    @property
+    def pace_doubt(self) -> str:
         if not self.host_paced:
             return ""
         return (
@@ -115,14 +135,14 @@ class Trace:
         # However slow the host, it cannot explain a second that the drive spent stalled.
         stalled = sum(max(0, min(s.end_s, worst + 1) - max(s.start_s, worst)) for s in self.drive_stalls)
         return Reading(
-            self.iops[worst], "IOPS", detail, failure_doubt="" if stalled > 0.5 else self._pace_doubt()
+            self.iops[worst], "IOPS", detail, failure_doubt="" if stalled > 0.5 else self.pace_doubt
         )
 
     def _mean(self, series: Sequence[float], unit: str) -> Reading | None:
         if not self._judged_seconds:
             return None
         mean = statistics.fmean(series[second] for second in self._judged_seconds)
-        return Reading(mean, unit, failure_doubt=self._pace_doubt())
+        return Reading(mean, unit, failure_doubt=self.pace_doubt)
 
     @property
     def mean_iops(self) -> Reading | None:
@@ -142,7 +162,47 @@ class Trace:
         ranked = sorted(self.iops[second] for second in self._judged_seconds)
         slow = ranked[math.ceil(len(ranked) / 1000) - 1]
         detail = f"A slow second had {show(slow, 'IOPS')} against a mean of {show(mean, 'IOPS')}."
-        return Reading(slow / mean, "fraction", detail, doubt=self._pace_doubt())
+        return Reading(slow / mean, "fraction", detail, doubt=self.pace_doubt)
+
+    @property
+    def mean_over_deviation(self) -> Reading | None:
+        """Mean IOPS over their standard deviation, as in AnandTech's later reviews."""
+        rates = [self.iops[second] for second in self._judged_seconds]
+        if len(rates) < 2:
+            return None
+        mean = statistics.fmean(rates)
+        deviation = math.sqrt(math.fsum((rate - mean) ** 2 for rate in rates) / (len(rates) - 1))
+        return Reading(mean / deviation, doubt=self.pace_doubt) if deviation else None
+
+    @property
+    def cliff(self) -> float | None:
+        """The time at which the rate fell for good."""
+        skipped = self._left_out | self.idle_seconds
+        kept = [second for second in range(len(self.iops)) if second not in skipped]
+        at = find_cliff([self.iops[second] for second in kept])
+        return None if at is None else float(kept[int(at)])
+
+    @cached_property
+    def _recurrence(self) -> Recurrence | None:
+        return find_recurrence(
+            [(stall.start_s, stall.length_s) for stall in self.drive_stalls], self.resolution_s
+        )
+
+    @property
+    def stall_period(self) -> float | None:
+        """Seconds; None where the stalls have no period."""
+        return self._recurrence.period_s if self._recurrence else None
+
+    @property
+    def max_recurring_stall(self) -> Reading | None:
+        """Seconds; 0 where none recurs."""
+        if not self._observed:
+            return None
+        if not (found := self._recurrence):
+            return Reading(0.0, "s")
+        return Reading(
+            found.length_s, "s", f"It stops every {found.period_s:.1f} s, {found.count} times in all."
+        )
 
     @property
     def max_stall(self) -> Reading | None:
@@ -164,6 +224,15 @@ class Trace:
         detail = f"{_SUBJECT[worst.direction]} stopped at t={worst.start_s:.1f} s"
         if worst.in_flight:
             detail += f" with {worst.in_flight} in flight"
+        for command in self.commands:
+            shared = min(command.end_s, worst.end_s) - max(command.start_s, worst.start_s)
+            if shared >= 0.8 * max(worst.length_s, command.end_s - command.start_s):
+                return f"{detail}: blocked for as long as the {command.name}."
+            if shared >= 0.8 * worst.length_s:
+                detail += f", during the {command.name}"
+                break
+        if (found := self._recurrence) and found.length_s >= worst.length_s / 2:
+            return f"{detail}; it stops every {found.period_s:.1f} s, {found.count} times in all."
         alike = sum(stall.length_s >= worst.length_s / 2 for stall in self.drive_stalls)
         return f"{detail}; {alike} such stalls." if alike > 1 else f"{detail}."
 

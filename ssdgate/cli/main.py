@@ -13,6 +13,7 @@ from ssdgate.text import printable
 _COMMANDS = {
     "drives": "list drives, their capabilities, and why any is unsafe",
     "run": "test a drive and give a verdict",
+    "analyze": "judge fio logs that already exist",
     "health": "judge SMART data from a file or a drive; writes nothing",
     "recover": "clear the ATA password that a killed run left behind",
 }

@@ -14,17 +14,6 @@ def declare(parser: argparse.ArgumentParser) -> None:
     options.declare(parser.add_argument, *options.OPTIONS)
 
 
-def _forwarded(arguments: argparse.Namespace) -> list[str]:
-    words = []
-    for flag in options.OPTIONS:
-        value = getattr(arguments, options.destination(flag))
-        if value is True:
-            words.append(flag)
-        elif value not in (None, False):
-            words += [f"{flag}={each}" for each in (value if isinstance(value, list) else [value])]
-    return words
-
-
 class _Quiet:
     def pytest_report_teststatus(self) -> tuple[str, str, str]:
         return "", "", ""
@@ -52,5 +41,8 @@ def execute(arguments: argparse.Namespace) -> int:
             os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     if os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
         words += ["-p", "ssdgate"]
-    code = pytest.main([*words, *_forwarded(arguments), *targets, *arguments.passed_on], plugins=[_Quiet()])
+    code = pytest.main(
+        [*words, *options.as_words(arguments, options.OPTIONS), *targets, *arguments.passed_on],
+        plugins=[_Quiet()],
+    )
     return 2 if code == pytest.ExitCode.USAGE_ERROR else int(code)

@@ -16,6 +16,11 @@ class BlockLayer:
         size = self._side.identity.block_size
         return self._channel.request(BlockRequest("read", lba * size, blocks * size)).data
 
+    def time_read(self, lba: int) -> float:
+        """The seconds that a read of one block takes."""
+        size = self._side.identity.block_size
+        return self._channel.request(BlockRequest("read", lba * size, size)).duration_s
+
     def write(self, lba: int, data: bytes) -> None:
         size = self._side.identity.block_size
         self._channel.request(BlockRequest("write", lba * size, whole_blocks(data, size) * size, bytes(data)))

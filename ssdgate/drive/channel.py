@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from ssdgate.backend import Backend
 from ssdgate.drive.evidence import Evidence, RanLoad
 from ssdgate.drive.guard import Guard, Permissions, begins_erase, effect_of, sets_password
+from ssdgate.drive.history import History
 from ssdgate.errors import BenchError, CommandFailed, DriveFailure, DriveLost
 from ssdgate.policy.model import Deadlines
 from ssdgate.protocol import ata, ata_identify, nvme, nvme_identify
@@ -36,6 +37,7 @@ class Channel:
         self.evidence = Evidence(None, backend.address.node, backend.now())
         self.show_progress: ShowProgress = lambda *_: None
         self.lost: DriveLost | None = None
+        self.history = History()
         self.password_is_set = False
         self.write_cache_to_restore: bool | None = None
         self.changes = 0
@@ -106,7 +108,9 @@ class Channel:
     def _carry(self, effect: Effect, act: Callable[[], Reply], log: Callable[[Reply], None]) -> Reply:
         sent = self.backend.now()
         with self.watching():
-            self.changes += effect != Effect.HARMLESS
+            if effect != Effect.HARMLESS:
+                self.changes += 1
+                self.history.changed()
             try:
                 reply = act()
             except DriveLost as error:
@@ -132,7 +136,7 @@ class Channel:
         self.password_is_set = is_set
 
     def start(self, ran: RanLoad) -> Running:
-        writes = ran.load.direction != "read"
+        writes = ran.load.direction != "read" or bool(ran.load.files)
         self.guard.require(Effect.DESTRUCTIVE if writes else Effect.HARMLESS)
         with self.watching():
             self.changes += writes

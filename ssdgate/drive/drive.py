@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ssdgate import units
+from ssdgate.analysis.phases import joined
 from ssdgate.analysis.trace import Trace
 from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
 from ssdgate.drive.block_layer import BlockLayer
 from ssdgate.drive.channel import Channel
+from ssdgate.drive.files import Files
 from ssdgate.drive.job import Job
 from ssdgate.drive.logs import Logs
 from ssdgate.drive.nvme_side import NvmeSide
@@ -24,7 +26,7 @@ from ssdgate.protocol.commands import Effect
 from ssdgate.protocol.findings import SelfTest
 from ssdgate.text import suggest
 from ssdgate.units import Quantity
-from ssdgate.workload.kinds import Region, SequentialWrite, Workload, resolve
+from ssdgate.workload.kinds import Idle, Region, SequentialWrite, Work
 
 _ALIGNMENT = 4096
 _FILL_BLOCK = 128 * 1024
@@ -99,6 +101,7 @@ class Drive:
         until = self.now() + units.seconds(time)
         if self._job and not self._job.wait(time):
             return
+        self._channel.history.rested(until - self.now())
         while (left := until - self.now()) > 1e-6:
             self._channel.show_progress("idle", left, None)
             self._channel.backend.sleep(min(left, 1))
@@ -154,7 +157,12 @@ class Drive:
             )
         batches = trim_batches(((region.lba, region.blocks) for region in regions), self.limits)
         deadline = self._channel.deadlines.trim
-        return sum(self._channel.send(self._side.trim(batch), deadline).duration_s for batch in batches)
+        with self._channel.history.explaining():
+            seconds = sum(
+                self._channel.send(self._side.trim(batch), deadline).duration_s for batch in batches
+            )
+        self._channel.history.trimmed(regions, self.capacity)
+        return seconds
 
     def write_zeroes(self, region: Region, *, deallocate: bool = False) -> float:
         """Returns the seconds that the drive took."""
@@ -184,6 +192,8 @@ class Drive:
             self.trim(self.region())
             words = "whole-drive TRIM, standing in for a secure erase"
         self._channel.evidence.erase_method = words
+        if method != "sanitize-overwrite":  # which leaves every block written
+            self._channel.history.erased()
         return self.now() - began
 
     def _usual_erase(self) -> str | None:
@@ -240,13 +250,35 @@ class Drive:
     def health(self) -> Health:
         return self._side.health("latest")
 
-    def run(self, workload: Workload, *, judged: bool = True) -> Trace:
-        with self._started(workload, judged, open_ended=False) as job:
-            job.wait()
-        return job.trace
+    def run(self, workload: Work, *phases: Work | Idle, judged: bool = True) -> Trace:
+        """Several phases run one after another, and give one trace. The record has each by itself."""
+        traces = []
+        for phase in (workload, *phases):
+            if isinstance(phase, Idle):
+                self.sleep(phase.time)
+                continue
+            with self._started(phase, judged, open_ended=False) as job:
+                job.wait()
+            traces.append((job._ran.started_s, job.trace))
+        return traces[0][1] if len(traces) == 1 else joined(traces)
 
     @contextmanager
-    def running(self, workload: Workload, *, judged: bool = True) -> Iterator[Job]:
+    def file_system(self) -> Iterator[Files]:
+        """A fresh ext4 with discard, which no other process sees and which cannot outlive the run."""
+        channel = self._channel
+        channel.guard.require(Effect.DESTRUCTIVE)
+        channel.confirm_serial()
+        channel.changes += 1
+        channel.history.forget()
+        with channel.watching(), channel.backend.mounted(channel.deadlines.trim) as mounted:
+            files = Files(self, channel, mounted)
+            yield files
+            files._require_discards()
+        channel.history.forget()
+        channel.confirm_serial()
+
+    @contextmanager
+    def running(self, workload: Work, *, judged: bool = True) -> Iterator[Job]:
         """Runs beside the block. Leaving it stops the workload, or waits for one that has an end."""
         with self._started(workload, judged, open_ended=True) as job:
             yield job
@@ -255,15 +287,25 @@ class Drive:
             job.stop()
 
     @contextmanager
-    def _started(self, workload: Workload, judged: bool, *, open_ended: bool) -> Iterator[Job]:
+    def _started(self, workload: Work, judged: bool, *, open_ended: bool) -> Iterator[Job]:
+        if not isinstance(workload, Work):
+            raise Refused(f"{workload!r} is not a workload. Pass one such as RandomWrite('4 KiB').")
         if self._job:
             raise Refused("one workload runs at a time: the kernel's counters cannot tell two apart.")
-        load = resolve(workload, self.region(), self.random.getrandbits(31), open_ended=open_ended)
-        self._job = Job(
-            self._channel, self._channel.evidence.new_load(load, judged and not load.verify, self.now())
+        load = workload._load(self.region(), self.random.getrandbits(31), open_ended=open_ended)
+        ran, history = (
+            self._channel.evidence.new_load(load, judged and not load.verify, self.now()),
+            self._channel.history,
         )
         try:
+            self._job = Job(self._channel, ran)
             yield self._job
+            trace = self._job.trace
+            history.ran(load, trace.written_bytes, trace.duration_s, self.capacity)
+        except BaseException:
+            history.forget()
+            raise
         finally:
-            self._job._abandon()
+            if self._job:
+                self._job._abandon()
             self._job = None

@@ -2,12 +2,13 @@
 
 import json
 import shlex
+from bisect import bisect_left
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from ssdgate.analysis.trace import Trace
+from ssdgate.analysis.trace import MIN_STALL_S, CommandSpan, Trace
 from ssdgate.errors import SsdgateError
 from ssdgate.protocol.commands import Command, Reply
 from ssdgate.text import file_name
@@ -36,6 +37,7 @@ class Evidence:
     def __init__(self, folder: Path | None, node: str, started_s: float) -> None:
         self.folder, self.started_s, self._node = folder, started_s, node
         self.loads: list[RanLoad] = []
+        self.sent: list[CommandSpan] = []
         self.notes: list[str] = []
         self.erase_method: str | None = None
         self.commands = self.written_bytes = 0
@@ -83,6 +85,7 @@ class Evidence:
 
     def log(self, name: str, reply: Reply, replay_line: str | None) -> None:
         self.commands += 1
+        self.sent.append(CommandSpan(name, reply.start_s, reply.start_s + reply.duration_s))
         if self._log:
             entry = {
                 "time_s": round(reply.start_s - self.started_s, 6),
@@ -93,6 +96,23 @@ class Evidence:
                 "replay": replay_line,
             }
             self._log.write(json.dumps(entry) + "\n")
+
+    def sent_since(self, zero_s: float) -> list[CommandSpan]:
+        """With their times counted from then."""
+        since = self.sent[bisect_left(self.sent, zero_s, key=lambda sent: sent.end_s) :]
+        return [CommandSpan(sent.name, sent.start_s - zero_s, sent.end_s - zero_s) for sent in since]
+
+    def long_commands_since(self, zero_s: float) -> list[CommandSpan]:
+        """A large TRIM is many commands, which count as one."""
+        runs: list[CommandSpan] = []
+        for sent in self.sent_since(zero_s):
+            is_trim = sent.name.startswith(("trim ", "block-layer discard "))
+            name = "TRIM" if is_trim else f"command {sent.name!r}"
+            if runs and runs[-1].name == name and sent.start_s - runs[-1].end_s < MIN_STALL_S:
+                runs[-1] = CommandSpan(name, runs[-1].start_s, sent.end_s)
+            else:
+                runs.append(CommandSpan(name, sent.start_s, sent.end_s))
+        return [run for run in runs if run.end_s - run.start_s >= MIN_STALL_S / 2]
 
     def close(self) -> None:
         self._files.close()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from ssdgate import units
 from ssdgate.analysis.trace import Trace
@@ -45,13 +46,17 @@ class Job:
     @property
     def trace(self) -> Trace:
         """While it runs, the trace so far."""
-        return (self._ran.trace or self._running.snapshot()).steady_from(self._steady_from_s)
+        return self._ran.trace or self._annotated(self._running.snapshot())
+
+    def _annotated(self, trace: Trace) -> Trace:
+        commands = self._channel.evidence.long_commands_since(self._ran.started_s)
+        return replace(trace, commands=commands, steady_from_s=self._steady_from_s)
 
     def steady_from(self, time: Quantity) -> None:
         """Judge and record IOPS and consistency from this time on."""
         self._steady_from_s = units.seconds(time)
         if self._ran.trace:
-            self._ran.trace = self.trace
+            self._ran.trace = self._ran.trace.steady_from(self._steady_from_s)
 
     def wait(self, time: Quantity | None = None) -> bool:
         """Let it run for that long, or to its end. True once it has ended."""
@@ -70,11 +75,11 @@ class Job:
     def stop(self) -> None:
         if self._ran.trace is None:
             with self._witnessed():
-                self._ran.trace = self._running.finish().steady_from(self._steady_from_s)
+                self._ran.trace = self._annotated(self._running.finish())
 
     @property
     def _bounded(self) -> bool:
-        return bool(self._ran.load.duration_s or self._ran.load.total_bytes)
+        return bool(self._ran.load.duration_s or self._ran.load.total_bytes or self._ran.load.fio_job)
 
     def _abandon(self) -> None:
         """Keeps what was seen, as evidence."""

@@ -50,6 +50,23 @@ class Logs:
             raise DriveFailure("log C0h no longer carries the OCP identifier, as it did when the run began")
         return found
 
+    def poll(self) -> None:
+        """Reads SMART and the small logs once, as a monitoring agent would."""
+        side = self._side
+        if side.identity.interface == "nvme":
+            self._channel.send(nvme.get_log(nvme.Log.SMART, nvme_logs.SMART_LENGTH))
+        else:
+            self._channel.send(ata.smart_data())
+        readers: dict[str, Callable[[], object]] = {
+            "error-log": self.errors,
+            "self-test": side.self_test,
+            "firmware-slots": self.firmware_slots,
+            "device-statistics": self.device_statistics,
+            "ocp": self.ocp,
+        }
+        for capability in sorted(readers.keys() & side.capabilities):
+            readers[capability]()
+
     def telemetry(self, area: int = 1) -> bytes:
         """A fresh host-initiated capture, up to data area 1, 2 or 3. The evidence keeps it."""
         if area not in (1, 2, 3):

@@ -4,8 +4,8 @@ import errno
 import os
 import platform
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ssdgate import tools
@@ -15,6 +15,7 @@ from ssdgate.errors import BenchError, DriveLost, Refused
 from ssdgate.health import smartctl
 from ssdgate.health.kernel import is_recovery
 from ssdgate.linux import claims, sysfs
+from ssdgate.linux.ext4 import Ext4
 from ssdgate.linux.kernel_log import KernelLog
 from ssdgate.linux.sysfs import Disk
 from ssdgate.protocol.commands import BlockRequest, Command, Reply
@@ -51,7 +52,7 @@ class LinuxBackend:
             self._log = KernelLog(disk.log_names)
             held.callback(self._log.close)
             self._log.set_clock()
-            self._child = Child()
+            self._child = Child("ssdgate.transport.holder")
             held.callback(self._child.close)
             transport = transport if disk.interface == "nvme" else "sgutils"
             self._tools: dict[str, str] = self._child.call(_OPEN_DEADLINE_S, "load_transport", transport)
@@ -85,9 +86,11 @@ class LinuxBackend:
             if sysfs.attribute(folder / "queue/iostats") == "0":
                 raise Refused(f"the kernel keeps no I/O counters. Write 1 to {folder}/queue/iostats.")
         programs = ["fio"] if self._disk.interface == "nvme" else ["fio", "smartctl"]
+        versions = {program: tools.version(program) for program in programs}
+        tools.locate("mkfs.ext4")
         return {
             "kernel": platform.release(),
-            "tools": self._tools | {program: tools.version(program) for program in programs},
+            "tools": self._tools | versions,
             "link": self._disk.link(),
             "settings": self._disk.settings(),
         }
@@ -161,6 +164,19 @@ class LinuxBackend:
         self.command_spans.clear()
         self._log.set_clock()
         return FioRun(load, self, folder, no_progress_s)
+
+    @contextmanager
+    def mounted(self, timeout_s: float) -> Iterator[Ext4]:
+        self._child.call(_OPEN_DEADLINE_S, "reopen", False, 0)
+        try:
+            with closing(Ext4(self.path, self.counters, timeout_s)) as files:
+                yield files
+        finally:
+            try:
+                # The unmount may still be waiting for discards.
+                self._child.call(timeout_s + _GRACE_S, "reopen", True, timeout_s)
+            except OSError as error:
+                raise DriveLost(f"the drive was not free again after its file system: {error}") from None
 
     def kernel_messages(self) -> Sequence[tuple[float, str]]:
         return self._log.messages()

@@ -17,6 +17,7 @@ from ssdgate.policy.quantities import (
     Number,
     OneOrMore,
     Period,
+    RateLimit,
     Share,
     ShareLimit,
     Size,
@@ -88,8 +89,23 @@ class Consistency(Table):
 
 
 class Stalls(Table):
+    duration: Annotated[Time, Field(ge=4)]
     max_stall: TimeLimit
+    max_recurring_stall: TimeLimit
+    max_latency: TimeLimit
+    polling_margin: Time
+    trim_size: Annotated[Size, Field(ge=2**20)]
+    delete_size: Annotated[Size, Field(ge=2**20)]
+    after_trim: Annotated[Time, Field(ge=1)]
     max_trim_stall: TimeLimit
+    min_trim_rate: RateLimit
+    max_whole_trim_time: TimeLimit
+    wear_down: Period
+    min_restored_rate: ShareLimit
+    idle: Time
+    min_recovered_iops: IopsLimit
+    idle_gaps: Annotated[list[Time], OneOrMore, Field(min_length=1)]
+    max_wake_latency: TimeLimit
 
 
 class HealthLimits(Table):

@@ -30,6 +30,15 @@ class Check(Model):
     """The reason for which the policy lets this failure pass."""
 
 
+class Figure(Model):
+    """A value whose limit is "none"."""
+
+    name: str
+    value: float | None
+    op: Comparison
+    unit: str
+
+
 class Metrics(Model):
     min_iops: float | None = None
     mean_iops: float | None = None
@@ -39,6 +48,10 @@ class Metrics(Model):
     max_latency_s: float | None = None
     mean_bytes_per_s: float | None = None
     mean_latency_s: float | None = None
+    max_recurring_stall_s: float | None = None
+    cliff_s: float | None = None
+    mean_over_deviation: float | None = None
+    latency_percentiles_s: dict[str, float] | None = None
 
     @classmethod
     def of(cls, trace: Trace) -> "Metrics":
@@ -50,6 +63,12 @@ class Metrics(Model):
             max_latency_s=trace.max_latency,
             mean_bytes_per_s=trace.mean_rate,
             mean_latency_s=trace.mean_latency_s,
+            stall_period_s=trace.stall_period,
+            max_recurring_stall_s=trace.max_recurring_stall,
+            cliff_s=trace.cliff,
+            mean_over_deviation=trace.mean_over_deviation,
+            latency_percentiles_s={f"{rank:g}": value for rank, value in trace.latency_percentiles.items()}
+            or None,
         )
 
 
@@ -88,6 +107,7 @@ class TestResult(Model):
     """The policy lets this outcome pass."""
     waivers: list[str] = []
     checks: list[Check] = []
+    figures: list[Figure] = []
     workloads: list[WorkloadResult] = []
     metrics: Metrics = Field(default_factory=Metrics)
     stalls: list[Stall] = []
@@ -97,6 +117,8 @@ class TestResult(Model):
     duration_s: float | None = None
     """On the drive's clock."""
     written_bytes: int = 0
+    repeat: str | None = None
+    """The command that runs this test again."""
     evidence: str | None = None
     """Its folder, from the run's."""
 

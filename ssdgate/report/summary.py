@@ -54,6 +54,11 @@ def _is_news(check: Check) -> bool:
 def _print_table(console: Console, tests: Sequence[TestResult]) -> None:
     """An id has a line to itself and is never cut, so that it can be pasted."""
     shown = [[check_cells(check) for check in test.checks if _is_news(check)] for test in tests]
+    for test, rows in zip(tests, shown, strict=True):
+        figures = (
+            figure for figure in test.figures if figure.value and not figure.name.startswith("health.")
+        )
+        rows += [(figure.name, show(figure.value, figure.unit), "no limit", "") for figure in figures]
     widths = [max((len(row[column]) for rows in shown for row in rows), default=0) for column in range(3)]
     for test, rows in zip(tests, shown, strict=True):
         say(console, f"{_outcome(test):<12} {one_line(test.id)}", STYLES.get(test.outcome, ""))
@@ -72,6 +77,8 @@ def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
             lines = [*test.reason.splitlines(), *test.notes]
             if test.evidence and test.outcome in ("fail", "inconclusive"):
                 lines.append(f"Evidence: {folder / test.evidence}/")
+            if test.repeat and test.outcome in ("fail", "inconclusive"):
+                lines.append(f"Repeat: {test.repeat}")
             say(console, "\n".join(f"  {line}" for line in lines))
     say(console)
     for remark in _remarks(record):

@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -136,6 +137,9 @@ class SimBackend:
 
     def start(self, load: Load, folder: Path, no_progress_s: float) -> SimRunning:
         return SimRunning(self._device, load, no_progress_s)
+
+    def mounted(self, timeout_s: float) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def kernel_messages(self) -> Sequence[tuple[float, str]]:
         return tuple(self._device.kernel_log)

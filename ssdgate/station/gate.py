@@ -9,19 +9,20 @@ from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.errors import Refused
 from ssdgate.policy.model import Limit, Policy, limit_of
 from ssdgate.record.checks import judge
-from ssdgate.record.model import Check, Comparison
+from ssdgate.record.model import Check, Comparison, Figure
 from ssdgate.units import Quantity
 
 _SHOWN = 3
 
 
 class Gate:
-    """A value that is None or NaN makes the test inconclusive. A limit of "none" checks nothing."""
+    """A value that is None or NaN makes the test inconclusive. With a limit of "none" it is only recorded."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._checks: list[Check] = []
-        self._saw_stall = self._switched_off = False
+        self._figures: list[Figure] = []
+        self._saw_stall = False
 
     def at_most(
         self, key: str, value: float | None, *, limit: Quantity | None = None, detail: str = ""
@@ -56,7 +57,7 @@ class Gate:
             unit = units.unit_of(own)
             limit = Limit(units.parse(own, unit), unit)
         elif math.isfinite(own):
-            limit = Limit(own, "")
+            limit = Limit(own, value.unit if isinstance(value, Reading) else "")
         else:
             raise Refused(f"{key} was given the limit {own}. Pass a finite number.")
         if isinstance(value, Reading) and value.unit and limit.unit and value.unit != limit.unit:
@@ -67,7 +68,13 @@ class Gate:
             raise Refused(
                 f"{key} bounds from the other side. Use gate.{'at_least' if op == '<=' else 'at_most'}."
             )
-        self._switched_off |= limit.value is None
         self._saw_stall |= isinstance(value, StallReading)
-        if limit.value is not None:
+        if limit.value is None:
+            known = (
+                None
+                if value is None or not math.isfinite(value) or getattr(value, "doubt", "")
+                else float(value)
+            )
+            self._figures.append(Figure(name=key, value=known, op=op, unit=limit.unit))
+        else:
             self._checks.append(judge(key, value, op, limit.value, limit.unit, detail))

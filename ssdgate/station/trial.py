@@ -11,6 +11,7 @@ from ssdgate.health.snapshot import Health
 from ssdgate.record.checks import judge
 from ssdgate.record.folder import save_trace
 from ssdgate.record.model import Metrics, TestResult, WorkloadResult
+from ssdgate.station.excerpts import around_worst_stalls
 from ssdgate.station.gate import Gate
 from ssdgate.station.health_check import hold_error_log, hold_health, hold_kernel_log
 from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
@@ -70,7 +71,9 @@ class Trial:
         self.result.health.before = self._read_health("before")
         drive.require(*self._requires)
         station.side.require_usable()
-        prepare(drive, self._state, self.policy)
+        prepare(drive, self._channel.history, self._state, self.policy)
+        # The test makes the same choices however much preparation it needed.
+        drive.random.seed(f"{station.seed} {self.result.id} body")
         self._activity_before_body = self._activity()
         return drive
 
@@ -91,7 +94,7 @@ class Trial:
         """Preparation and the unasked SMART readings are no measurement."""
         self._body_ran = True
         checked = any(check.value is not None for check in self.gate._checks)
-        active = self._activity() > self._activity_before_body and not self.gate._switched_off
+        active = self._activity() > self._activity_before_body and not self.gate._figures
         self.result.measured = self.uses_drive and (checked or active)
         if not self.gate._saw_stall and not self.findings:
             self._doubt_long_host_gaps()
@@ -138,7 +141,7 @@ class Trial:
     def verdict_so_far(self) -> TestResult:
         errors = [*self._evidence.errors, *filter(None, [self._channel.lost])]
         findings = [*self.findings, *map(finding_of, errors), *findings_of_checks(self.gate._checks)]
-        self.result.checks = list(self.gate._checks)
+        self.result.checks, self.result.figures = list(self.gate._checks), list(self.gate._figures)
         settle_outcome(self.result, findings, self.policy.plan, self._station.waivers)
         return self.result
 
@@ -156,6 +159,13 @@ class Trial:
             lines = backend.kernel_messages()[self._kernel_lines_before :]
             self.keep("kernel.log", "".join(f"{at - evidence.started_s:.3f} {text}\n" for at, text in lines))
             result.workloads = [_workload_result(ran) for ran in evidence.loads if ran.trace]
+            for ran in evidence.loads:
+                if ran.trace and ran.trace.drive_stalls:
+                    kernel = [(at - ran.started_s, text) for at, text in lines]
+                    for name, text in around_worst_stalls(
+                        ran.trace, evidence.sent_since(ran.started_s), kernel
+                    ):
+                        self.keep(f"{ran.folder.name}/{name}", text)
             evidence.close()
         except OSError as error:
             self.findings.append(Finding("inconclusive", f"the evidence could not be kept: {error.strerror}"))

@@ -1,4 +1,4 @@
-"""Calls into the holder process, each with a deadline."""
+"""Calls into a child process, each with a deadline."""
 
 import contextlib
 import itertools
@@ -16,12 +16,12 @@ _EXIT_PATIENCE_S = 3.0
 
 
 class Child:
-    def __init__(self) -> None:
+    def __init__(self, module: str) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             # No pipe of the terminal's: stuck in the kernel, the child would keep it open.
             self._process = subprocess.Popen(
-                [*own_program("ssdgate.transport.holder"), str(theirs.fileno())],
+                [*own_program(module), str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -34,7 +34,7 @@ class Child:
         self._one_at_a_time = threading.Lock()
 
     def call(self, deadline_s: float, method: str, *arguments: object) -> Any:
-        """Raises what the holder raised, or TimeoutError."""
+        """Raises what the child raised, or TimeoutError."""
         with self._one_at_a_time:
             ticket, give_up = next(self._tickets), time.monotonic() + deadline_s
             try:

@@ -3,25 +3,23 @@
 A process with a thread stuck in the kernel cannot exit, so every call that may stick is made here.
 """
 
-import contextlib
 import errno
 import fcntl
 import os
 import shutil
 import stat
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from multiprocessing.connection import Connection
 from typing import Any
 
-from ssdgate.errors import Refused, SsdgateError
+from ssdgate.errors import Refused
 from ssdgate.protocol.commands import BlockRequest, Command, Reply, host_error
 from ssdgate.transport import kernel_calls
 from ssdgate.transport.base import Transport
 from ssdgate.transport.libnvme import Libnvme
 from ssdgate.transport.nvme_cli import NvmeCli
+from ssdgate.transport.serving import serve
 from ssdgate.transport.sgutils import Sgutils
 
 _NVME_IOCTL_ID = 0x4E40
@@ -30,11 +28,13 @@ _BUSY_PATIENCE_S = 0.5
 _LOCK_PATIENCE_S = 5.0
 
 
-def _open(node: str, device_number: int, exclusive: bool) -> int:
-    give_up = time.monotonic() + _BUSY_PATIENCE_S
+def _open(node: str, device_number: int, exclusive: bool, patience_s: float = _BUSY_PATIENCE_S) -> int:
+    give_up = time.monotonic() + patience_s
     while True:
         try:
-            descriptor = os.open(node, os.O_RDWR | os.O_EXCL | os.O_DIRECT if exclusive else os.O_RDONLY)
+            descriptor = os.open(
+                node, os.O_RDWR | os.O_EXCL | os.O_DIRECT if exclusive else os.O_RDONLY | os.O_DIRECT
+            )
             break
         except OSError as error:
             if error.errno != errno.EBUSY or time.monotonic() > give_up:
@@ -44,8 +44,6 @@ def _open(node: str, device_number: int, exclusive: bool) -> int:
     if not stat.S_ISBLK(opened.st_mode) or opened.st_rdev != device_number:
         os.close(descriptor)
         raise Refused(f"{node} is not the device that the kernel lists under that name. Check /dev.")
-    if exclusive:
-        _keep_udev_away(descriptor)
     return descriptor
 
 
@@ -56,7 +54,6 @@ def _keep_udev_away(descriptor: int) -> None:
             return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             if time.monotonic() > give_up:
-                os.close(descriptor)
                 raise OSError(errno.EBUSY, "locked") from None
             time.sleep(0.05)
 
@@ -95,10 +92,20 @@ class Holder:
     def open(self, node: str, device_number: int, exclusive: bool) -> str:
         """Returns a path that opens this very device, whatever becomes of its name."""
         self._descriptor = _open(node, device_number, exclusive)
+        if exclusive:
+            _keep_udev_away(self._descriptor)
         return f"/proc/{os.getpid()}/fd/{self._descriptor}"
 
     def claim(self, node: str, device_number: int) -> None:
-        _open(node, device_number, exclusive=True)
+        _keep_udev_away(_open(node, device_number, exclusive=True))
+
+    def reopen(self, exclusive: bool, patience_s: float) -> None:
+        """Gives the exclusive open up, or takes it back. The descriptor never leaves the device."""
+        own = f"/proc/self/fd/{self._descriptor}"
+        fresh = _open(own, os.fstat(self._descriptor).st_rdev, exclusive, patience_s)
+        os.dup2(fresh, self._descriptor, inheritable=False)
+        os.close(fresh)
+        _keep_udev_away(self._descriptor)
 
     def namespace(self) -> int:
         return fcntl.ioctl(self._descriptor, _NVME_IOCTL_ID)
@@ -114,12 +121,4 @@ class Holder:
 
 
 def main() -> None:
-    connection, holder = Connection(int(sys.argv[1])), Holder()
-    with contextlib.suppress(EOFError, ConnectionError):
-        while True:
-            ticket, method, arguments = connection.recv()
-            try:
-                answer = getattr(holder, method)(*arguments)
-            except (OSError, SsdgateError) as error:
-                answer = error
-            connection.send((ticket, answer))
+    serve(Holder())

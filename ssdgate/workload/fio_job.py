@@ -67,4 +67,8 @@ def job_file(load: Load) -> str:
         shares = (load.read_share, 1 - load.read_share)
         options["rate_iops"] = ",".join(str(max(1, round(load.rate_iops * s / load.jobs))) for s in shares)
     lines = [f"{name}={value}" for name, value in (options | MEASURING_OPTIONS).items()]
+    if len(load.files) == 2:
+        source, destination = load.files
+        jobs = ["[read]", "rw=read", f"filename={source}", "[write]", "rw=write", f"filename={destination}"]
+        return "\n".join(["[global]", *lines, *jobs, ""])
     return "\n".join(["[load]", *lines, ""])

@@ -80,12 +80,14 @@ class FioRun:
 
     def _launch(self) -> "subprocess.Popen[bytes]":
         output = ["--output-format=json", "--output=fio.json", "--eta=never"]
+        files = self._load.files
+        target = None if len(files) == 2 else files[0] if files else self._target.path
         # fio keeps the write end, so the read end wakes us when it exits, without polling.
         read_end, write_end = os.pipe()
         self._exit_signal = os.fdopen(read_end, "rb")
         with os.fdopen(write_end, "wb"), (self._folder / "fio.err").open("wb") as messages:
             return subprocess.Popen(
-                [tools.locate("fio"), *output, f"--filename={self._target.path}", "job.fio"],
+                [tools.locate("fio"), *output, *[f"--filename={target}"] * bool(target), "job.fio"],
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=messages,
@@ -219,7 +221,9 @@ class FioRun:
             raise BenchError("the witness stopped, so stalls could not be measured. Run again.")
         counted = self._seen.read_bytes + self._seen.written_bytes
         in_flight = self._load.block_size * self._load.queue_depth * self._load.jobs
-        if not counted or abs(counted - summary.moved_bytes) > summary.moved_bytes / 100 + in_flight:
+        # A file system adds I/O of its own.
+        surplus = min(0, counted - summary.moved_bytes) if self._load.files else counted - summary.moved_bytes
+        if not counted or abs(surplus) > summary.moved_bytes / 100 + in_flight:
             raise BenchError(
                 f"the kernel counted {show(counted, 'B')} and fio {show(summary.moved_bytes, 'B')}. "
                 "Check that queue/iostats is 1 and that nothing else uses the drive."

@@ -1,6 +1,7 @@
 """The workloads that a test can ask for."""
 
-from dataclasses import KW_ONLY, dataclass
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
 from ssdgate import units
@@ -26,8 +27,22 @@ class Region:
         return self.blocks * self.block_size
 
 
+class Work(ABC):
+    """Anything that `drive.run` and `drive.running` take."""
+
+    @abstractmethod
+    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> Load: ...
+
+
 @dataclass(frozen=True)
-class Workload:
+class Idle:
+    """A phase without I/O."""
+
+    time: Quantity
+
+
+@dataclass(frozen=True)
+class Workload(Work):
     """Direct I/O with incompressible data.
 
     It covers `span`: a Region, or a size or percentage from the drive's start. It ends after
@@ -53,6 +68,12 @@ class Workload:
     def _read_share(self) -> float:
         return float(self._words.endswith("read"))
 
+    def lasting(self, duration: Quantity) -> "Workload":
+        return replace(self, duration=duration, amount=None)
+
+    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> Load:
+        return _resolve(self, whole, seed, open_ended=open_ended)
+
 
 class RandomWrite(Workload):
     _random, _words = True, "random write"
@@ -70,7 +91,26 @@ class SequentialRead(Workload):
     _random, _words = False, "sequential read"
 
 
-def resolve(workload: Workload, whole: Region, seed: int, *, open_ended: bool) -> Load:
+@dataclass(frozen=True)
+class _Mix(Workload):
+    _: KW_ONLY
+    writes: Quantity = "50 %"
+
+    def _read_share(self) -> float:
+        if (share := units.parse(self.writes, "fraction")) > 1:
+            raise Refused(f'writes={self.writes!r} is more than all. Write it like "30 %".')
+        return round(1 - share, 2)
+
+
+class RandomMix(_Mix):
+    _random, _words = True, "random mix"
+
+
+class SequentialMix(_Mix):
+    _random, _words = False, "sequential mix"
+
+
+def _resolve(workload: Workload, whole: Region, seed: int, *, open_ended: bool) -> Load:
     block_size = units.size(workload.block_size)
     if not block_size or block_size % whole.block_size:
         raise Refused(f"block size {workload.block_size!r} must be a multiple of {whole.block_size} bytes.")

@@ -27,6 +27,10 @@ class Load:
     seed: int = 0
     verify: bool = False
     """Write each block of the span once, then read all back. Wrong data raises DriveFailure."""
+    files: tuple[str, ...] = ()
+    """In place of the drive: one file to work on, or two to copy from the first to the second."""
+    fio_job: str | None = None
+    """A user's job file, checked. fio runs that; the fields above describe it as well as they can."""
 
     @property
     def direction(self) -> Direction:
