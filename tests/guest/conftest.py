@@ -13,6 +13,8 @@ _UNUSUAL = (
     Nvme("ODDNVME", block_size=4096, multipath=True),
     Nvme("TWONVME", namespaces=2),
     Sata("HUGESATA", size=3 * 2**40),
+    Nvme("SLOWNVME", size=32 * 2**20, trim_delay_s=2),
+    Sata("SLOWSATA", size=32 * 2**20, trim_delay_s=2),
 )
 
 

@@ -104,11 +104,13 @@ def test_unreadable_smart(monkeypatch, drive):
     monkeypatch.setattr(backend, "send", lambda *_: replace(reply, ok=False, words="invalid log page"))
     monkeypatch.setattr(backend, "smartctl", lambda *_: "{}")
 
+@pytest.mark.drive_state("steady")
 def test_caught_hang(drive):
     drive._channel.deadlines = drive._channel.deadlines.model_copy(update={"command": 1e-9})
     with pytest.raises(DriveLost):
         drive.flush()
 
+@pytest.mark.drive_state("steady")
 def test_after_hang(drive):
     drive.flush()
 """

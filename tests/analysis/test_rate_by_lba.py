@@ -1,0 +1,24 @@
+import pytest
+
+from ssdgate.analysis.rate_by_lba import restored_share
+from ssdgate.analysis.trace import Stall, Trace
+
+
+def sequential(rates, *stalls):
+    return Trace(len(rates), rates, rates, stalls, written_bytes=sum(rates))
+
+
+def test_the_worst_part_of_the_drive_counts():
+    share = restored_share(sequential([100] * 60), sequential([100] * 30 + [25] * 24 + [100] * 24))
+    assert share == pytest.approx(0.25)
+    assert "From 5" in share.detail
+
+
+def test_a_host_gap_slows_nothing_and_a_stall_does():
+    fresh, rates = sequential([100] * 6), [100, 0, 0, 0, 100, 100, 100, 100, 100]
+    assert restored_share(fresh, sequential(rates, Stall(1, 3, "write", "host"))) == pytest.approx(1)
+    assert restored_share(fresh, sequential(rates, Stall(1, 3, "write", "drive"))) == pytest.approx(0.5)
+
+
+def test_a_pass_that_moved_nothing_is_not_measured():
+    assert restored_share(sequential([100] * 6), sequential([])) is None
