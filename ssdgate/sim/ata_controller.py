@@ -88,6 +88,7 @@ def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | 
     _require(registers.lba >> 8 & 0xFFFF == _SMART_KEY)
     match registers.features, registers.lba & 0xFF:
         case 0xD0, _:
+            device.read_smart()
             return ata_pages.smart_data(device)
         case 0xD4, (1 | 2) as test:
             device.start_self_test(test)

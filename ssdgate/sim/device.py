@@ -22,6 +22,8 @@ SHORT_SELF_TEST_S, EXTENDED_SELF_TEST_S = 60, 600
 _LINK_BYTES_PER_S = {"nvme": 3500e6, "sata": 530e6}
 _ERASE_S, _SANITIZE_S, _FLUSH_S, _RESET_S = 2.0, 10.0, 0.5e-3, 0.5
 _OVERWRITE_BYTES_PER_S = 1000e6
+_RESUME_S, _BLOCKING_LOG_S = 1e-3, 0.3
+_DEEP_SLEEP_AFTER_S, _SLOW_WAKE_S = 10.0, 0.8
 _RATED_CYCLES = 3000
 _RESET_LINES = {"nvme": "nvme nvme0: resetting controller", "sata": "ata1: hard resetting link"}
 
@@ -59,6 +61,7 @@ class Device:
         self.flash = Flash(self.profile, spec.capacity, spec.seed)
         self._link_bytes_per_s = _LINK_BYTES_PER_S[spec.interface]
         self._erase_delay_s = 15 * 60 if spec.fault == "erase-slow" else 0
+        self._last_busy_s = 0.0
         self._media = Media(spec)
         self._flow: Flow | None = None
         self._booked_reads = self._booked_writes = self._stored_writes = 0
@@ -101,7 +104,7 @@ class Device:
 
     def sleep(self, seconds: float) -> None:
         idle_s = max(0.0, seconds - self.run_load(seconds))
-        self.flash.rest(idle_s)
+        self.flash.rest(idle_s, cleans=self.fault != "no-idle-cleaning")
         self.now_s += idle_s
 
     def read(self, lba: int, blocks: int) -> bytes:
@@ -132,12 +135,23 @@ class Device:
     def flush(self) -> None:
         self._take(_FLUSH_S)
 
+    def read_smart(self) -> None:
+        if self.fault == "smart-blocks-io":
+            self._stop(_BLOCKING_LOG_S)
+
     def trim(self, ranges: list[Range], *, queued: bool = False) -> None:
         size = BLOCK_SIZE * sum(blocks for _, blocks in ranges)
-        self._take(WRITE_LATENCY_S + size / self.profile.trim_bytes_per_s)
+        seconds = WRITE_LATENCY_S + size / self.profile.trim_bytes_per_s
+        if self.profile.trim_blocks_io:
+            self._stop(seconds)
+            # The next command of a split TRIM arrives before the queue moves again.
+            self.flash.stop_left_s += _RESUME_S
+        else:
+            self._take(seconds)
         self._media.trim(ranges)
-        for lba, blocks in ranges:
-            self.flash.trim(lba * BLOCK_SIZE, blocks * BLOCK_SIZE)
+        if self.fault != "trim-frees-nothing":
+            for lba, blocks in ranges:
+                self.flash.trim(lba * BLOCK_SIZE, blocks * BLOCK_SIZE)
         if self.fault == "discard-corrupts" and queued and self._flow and self._stored_writes:
             self._media.lose_last_write()
 
@@ -194,6 +208,7 @@ class Device:
             return 0.0
         taken_s = flow.advance(seconds)
         self.now_s += taken_s
+        self._last_busy_s = self.now_s
         self._count(flow)
         if flow.ended:
             self.drop_load()
@@ -213,7 +228,10 @@ class Device:
 
     def _take(self, seconds: float) -> None:
         """A command that needs the flash waits out a full stop, and sees what the load has written."""
+        if self.fault == "slow-wake" and self.now_s - self._last_busy_s > _DEEP_SLEEP_AFTER_S:
+            seconds += _SLOW_WAKE_S
         self.sleep(self.flash.stop_left_s + seconds)
+        self._last_busy_s = self.now_s
         if self._flow:
             self._store(self._flow)
 

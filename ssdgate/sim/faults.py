@@ -47,6 +47,11 @@ FAULTS = {
     "trim-late": Fault("a TRIM is applied again after the next write"),
     "trim-past-count": Fault("every range in the payload is trimmed, whatever the count", "nvme"),
     "discard-corrupts": Fault("a discard through the block layer also takes a workload's latest write"),
+    # Stalls
+    "slow-wake": Fault("after 10 s of idle, the next command takes 800 ms more"),
+    "smart-blocks-io": Fault("each read of the SMART data stops all I/O for 300 ms"),
+    "trim-frees-nothing": Fault("trimmed blocks read as zeroes, but cleaning still copies them"),
+    "no-idle-cleaning": Fault("the drive does not clean while it is idle"),
     # Health
     "counters-high": Fault("the bytes written and read count double"),
     "counters-low": Fault("the bytes written and read count half"),

@@ -12,7 +12,10 @@ from ssdgate.workload.load import Load
 _SETTLED_PAGES = 3 * PAGES
 _SMOOTHING = 0.1
 _BATCH_JITTER = 0.08
+_SWING_JITTER = 0.6
 _SLACK = 1e-6
+_MAP_SHARE = 4 / 4096  # an entry for each mapping unit
+_MAP_BYTES_PER_S = 800e6
 
 
 class Flash:
@@ -22,6 +25,8 @@ class Flash:
         self.stop_left_s = 0.0
         """No I/O completes for this long."""
         self.programmed_bytes = 0.0
+        self.until_flush_s = profile.map_flush_period_s
+        self._flush_s = capacity * _MAP_SHARE / (_MAP_BYTES_PER_S * self.speed)
         self._seed = seed
         self._page_bytes = capacity / PAGES
         self._backlog_limit = profile.backlog_share * capacity
@@ -34,6 +39,7 @@ class Flash:
         self._map = PageMap()
         self._copies_per_write = 0.0
         self._backlog_bytes = 0.0
+        self._low_mark_bytes = math.inf
         self._pending_pages = 0.0
         self._pattern_pages = 0
 
@@ -72,38 +78,65 @@ class Flash:
         return self._pattern_pages >= _SETTLED_PAGES
 
     @property
+    def _effort(self) -> float:
+        """The cleaning that writes pay for as they go, over what they make necessary."""
+        if not (swing := self.profile.swing):
+            return float(self._must_clean and not self.profile.batch_bytes)
+        if self._must_clean or self._backlog_bytes > self._low_mark_bytes + 1:
+            return swing.hard_effort
+        return swing.easy_effort if self._backlog_bytes > self._backlog_limit - 2 * swing.depth_bytes else 0.0
+
+    @property
     def delay_s_per_byte(self) -> float:
-        """The cleaning that a write pays for as it goes."""
-        return self._cleaning_s_per_byte if self._must_clean and not self.profile.batch_bytes else 0.0
+        return self._effort * self._cleaning_s_per_byte
 
     @property
     def bytes_until_change(self) -> float:
         """How much can be written at the present speed."""
         room = math.inf if self._settled else (self._map.room - self._pending_pages) * self._page_bytes
+        effort = self._effort
+        if self._copies_per_write and effort > 1:
+            return min(room, max(1, self._backlog_bytes - self._low_mark_bytes) / (effort - 1))
         if self._copies_per_write and not self._must_clean:
-            return min(room, self._backlog_limit - self._backlog_bytes)
+            return min(room, (self._backlog_limit - self._backlog_bytes) / (1 - effort))
         return room
 
     def write(self, size: float) -> None:
         """At most `bytes_until_change`."""
         self.programmed_bytes += size * (1 + self._copies_per_write)
         # Where whole blocks come free by themselves, the firmware catches up.
-        growth = size if self._copies_per_write else -min(size, self._backlog_bytes)
+        growth = size * (1 - self._effort) if self._copies_per_write else -min(size, self._backlog_bytes)
         self._backlog_bytes = min(self._backlog_bytes + growth, self._backlog_limit)
         if self._must_clean and self.profile.batch_bytes:
             batch = self.profile.batch_bytes * self._rng.uniform(1 - _BATCH_JITTER, 1 + _BATCH_JITTER)
             self._backlog_bytes -= batch
             self.stop_left_s += batch * self._cleaning_s_per_byte
+        if self._must_clean and (swing := self.profile.swing):
+            depth = swing.depth_bytes * self._rng.uniform(1 - _SWING_JITTER, 1 + _SWING_JITTER)
+            self._low_mark_bytes = self._backlog_limit - depth
+        elif self._backlog_bytes <= self._low_mark_bytes + 1:
+            self._low_mark_bytes = math.inf
         if not self._settled:
             self._pending_pages += size / self._page_bytes
             if self._pending_pages >= self._map.room - _SLACK:
                 self._map_pending_pages()
 
-    def rest(self, seconds: float) -> None:
+    def tick(self, seconds: float, *, writing: bool) -> None:
+        """The timer of the map flush runs whatever the load. Only writes wait for a flush."""
+        self.until_flush_s -= seconds
+        if self.until_flush_s <= _SLACK:
+            period_s = self.profile.map_flush_period_s
+            self.until_flush_s = period_s - max(0.0, -self.until_flush_s) % period_s
+            if writing:
+                # A huge map must leave the host some of the period.
+                self.stop_left_s += min(self._flush_s, period_s / 2)
+
+    def rest(self, seconds: float, *, cleans: bool) -> None:
         """With no load, the firmware works off its backlog."""
         stopped = min(seconds, self.stop_left_s)
         self.stop_left_s -= stopped
-        if cost := self._cleaning_s_per_byte:
+        self.tick(seconds, writing=False)
+        if cleans and (cost := self._cleaning_s_per_byte):
             self._backlog_bytes -= min(max(0.0, self._backlog_bytes), (seconds - stopped) / cost)
 
     def _map_pending_pages(self) -> None:

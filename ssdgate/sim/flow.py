@@ -47,13 +47,14 @@ class Flow:
         """Run for that long, or to the end. Returns the time taken."""
         recorder, flash, left = self.recorder, self._flash, seconds
         while not self._ends_now() and left > INSTANT_S:
-            step = min(left, 1 - recorder.into_second_s)
+            step = min(left, 1 - recorder.into_second_s, flash.until_flush_s)
             if flash.stop_left_s:
                 step = min(step, flash.stop_left_s)
                 flash.stop_left_s -= step
                 recorder.stopped(step)
             else:
                 step = self._run(step)
+            flash.tick(step, writing=bool(self._flash_bytes_per_io))
             left -= step
         return seconds - left if self.ended else seconds
 

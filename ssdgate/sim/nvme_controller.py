@@ -50,6 +50,8 @@ def _get_log(device: Device, command: NvmeCommand) -> bytes:
     refused = device.fault == "log-refused" and number in (Log.ERROR, Log.FIRMWARE_SLOTS, Log.TELEMETRY)
     _require(number in nvme_pages.LOGS and not refused, Status.INVALID_LOG_PAGE)
     _require(command.nsid in (0, ALL_NAMESPACES))
+    if number == Log.SMART:
+        device.read_smart()
     log = nvme_pages.LOGS[number](device)
     length = 4 * ((command.cdw10 >> 16 | (command.cdw11 & 0xFFFF) << 16) + 1)
     offset = command.cdw12 | command.cdw13 << 32

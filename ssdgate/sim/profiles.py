@@ -1,8 +1,21 @@
 """The firmware revisions of the simulated model, each a set of mechanism parameters."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 MODEL = "ssdgate simulated SSD"
+
+
+@dataclass(frozen=True)
+class Swing:
+    """Cleaning between two marks. An effort is the cleaning done, over what the writes make necessary."""
+
+    easy_effort: float
+    """Under 1, so the backlog grows to its limit."""
+    hard_effort: float
+    """Over 1, from the limit down to the low mark."""
+    depth_bytes: float
+    """From the limit to the low mark, on average."""
 
 
 @dataclass(frozen=True)
@@ -16,14 +29,28 @@ class Profile:
     """The share of the capacity that the host may write before cleaning can no longer be put off."""
     batch_bytes: float | None = None
     """The room that one full stop frees. None: each write pays for its own cleaning, and nothing stops."""
+    swing: Swing | None = None
     read_iops: float = 95_000
     trim_bytes_per_s: float = 500e9
+    trim_blocks_io: bool = False
+    map_flush_period_s: float = math.inf
+    """How often a firmware without a journal stops writes to save its whole map."""
 
 
-# Fitted to published reviews: `steady` to the Samsung 850 Pro's shape, `lazy-gc` to the Plextor M5M.
+_STEADY = Profile("STEADY", write_iops=80_000, copy_bytes_per_s=700e6, backlog_share=0.1)
+
+# Fitted to published reviews, which docs/simulator.md names.
 PROFILES = {
-    "steady": Profile("STEADY", write_iops=80_000, copy_bytes_per_s=700e6, backlog_share=0.1),
+    "steady": _STEADY,
+    "active-gc": replace(
+        _STEADY, revision="ACTIVEGC", copy_bytes_per_s=300e6, swing=Swing(0.42, 2.05, 100e6)
+    ),
+    "bursty-gc": replace(
+        _STEADY, revision="BURSTYGC", write_iops=70_000, copy_bytes_per_s=500e6, swing=Swing(0, 12.3, 400e6)
+    ),
     "lazy-gc": Profile(
         "LAZY-GC", write_iops=50_000, copy_bytes_per_s=205e6, backlog_share=0.325, batch_bytes=54e6
     ),
+    "hitching": replace(_STEADY, revision="HITCHING", map_flush_period_s=20),
+    "slow-trim": replace(_STEADY, revision="SLOWTRIM", trim_bytes_per_s=4e9, trim_blocks_io=True),
 }

@@ -1,8 +1,22 @@
 """A small case of each benchmark that needs no guest."""
 
-from ci.bench import simulator
+import pytest
+
+from ci.bench import profiles, simulator
 
 
 def test_simulator():
     (line,) = simulator.measure(small=True)
     assert line.startswith("consistency --drive sim:steady: ")
+
+
+def test_profiles():
+    (line,) = profiles.measure(small=True)
+    assert line.endswith("fail (stalls.max_trim_stall)")
+
+
+@pytest.mark.parametrize(("check", "words"), [(None, "exited with 1"), ("stalls.max_latency", "but not")])
+def test_profiles_raises_on_a_wrong_verdict_or_reason(check, words):
+    cell = profiles.CELLS[-1]._replace(check=check)
+    with pytest.raises(RuntimeError, match=words):
+        profiles.run(cell, "stalls::test_file_copy_after_a_large_delete", ",capacity=8GB")

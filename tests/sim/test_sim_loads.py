@@ -59,9 +59,18 @@ class TestProfiles:
             assert trace.max_stall == 0
             assert trace.max_latency < 0.05
 
+    @pytest.mark.parametrize(
+        ("profile", "low", "high"), [("active-gc", 5000, 20_000), ("bursty-gc", 1500, 70_000)]
+    )
+    def test_uneven_cleaning_swings_and_never_stops(self, options, profile, low, high):
+        trace = consistency_test(f"sim:{profile}{options}")
+        assert (trace.min_iops, max(trace.iops[1400:])) == pytest.approx((low, high), rel=0.1)
+        assert trace.max_stall == 0
+
     def test_lazy_gc_stops_without_spare(self, options):
         trace = consistency_test(f"sim:lazy-gc{options}")
         assert trace.stalls[0].start_s == pytest.approx(500, rel=0.05)
+        assert trace.cliff == pytest.approx(500, rel=0.05)
         assert trace.mean_iops == pytest.approx(7000, rel=0.1)
         assert trace.iops[1400:].count(0) == pytest.approx(200, rel=0.2)
         assert 1 < trace.max_stall < trace.max_latency < 2
@@ -71,6 +80,19 @@ class TestProfiles:
         trace = consistency_test(f"sim:lazy-gc{options}", 192 * GB)
         assert trace.min_iops > 22_000
         assert 0.1 < trace.max_stall < 0.4
+
+
+def test_spare_area_gives_bursty_gc_more_bursts_but_no_steady_line():
+    full, spared = consistency_test("sim:bursty-gc"), consistency_test("sim:bursty-gc", 192 * GB)
+    assert spared.mean_iops > 2 * full.mean_iops
+    assert spared.consistency < 0.5
+
+
+def test_a_map_flush_stops_no_reads_and_keeps_its_time_through_idle():
+    drive = open_simulated("sim:hitching")
+    assert not run(drive, RANDOM, read_share=1, duration_s=30).stalls
+    drive.sleep(65)
+    assert [stall.start_s for stall in run(drive, RANDOM, duration_s=30).stalls] == pytest.approx([5, 25])
 
 
 def test_a_trace_agrees_with_itself():

@@ -25,6 +25,7 @@ class Case:
     function: Callable[..., None]
     arguments: dict[str, object]
     requires: list[str]
+    state: str
 
 
 def _cases_of(suite: str) -> Iterator[tuple[str, Case]]:
@@ -35,31 +36,43 @@ def _cases_of(suite: str) -> Iterator[tuple[str, Case]]:
             continue
         marks = [*(shared if isinstance(shared, list) else [shared]), *getattr(function, "pytestmark", [])]
         argument, values = next((mark.args for mark in marks if mark.name == "parametrize"), (None, [None]))
+        if any(mark.name == "for_each" for mark in marks):
+            argument, values = "spare", [0, 0.25]
         for each in values:
             (value,), own = getattr(each, "values", [each]), getattr(each, "marks", [])
             requires = [need for mark in (*marks, *own) if mark.name == "requires" for need in mark.args]
             label, arguments = (f"[{value}]", {argument: value}) if argument else ("", {})
-            yield f"{suite}::{name}{label}", Case(function, arguments, requires)
+            if argument == "spare":
+                label = f"[spare={value:.0%}]"
+            states = [mark.args[0] for mark in (*marks, *own) if mark.name == "drive_state"]
+            # The data suites need no preparation to show a fault.
+            state = states[0] if states and suite not in SUITES else "any"
+            yield f"{suite}::{name}{label}", Case(function, arguments, requires, state)
 
 
 CASES = {name: case for suite in SUITES for name, case in _cases_of(suite)}
+LOAD_CASES = {name: case for suite in ("consistency", "stalls") for name, case in _cases_of(suite)}
 
 
 @cache
-def _policy(settings: tuple[str, ...]):
-    return load.load(None, settings)
+def _policy(name: str | None, settings: tuple[str, ...]):
+    return load.load(name, settings)
 
 
-def open_station(folder: Path, options: str, *settings: str) -> closing[Station]:
+def open_station(
+    folder: Path, options: str, *settings: str, profile: str = "steady", policy: str | None = None
+) -> closing[Station]:
     """The smallest drive that the options allow."""
     capacity = "" if "capacity=" in options else "capacity=64MB,"
-    return closing(Station(f"sim:steady,{capacity}{options}", Permissions(), _policy(settings), 1, folder))
+    return closing(
+        Station(f"sim:{profile},{capacity}{options}", Permissions(), _policy(policy, settings), 1, folder)
+    )
 
 
 def run_test(station: Station, name: str) -> model.TestResult:
-    case, serial = CASES[name], station.channel.backend.address.serial
+    case, serial = (CASES | LOAD_CASES)[name], station.channel.backend.address.serial
     planned = model.TestResult(id=name, suite=name.partition("::")[0], drive=serial)
-    trial = Trial(station, planned, case.requires, "any")
+    trial = Trial(station, planned, case.requires, case.state)
     try:
         drive = trial.begin()
         offered = {"drive": drive, "gate": trial.gate, "policy": trial.policy, "stamps": Stamps(drive)}
