@@ -165,3 +165,11 @@ def load(name: str | None = None, settings: Sequence[str] = ()) -> Policy:
     except ValidationError as errors:
         error = errors.errors()[0]
         raise Refused(f"{layers[_last_to_set(layers, error['loc'])][0]}: {_explain(error)}") from None
+
+
+def keys_set_by_user(name: str | None = None, settings: Sequence[str] = ()) -> set[str]:
+    """The keys, as "table.key", that come from `--set` or from a file that is not built in."""
+    built_in = set(map(str, _BUILT_IN.values()))
+    layers = [*_file_layers(name or DEFAULT), *map(_setting_layer, settings)]
+    tables = [item for origin, layer in layers if origin not in built_in for item in layer.items()]
+    return {f"{table}.{key}" for table, keys in tables if isinstance(keys, dict) for key in keys}

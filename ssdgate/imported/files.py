@@ -1,0 +1,89 @@
+"""Which of the user's files is what. Only its name says what a log's values are."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ssdgate.errors import Refused
+from ssdgate.imported.rows import Rows
+from ssdgate.imported.source import blocks, refusal
+
+_NAME = re.compile(r"(?:(.*)[_.-])?(iops|bw|clat_hist|clat|slat|lat)(?:\.(\d+))?(?:\.log\.(.+)|[_.-].*)?")
+_UNUSED = {"slat": "submission latencies", "clat_hist": "a latency histogram"}
+
+
+@dataclass(frozen=True)
+class LogFile:
+    path: Path
+    kind: str
+    """iops, bw, lat or clat."""
+    job: str
+    numbered: bool
+
+
+@dataclass
+class Files:
+    logs: list[LogFile] = field(default_factory=list)
+    summary: Path | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def _name(path: Path) -> str:
+    return path.name.lower().removesuffix(".gz")
+
+
+def _expand(path: Path) -> list[Path]:
+    try:
+        if not path.is_dir():
+            return [path]
+        names = {child: _name(child) for child in sorted(path.iterdir()) if not child.is_dir()}
+    except OSError as error:
+        raise Refused(f"cannot read {path}: {error.strerror}. Check the path.") from None
+    found = [
+        child
+        for child, name in names.items()
+        if not name.startswith(".") and (name.endswith(".json") or (".log" in name and _NAME.fullmatch(name)))
+    ]
+    if not found:
+        raise Refused(f"{path} holds no fio log (such as run_iops.1.log) and no JSON. Name one run's folder.")
+    return found
+
+
+def _is_json(path: Path) -> bool:
+    if _name(path).endswith(".json"):
+        return True
+    return not _NAME.fullmatch(_name(path)) and b'"fio version"' in next(blocks(path), (1, b""))[1]
+
+
+def _two_runs(first: Path, second: Path) -> Refused:
+    return Refused(f"{first} and {second} are from different runs, or are copies. Analyze one run at a time.")
+
+
+def sort_out(paths: Sequence[Path]) -> Files:
+    files, unused = Files(), []
+    for path in {found.absolute(): found for named in paths for found in _expand(named)}.values():
+        if _is_json(path):
+            if files.summary:
+                raise _two_runs(files.summary, path)
+            files.summary = path
+        elif not (match := _NAME.fullmatch(_name(path))):
+            next(iter(Rows(path)))  # a foreign file is better refused for what it holds
+            raise refusal(path, 1, "its name does not say what the values are. Name it like run_iops.1.log.")
+        elif match[2] in _UNUSED:
+            unused.append((path, _UNUSED[match[2]]))
+        else:
+            job = f"{match[3] or match[1]} {match[4]}"  # fio numbers the jobs of each host
+            files.logs.append(LogFile(path, match[2], job, bool(match[3])))
+    if unused and not files.logs and not files.summary:
+        path, what = unused[0]
+        raise refusal(path, 1, f"it holds {what}, which cannot be judged. Give an iops, bw, lat or clat log.")
+    files.notes += [f"{path.name} is not used: it holds {what}." for path, what in unused]
+    shared = [log.kind for log in files.logs if not log.numbered]
+    if len(shared) == len(set(shared)):  # each kind of log may have its own prefix
+        files.logs = [log if log.numbered else replace(log, job="") for log in files.logs]
+    seen: dict[tuple[str, str], Path] = {}
+    for log in files.logs:
+        if (first := seen.setdefault((log.job, log.kind), log.path)) != log.path:
+            raise _two_runs(first, log.path)
+    return files
