@@ -47,14 +47,14 @@ def _refuse_cut_off(logs: Sequence[Log], rates: Sequence[Log], summary: Summary,
         early = missing_ms >= max(MIN_STALL_MS, 1.5 * log.interval_ms)
         peers = [other for other in logs if other.file.kind == log.file.kind]
         countable = whole and len(peers) == len(rates) and all(peer.has_iops for peer in peers)
-        if countable and not log.interval_ms:
-            lacks = sum(peer.count for peer in peers) < summary.ios
-            early |= log.rows.cut_short and lacks
-        else:
+        if not countable:
             lacks = (missing_ms - 2 * log.interval_ms) / 1000 > (summary.max_latency_s or np.inf)
-            if countable:
-                held = sum(peer.iops.sum() for peer in peers) + summary.mean_iops * log.interval_ms / 1000
-                lacks = held < 0.98 * summary.ios
+        else:
+            held = sum(peer.iops.sum() for peer in peers) + summary.mean_iops * log.interval_ms / 1000
+            lacks = held < summary.ios * (0.98 if log.interval_ms else 1)
+            # Where jobs share a file, the first reaches the run's end even if the last is cut off.
+            shares = not log.file.numbered and summary.jobs > 1
+            early |= (lacks and log.rows.cut_short) or (shares and held < 0.9 * summary.ios)
         if early and (lacks or log.rows.cut_short):
             cause = (
                 f"the log is cut off: it ends at t={log.end_ms / 1000:.1f} s, but {summary.path.name} has "

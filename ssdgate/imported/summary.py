@@ -46,9 +46,10 @@ def _add_direction(summary: Summary, direction: int, side: dict[str, Any]) -> No
         if "io_kbytes" not in side and summary.latency_unit_s < 1e-6:
             kibibytes /= 1024
         summary.block_sizes.setdefault(direction, set()).add(round(kibibytes * 2 / ios) * 512)
-    for key, unit in (("lat_ns", 1e-9), ("clat_ns", 1e-9), ("lat", 1e-6), ("clat", 1e-6)):
+    for key, unit in (("lat_ns", 1e-9), ("lat", 1e-6), ("clat_ns", 1e-9), ("clat", 1e-6)):
         if longest := _number(side.get(key, {}).get("max", 0)) * unit:
             summary.max_latency_s = max(summary.max_latency_s or 0, longest)
+            break  # the total latency includes the other
 
 
 def _summarise(path: Path, document: dict[str, Any]) -> Summary:

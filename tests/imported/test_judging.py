@@ -86,3 +86,11 @@ def test_the_version_gives_the_latency_unit(analyze, write, summary, tmp_path, v
     write("run_clat.1.log", [(time, 50_000_000, 1, 4096) for time in range(3000)])
     summary(3, 3000, version=version)
     assert analyze(tmp_path)["metrics"]["max_latency_s"] == pytest.approx(latency_s)
+
+
+def test_a_shared_log_whose_last_job_is_cut_off_is_refused(analyze, write, summary, tmp_path):
+    summary(30, 150_000, options=({}, {}))
+    write("run_iops.log", flat(30) + flat(30))
+    assert analyze(tmp_path)["metrics"]["min_iops"] == 10_000
+    write("run_iops.log", flat(30) + flat(10))
+    assert "the log is cut off" in analyze(tmp_path)["error"]

@@ -61,4 +61,4 @@ def test_averaged_logs_never_overstate_a_stall(write, tmp_path, monkeypatch, see
         matched += len(found)
         assert length - 2 * interval - 10 <= sum(stall.length_s for stall in found) * 1000 <= length + 10
     assert matched == len(trace.stalls)
-    assert np.median(trace.iops) == pytest.approx(400 * len(logs), rel=0.1)
+    assert np.percentile(trace.iops, 85) == pytest.approx(400 * len(logs), rel=0.1)
