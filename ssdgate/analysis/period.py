@@ -9,12 +9,14 @@ import statistics
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 _MIN_COUNT = 5
 _FALSE_ALARMS = 0.002
-_ANCHORS, _PARTNERS = 12, 8
+_ANCHORS, _PARTNERS = 8, 8
 _TOLERANCES = (0.003, 0.015, 0.05, 0.14)  # shares of the period
 _SCOUTED_SLOTS = 40
+_MAX_CROWDING = 0.6
 # Any closer, and the grid of a coarse log would pass for a period.
 _MIN_STEPS = 3.5
 _FACTORS = (2, 3, 5, 7)
@@ -36,15 +38,15 @@ class _Chain:
     """The stalls, by the number of periods since the one that it was followed from."""
     tolerance_s: float
 
-    @property
+    @cached_property
     def slots(self) -> range:
         return range(min(self.hits), max(self.hits) + 1)
 
-    @property
+    @cached_property
     def period_s(self) -> float:
         return statistics.linear_regression(list(self.hits), [hit[0] for hit in self.hits.values()]).slope
 
-    @property
+    @cached_property
     def lengths(self) -> list[float]:
         return sorted(length for _, length in self.hits.values())
 
@@ -101,11 +103,12 @@ class _Pool:
     def _candidates(self) -> Iterator[tuple[int, float, float]]:
         starts = self.starts
         for anchor in range(0, len(starts) - 1, math.ceil(len(starts) / _ANCHORS)):
-            for partner in starts[anchor + 1 : anchor + 1 + _PARTNERS]:
+            for count, partner in enumerate(starts[anchor + 1 : anchor + 1 + _PARTNERS], 1):
                 period = partner - starts[anchor]
                 if _MIN_STEPS * self.resolution_s <= period <= (starts[-1] - starts[0]) / (_MIN_COUNT - 1.5):
                     for tolerance in {max(share * period, self.resolution_s) for share in _TOLERANCES}:
-                        if self.chance(starts[anchor], partner, tolerance) < 0.6:
+                        # Chains through a crowd are slow to follow, and prove little.
+                        if 2 * tolerance * count / period < _MAX_CROWDING:
                             yield anchor, period, tolerance
 
     def best_chain(self, allowed: float) -> _Chain | None:
@@ -127,8 +130,9 @@ class _Pool:
 
     def fundamental(self, chain: _Chain) -> _Chain:
         """Divides the period for as long as the slots between are hit too."""
+        most = len(self.stalls) / len(chain.hits)
         for factor in _FACTORS:
-            if chain.period_s / factor >= _MIN_STEPS * self.resolution_s:
+            if most >= 1 + 0.3 * (factor - 1) and chain.period_s / factor >= _MIN_STEPS * self.resolution_s:
                 finer = self.retrace(chain, 1 / factor)
                 if len(finer.hits) > len(chain.hits) and self._hit_between(finer, factor):
                     return self.fundamental(finer)
@@ -181,6 +185,8 @@ def _length_classes(stalls: _Stalls) -> list[_Stalls]:
 
 def _completed(chain: _Chain, stalls: _Stalls, resolution_s: float) -> _Chain:
     """The class may have cut the series in two, and the search looked only at a part of it."""
+    if len(chain.hits) == len(chain.slots) == len(stalls):
+        return chain
     low, high = chain.lengths[0] / 1.3, chain.lengths[-1] * 1.3
     pools = [_Pool([stall for stall in stalls if low <= stall[1] <= high], resolution_s)]
     if len(chain.hits) < 0.7 * len(chain.slots):
