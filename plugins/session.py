@@ -32,7 +32,7 @@ from .dry_run import print_plan
 from .selection import OPT_INS, Selection
 from .trials import Trials
 
-_FIXTURES = ("ssdgate.fixtures.drive", "ssdgate.fixtures.gate")
+_FIXTURES = ("ssdgate.fixtures.drive", "ssdgate.fixtures.gate", "ssdgate.plugins.fio_jobs")
 
 
 def _seed(written: str | None) -> int:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from ssdgate.workload.kinds import SequentialMix as SequentialMix
     from ssdgate.workload.kinds import SequentialRead as SequentialRead
     from ssdgate.workload.kinds import SequentialWrite as SequentialWrite
+    from ssdgate.workload.user_job import FioJob as FioJob
 
 # Imported on first use, because the plugin loads this package into every pytest run.
 _HOMES = {
@@ -53,6 +54,7 @@ _HOMES = {
         "SequentialRead",
         "SequentialWrite",
     ),
+    "workload.user_job": ("FioJob",),
 }
 
 if not TYPE_CHECKING:

@@ -33,6 +33,8 @@ def bytes_per_job(load: Load) -> int | None:
 
 def job_file(load: Load) -> str:
     """All but the target, which the runner names on the command line."""
+    if load.fio_job:
+        return load.fio_job
     mode = {"read": "read", "write": "write", "both": "rw"}[load.direction]
     options: dict[str, object] = {
         "ioengine": "libaio",

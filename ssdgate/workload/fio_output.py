@@ -19,6 +19,13 @@ class FioSummary:
     max_latency_s: float
     percentiles: dict[float, float]
     """Of the slower direction, in a mixed load."""
+    groups: tuple[tuple[float, int], ...] = ()
+    """The seconds and the bytes of each reporting group."""
+
+
+def _seconds_and_bytes(job: dict[str, dict[str, int]]) -> tuple[float, int]:
+    sides = [job[side] for side in ("read", "write") if job[side]["total_ios"]]
+    return max((side["runtime"] for side in sides), default=0) / 1000, sum(side["io_bytes"] for side in sides)
 
 
 def read_summary(path: Path) -> FioSummary | None:
@@ -42,6 +49,7 @@ def read_summary(path: Path) -> FioSummary | None:
             mean_latency_s=total_latency_ns / ios / 1e9 if ios else None,
             max_latency_s=max((side["lat_ns"]["max"] for side in sides), default=0) / 1e9,
             percentiles=percentiles,
+            groups=tuple(map(_seconds_and_bytes, jobs)),
         )
     except (OSError, ValueError, KeyError):
         return None

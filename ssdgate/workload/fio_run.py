@@ -20,6 +20,7 @@ from ssdgate.units import show
 from ssdgate.workload.fio_job import bytes_per_job, job_file
 from ssdgate.workload.fio_output import FioSummary, read_latency_peaks, read_summary
 from ssdgate.workload.load import Load, Progress
+from ssdgate.workload.planned import ran_to_plan, without_planned_idle
 from ssdgate.workload.testimony import Witness
 
 _WATCHDOG_EVERY_S = 1.0
@@ -80,6 +81,8 @@ class FioRun:
 
     def _launch(self) -> "subprocess.Popen[bytes]":
         output = ["--output-format=json", "--output=fio.json", "--eta=never"]
+        if self._load.fio_job and self._load.direction == "read":
+            output.append("--readonly")  # the guard let it pass as harmless
         files = self._load.files
         target = None if len(files) == 2 else files[0] if files else self._target.path
         # fio keeps the write end, so the read end wakes us when it exits, without polling.
@@ -127,14 +130,16 @@ class FioRun:
         self._target.require_present()
         if not self._witness.watching:
             raise BenchError("the witness stopped, so stalls could not be measured. Run again.")
+        plan = self._load.plan
+        delay_s = plan.delay_s if plan else 0.0
         if self._seen.origin is None:
-            if time.monotonic() - self._launched > max(self._no_progress_s, _START_PATIENCE_S):
+            if time.monotonic() - self._launched > delay_s + max(self._no_progress_s, _START_PATIENCE_S):
                 raise BenchError("the kernel's counters show none of fio's I/O. Check queue/iostats.")
             return
         # By the witness's clock, so that a pause of this process is not taken for a hang.
         watched = self._seen.origin + len(self._seen.bytes_per_s)
         busy_until = max([self._seen.last_completion, *(end for _, end in self._target.command_spans[-1:])])
-        if (quiet := watched - busy_until) > self._no_progress_s + self._planned_idle_s:
+        if (quiet := watched - busy_until) > self._no_progress_s + self._planned_idle_s + delay_s:
             latest = [s for s in self.snapshot().stalls if s.end_s > busy_until - self._seen.origin]
             if sum(s.length_s for s in latest if s.cause == "drive") > quiet / 2:
                 raise DriveLost(f"the drive hung: it completed nothing for {show(quiet, 's')}")
@@ -145,14 +150,17 @@ class FioRun:
     @property
     def _planned_idle_s(self) -> float:
         load = self._load
+        if load.plan:
+            return load.plan.idle_s
         # Each job paces each direction by itself, so their I/Os may come together.
         streams = load.jobs * (2 if load.direction == "both" else 1)
         return streams / load.rate_iops if load.rate_iops else 0.0
 
-    def _trace_until(self, end: float) -> Trace:
+    def _trace_until(self, end: float, io_bytes: float | None = None) -> Trace:
         target = self._target
         stalls = self._seen.stalls(end, target.command_spans, target.recovery_times(), self._planned_idle_s)
-        return self._seen.trace(end, stalls, self._load.block_size)
+        trace = self._seen.trace(end, stalls, io_bytes or self._load.block_size)
+        return without_planned_idle(trace, self._load.plan) if self._load.plan else trace
 
     def snapshot(self) -> Trace:
         return self._result or self._trace_until(self.started_s + len(self._seen.bytes_per_s))
@@ -176,8 +184,11 @@ class FioRun:
     def _conclude(self) -> Trace:
         self._witness.stop()
         summary = self._checked_summary()
-        planned_end = self._stopped_at or self.started_s + (self._load.duration_s or 0)
-        trace = self._trace_until(max(self._seen.last_completion, planned_end))
+        # Of a user's job, the load's duration and block size are only estimates.
+        duration_s = 0 if self._load.plan else self._load.duration_s or 0
+        io_bytes = summary.moved_bytes / summary.ios if self._load.plan else None
+        planned_end = self._stopped_at or self.started_s + duration_s
+        trace = self._trace_until(max(self._seen.last_completion, planned_end), io_bytes)
         peaks = read_latency_peaks(self._folder, self.started_s + self._unix_offset_s)
         if summary.max_latency_s > max((peak.latency_s for peak in peaks), default=0) * 1.01:
             # The logs missed it, so all that is known is that it happened during the run.
@@ -195,6 +206,8 @@ class FioRun:
         load = self._load
         if load.rate_iops:
             return False
+        if load.plan:
+            return not load.plan.idle_s and cpu_share >= _SATURATED_CPU
         wanted = min(load.queue_depth * load.jobs, self._target.max_depth)
         # The kernel merges sequential requests, so their depth says nothing.
         starved = load.random and wanted >= 4 and depth is not None and depth < wanted / 4
@@ -221,6 +234,8 @@ class FioRun:
             raise BenchError("the witness stopped, so stalls could not be measured. Run again.")
         counted = self._seen.read_bytes + self._seen.written_bytes
         in_flight = self._load.block_size * self._load.queue_depth * self._load.jobs
+        if self._load.plan:
+            in_flight = self._load.plan.in_flight_bytes
         # A file system adds I/O of its own.
         surplus = min(0, counted - summary.moved_bytes) if self._load.files else counted - summary.moved_bytes
         if not counted or abs(surplus) > summary.moved_bytes / 100 + in_flight:
@@ -232,6 +247,8 @@ class FioRun:
 
     def _ended_early(self, summary: FioSummary) -> bool:
         load = self._load
+        if load.plan:
+            return not ran_to_plan(summary.groups, load.plan)
         if each := bytes_per_job(load):
             return summary.moved_bytes < each * load.jobs * (1 + load.verify)
         return load.duration_s is None or summary.runtime_s < load.duration_s * 0.99 - self._planned_idle_s

@@ -7,6 +7,27 @@ from ssdgate.analysis.trace import Direction, Trace
 
 
 @dataclass(frozen=True)
+class JobEnd:
+    """A job has ended as planned once it has reached either."""
+
+    runtime_s: float | None
+    moved_bytes: int | None
+
+
+@dataclass(frozen=True)
+class JobPlan:
+    """What the runner must know of a user's job file to judge its run."""
+
+    ends: tuple[JobEnd, ...]
+    idle_s: float
+    """The longest planned rest between two I/Os."""
+    pauses_s: tuple[float, ...]
+    """The longest that each pause between two jobs may take."""
+    delay_s: float
+    in_flight_bytes: int
+
+
+@dataclass(frozen=True)
 class Load:
     """Ends after `duration_s` or `total_bytes`; with neither, it runs until it is stopped."""
 
@@ -31,6 +52,8 @@ class Load:
     """In place of the drive: one file to work on, or two to copy from the first to the second."""
     fio_job: str | None = None
     """A user's job file, checked. fio runs that; the fields above describe it as well as they can."""
+    plan: JobPlan | None = None
+    """Goes with `fio_job`."""
 
     @property
     def direction(self) -> Direction:
