@@ -18,7 +18,9 @@ DAY_MS = 86_400_000
 _MAX_BANNER_LINES = 20
 _MAX_COLUMNS = 9
 _ROW_START = re.compile(rb'\s*"?\d+(\.0*)?"?\s*([,;\t|]|\s\d)')
-_WHOLE = re.compile(rb"(\d{1,18})(?:\.0*)?")
+_ROW_END = re.compile(rb"([,;\t] *\d+){3}\s*$")  # a damaged first row is no banner
+_WHOLE = re.compile(rb"(0|[1-9]\d{0,17})(?:\.0{0,2})?")  # 001 and 1.000 come from thousands separators
+_QUOTED = re.compile(rb'^"(.*)"$')
 _SHAPE = "A fio log has rows like `1000, 4282, 0, 0`: time, value, direction, block size."
 
 
@@ -66,7 +68,7 @@ class Rows:
         return refusal(self.path, line, f"{_quoted(text)} is not a row. {_SHAPE}")
 
     def _fields(self, text: bytes) -> list[bytes]:
-        fields = [field.strip(b' \t\n"') for field in text.split(self._separator)]
+        fields = [_QUOTED.sub(rb"\1", field.strip()) for field in text.split(self._separator)]
         while fields and not fields[-1]:
             fields.pop()
         return fields
@@ -76,7 +78,7 @@ class Rows:
         while at < len(block):
             end = block.find(b"\n", at) + 1 or len(block)
             text = block[at:end]
-            if _ROW_START.match(text):
+            if _ROW_START.match(text) or _ROW_END.search(text[-200:]):
                 self._learn_layout(line, text)
                 break
             if text.strip():
@@ -100,6 +102,7 @@ class Rows:
             and fields[2].isdigit()
             and (len(fields[2]) > 1 or fields[2] > b"2" or fields[3] != b"0")
         )
+        self._parse_by_line(line, text)  # stricter than polars
 
     @property
     def _used(self) -> int:
