@@ -28,11 +28,11 @@ def print_plan(
     lacking = {test: set(test.requires) - side.capabilities - set(COUNTERS) for test in tests}
     runnable = [test for test in lacking if not lacking[test]]
     estimator = Estimator(station.policy, drive.capacity_bytes or 0, drive.interface)
-    total = Cost()
+    total, complete = Cost(), True
     for test, (cost, whole) in zip(runnable, estimator.of([(t.id, t.state) for t in runnable]), strict=True):
-        total += cost
+        total, complete = total + cost, complete and whole
         say(console, _line(cost, test.id + ("" if whole else " (preparation only: its own I/O is unknown)")))
-    say(console, _line(total, f"in all, for {len(runnable)} tests"), "bold")
+    say(console, _line(total, f"{'in all' if complete else 'at least'}, for {len(runnable)} tests"), "bold")
     for test, capabilities in lacking.items():
         if capabilities:
             say(console, one_line(f"Unsupported: {test.id}: no {', '.join(sorted(capabilities))}"))

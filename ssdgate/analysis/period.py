@@ -4,6 +4,7 @@ Among stalls of like length, two neighbours propose a period, and a chain is fol
 only if chance cannot explain its hits, however many chains were tried.
 """
 
+import itertools
 import math
 import statistics
 from bisect import bisect_left, bisect_right
@@ -210,3 +211,15 @@ def find_recurrence(stalls: Sequence[tuple[float, float]], resolution_s: float) 
             chain = _completed(chain, stalls, resolution_s)
             return Recurrence(chain.period_s, chain.lengths[-2], len(chain.hits))
     return None
+
+
+def begun_series(stalls: Sequence[tuple[float, float]], duration_s: float) -> Recurrence | None:
+    """Two to four like stalls that are spaced as a series would be, in a run too short to show one."""
+    longest = max((length for _, length in stalls), default=0)
+    alike = [(start, length) for start, length in stalls if length >= 0.8 * longest]
+    if not 2 <= len(alike) <= 4:
+        return None
+    spacings = [later[0] - earlier[0] for earlier, later in itertools.pairwise(alike)]
+    if duration_s >= (len(alike) + 2) * min(spacings):
+        return None
+    return Recurrence(min(spacings), sorted(length for _, length in alike)[-2], len(alike))

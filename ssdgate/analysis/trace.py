@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from ssdgate.analysis.cliff import find_cliff
-from ssdgate.analysis.period import Recurrence, find_recurrence
+from ssdgate.analysis.period import Recurrence, begun_series, find_recurrence
 from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.units import show
 
@@ -199,7 +199,14 @@ class Trace:
         if not self._observed:
             return None
         if not (found := self._recurrence):
-            return Reading(0.0, "s")
+            stalls = [(stall.start_s, stall.length_s) for stall in self.drive_stalls]
+            if not (likely := begun_series(stalls, self.duration_s)):
+                return Reading(0.0, "s")
+            why = (
+                f"{likely.count} stalls of {show(likely.length_s, 's')} came {likely.period_s:.1f} s apart: "
+                f"too few to show a period. Run for {6 * likely.period_s:.0f} s or more."
+            )
+            return Reading(0.0, "s", ceiling=likely.length_s, ceiling_doubt=why)
         return Reading(
             found.length_s, "s", f"It stops every {found.period_s:.1f} s, {found.count} times in all."
         )

@@ -114,9 +114,11 @@ def _checks(run: ImportedRun, measures: Sequence[_Measure], policy: Policy) -> l
     return checks
 
 
-def _verdict(checks: Sequence[Check], required: set[str]) -> tuple[Verdict, str]:
+def _verdict(checks: Sequence[Check], required: set[str], run: ImportedRun) -> tuple[Verdict, str]:
     if broken := [check.name for check in checks if check.passed is False]:
         return "fail", f"broke {', '.join(broken)}"
+    if run.logs and run.trace.duration_s < 1:
+        return "inconclusive", "the log covers less than a second, so it may be a fragment"
     unmeasured = [check.name for check in checks if check.passed is None]
     if wanted := [name for name in unmeasured if name in required]:
         return "inconclusive", f"these files cannot measure {', '.join(wanted)}"
@@ -165,7 +167,7 @@ def execute(arguments: argparse.Namespace) -> int:
         _stall_measure("stalls.max_recurring_stall", trace.max_recurring_stall, run, policy),
     ]
     checks = _checks(run, measures, policy)
-    verdict, why = _verdict(checks, own | set(_RATES if _STEADY_FROM in own else ()))
+    verdict, why = _verdict(checks, own | set(_RATES if _STEADY_FROM in own else ()), run)
     notes = [*filter(None, [window]), *[_CAUSE] * bool(run.logs), *run.notes]
     used = {_STEADY_FROM, "consistency.duration", *(measure.key for measure in measures)}
     if idle := sorted(keys_set_by_user(None, arguments.set) - used):

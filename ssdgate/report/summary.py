@@ -37,6 +37,13 @@ def _remarks(record: RunRecord) -> Iterator[str]:
     for test in record.tests:
         if test.outcome == "unsupported":
             yield f"Unsupported: {test.id}: {test.reason}"
+        judged = any(workload.judged for workload in test.workloads)
+        if (
+            test.outcome == "pass"
+            and judged
+            and all(check.name.startswith("health.") for check in test.checks)
+        ):
+            yield f"No limit: {test.id} ran a workload, and gave the gate no limit to hold it to"
     for test_id, option in record.left_out.items():
         yield f"Left out: {test_id}: it needs {option}"
     for use in record.waivers:

@@ -85,3 +85,9 @@ def test_where_the_host_set_the_pace_only_a_met_floor_or_a_stall_counts():
 )
 def test_steady_state(rounds, steady):
     assert is_steady(rounds) is steady
+
+
+@pytest.mark.parametrize(("starts", "passed"), [((15, 35), None), ((15, 17), True), ((15,), True)])
+def test_a_run_too_short_to_show_a_period_does_not_clear_a_series(starts, passed):
+    found = trace([1] * 50, *(stall(start, 0.3) for start in starts))
+    assert judge("", found.max_recurring_stall, "<=", 0.1, "s").passed is passed

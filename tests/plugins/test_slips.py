@@ -46,3 +46,8 @@ def test_set_cannot_misspell_a_files_custom_key(tmp_path):
 def test_checking_stamps_that_were_never_written_is_no_pass(project):
     project.write("test_it.py", 'def test_it(drive, gate, stamps): gate.none_of("m", stamps.mismatches())')
     project.gate("test_it.py").assert_verdict("inconclusive")
+
+
+def test_a_fragment_of_a_log_is_no_pass(project):
+    project.write("run_clat.1.log", "".join(f"{ms}, 90000, 1, 4096, 0\n" for ms in range(600)))
+    assert project.ssdgate("analyze", "run_clat.1.log").code == 3
