@@ -10,7 +10,7 @@ from ssdgate import options
 _MARKERS = (
     "requires(*capabilities): ssdgate: the test is unsupported on a drive that lacks one",
     "drive_state(state): ssdgate: start from a drive that is erased, filled, steady, or in any state",
-    "opt_in(name): ssdgate: leave the test out unless --allow-sanitize is given",
+    "opt_in(name): ssdgate: leave the test out unless that opt-in is given",
     "for_each(argument, key): ssdgate: run once for each value that the policy lists under the key",
 )
 _WANTED = pytest.StashKey[bool]()
@@ -57,6 +57,7 @@ def pytest_runtest_makereport(
         "drive",
         "gate",
         "policy",
+        "firmware",
         "stamps",
     )
     if lacks_ours and "drive" in getattr(item, "fixturenames", ()):

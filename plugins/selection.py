@@ -15,7 +15,12 @@ from ssdgate.errors import Refused
 from ssdgate.policy.model import Policy
 from ssdgate.text import suggest
 
-OPT_INS = {"sanitize": "--allow-sanitize SERIAL"}
+OPT_INS = {
+    "sanitize": "--allow-sanitize SERIAL",
+    "firmware": "--firmware IMAGE",
+    "previous-firmware": "--firmware IMAGE and --previous-firmware IMAGE",
+    "damaged-firmware": "--firmware IMAGE and --allow-damaged-firmware SERIAL",
+}
 
 
 @dataclass(frozen=True)

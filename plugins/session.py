@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import shlex
 import sys
 from collections.abc import Callable, Generator, Sequence
@@ -12,15 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from ssdgate import options, plans
-from ssdgate.drive.guard import Permissions
+from ssdgate import options
 from ssdgate.errors import Refused, SsdgateError
-from ssdgate.policy import load
 from ssdgate.policy.model import resolved
-from ssdgate.record import folder as run_folder
-from ssdgate.record.model import RunRecord, TestResult
+from ssdgate.record.model import RunComparison, RunRecord, TestResult
+from ssdgate.record.stored import StoredRun, open_run
 from ssdgate.record.verdict import EXIT_CODES, EXIT_REFUSED
 from ssdgate.report.console import open_console
+from ssdgate.report.files import write_reports
 from ssdgate.report.progress import ProgressDisplay
 from ssdgate.report.summary import describe_drive, print_summary
 from ssdgate.station.outcome import use_of
@@ -29,44 +27,11 @@ from ssdgate.station.station import Station
 from ssdgate.text import printable
 
 from .dry_run import print_plan
+from .opening import open_station
 from .selection import OPT_INS, Selection
-from .trials import Trials
+from .trials import FLASH, Trials
 
 _FIXTURES = ("ssdgate.fixtures.drive", "ssdgate.fixtures.gate", "ssdgate.plugins.fio_jobs")
-
-
-def _seed(written: str | None) -> int:
-    if written is None:
-        return secrets.randbelow(10**6)
-    if not (written.isascii() and written.isdigit() and len(written) <= 15):
-        raise Refused(f"--seed {written!r} is not a whole number of up to 15 digits. Write it like --seed 7.")
-    return int(written)
-
-
-def _open_station(config: pytest.Config) -> Station:
-    given = config.option
-    if not given.ssdgate_drive:
-        raise Refused(options.NO_DRIVE)
-    if len(given.ssdgate_drive) > 1:
-        raise Refused("a run takes one --drive. Start one run for each drive.")
-    if getattr(given, "numprocesses", None) or getattr(given, "tx", None):
-        raise Refused("the tests of one drive cannot run side by side. Leave out -n and --tx.")
-    policy = load.load(given.ssdgate_policy, given.ssdgate_set or ())
-    if config.args_source == pytest.Config.ArgsSource.ARGS and not given.pyargs:
-        config.args = plans.expand(config.args)
-    folder = Path(given.ssdgate_out) if given.ssdgate_out else run_folder.default_folder()
-    run_folder.require_usable(folder)
-    permissions = Permissions(
-        erase=given.ssdgate_allow_erase or (), sanitize=given.ssdgate_allow_sanitize or ()
-    )
-    return Station(
-        given.ssdgate_drive[0],
-        permissions,
-        policy,
-        _seed(given.ssdgate_seed),
-        folder.absolute(),
-        given.ssdgate_transport,
-    )
 
 
 class Run:
@@ -84,6 +49,7 @@ class Run:
         self._refusal: Refused | None = None
         self._completed = False
         self._options: list[str] = []
+        self._baselines: list[StoredRun] = []
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_runtestloop")
     def pytest_runtestloop_preflight(self, session: pytest.Session) -> bool | None:
@@ -91,7 +57,9 @@ class Run:
             self._begin(session)
         except Refused as refusal:
             self._refusal = refusal
-        return None if self._recorder else True
+        if not self._recorder or (self._station.firmware.candidate and not self.trials.flash()):
+            return True
+        return None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -114,8 +82,11 @@ class Run:
         selected = {item: test for item, test in selected.items() if test.id not in left_out}
         session.items[:] = selected
         given = session.config.option
+        planned = [FLASH] * bool(station.firmware.candidate) + list(selected.values())
+        station.require_right_firmware()
+        self._baselines = [open_run(folder) for folder in given.ssdgate_baseline or ()]
         if given.ssdgate_dry_run or given.collectonly:
-            print_plan(self._console, station, selected.values(), left_out)
+            print_plan(self._console, station, planned, left_out)
             if given.ssdgate_dry_run:
                 self._set_exit_code(0)
             return
@@ -127,9 +98,7 @@ class Run:
         )
         self.trials.selected = selected
         drive = station.describe()
-        tests = [
-            self.trials.planned(test).model_copy(update={"reason": NOT_REACHED}) for test in selected.values()
-        ]
+        tests = [self.trials.planned(test).model_copy(update={"reason": NOT_REACHED}) for test in planned]
         tests += [
             TestResult(
                 id=name, suite=Path(name).stem, drive=drive.serial, outcome="inconclusive", reason=reason
@@ -147,6 +116,11 @@ class Run:
             tests=tests,
             left_out=left_out,
         )
+        if self._baselines:
+            # Imported on need: the statistics are slow to load.
+            from ssdgate.comparison.compare import require_comparable
+
+            require_comparable(self._baselines, record)
         self._recorder = Recorder(station.folder, record)
         self._display.line(f"{describe_drive(drive)}; policy {station.policy.name}; seed {station.seed}")
 
@@ -157,12 +131,28 @@ class Run:
 
     def _ended(self, result: TestResult) -> None:
         assert self._recorder
-        result.repeat = shlex.join(["ssdgate", "run", result.id, *self._options])
+        result.repeat = shlex.join(
+            ["ssdgate", "run", "firmware" if result.id == FLASH.id else result.id, *self._options]
+        )
+        if result.id == FLASH.id:
+            drive, image = self._station.describe(), self._station.firmware.candidate
+            drive.firmware_sha256 = image.sha256 if image and self._station.revision else None
+            self._recorder.record.drives = [drive]
         self._recorder.add(result)
         self._set_exit_code(EXIT_CODES[self._recorder.record.verdict])
         self._display.line(f"  {result.outcome}", result.outcome)
         if self._recorder.trouble:
             self._session.shouldfail = self._recorder.trouble
+
+    def _compare(self, run: StoredRun) -> RunComparison:
+        from ssdgate.comparison.compare import compare
+
+        try:
+            return compare(self._baselines, run, self._station.policy.compare)
+        except Refused as refusal:
+            # Too late to refuse, and the run itself must not be lost.
+            names = [str(baseline.folder) for baseline in self._baselines]
+            return RunComparison(verdict="inconclusive", reason=str(refusal), baselines=names, changes=[])
 
     def conclude(self, pytest_code: int) -> None:
         refusal = self._refusal or self.trials.refusal
@@ -175,8 +165,15 @@ class Run:
         recorder = self._recorder
         record, serial = recorder.record, self._station.channel.backend.address.serial
         record.waivers = [use_of(waiver, serial, record.tests) for waiver in self._station.waivers]
+        run = StoredRun(recorder.folder, record)
+        if self._baselines and self._completed:
+            record.comparison = self._compare(run)
         recorder.finish(completed=self._completed and pytest_code != pytest.ExitCode.INTERNAL_ERROR)
         self._set_exit_code(EXIT_CODES[recorder.record.verdict])
+        try:
+            write_reports(run, self._baselines)
+        except (OSError, Refused) as error:
+            _complain(f"the report could not be written: {error}. `ssdgate report` builds it again.")
         shown = Path(os.path.relpath(recorder.folder))
         if refusal and recorder.record.verdict != "fail":
             raise refusal
@@ -194,7 +191,7 @@ def run_session(config: pytest.Config, set_exit_code: Callable[[int], None]) -> 
     """The exit code is set as soon as it is known, in case this process dies."""
     targets = list(config.args)
     try:
-        with contextlib.closing(_open_station(config)) as station:
+        with contextlib.closing(open_station(config)) as station:
             run = Run(station, targets, set_exit_code)
             config.pluginmanager.register(run, "ssdgate-run")
             config.pluginmanager.register(run.selection, "ssdgate-selection")

@@ -7,11 +7,14 @@ import pytest
 
 from ssdgate.errors import Forbidden, Refused, SsdgateError
 from ssdgate.record.model import TestResult
+from ssdgate.station.flashing import STEP_ID
 from ssdgate.station.outcome import Finding, finding_of
 from ssdgate.station.station import Station
 from ssdgate.station.trial import Trial
 
 from .selection import Selected
+
+FLASH = Selected(STEP_ID, "firmware", (), "any", erases=False, opt_in="firmware")
 
 
 def _place(error: BaseException, item: pytest.Item) -> str:
@@ -53,6 +56,29 @@ class Trials:
 
     def planned(self, test: Selected) -> TestResult:
         return TestResult(id=test.id, suite=test.suite, drive=self._station.channel.backend.address.serial)
+
+    def flash(self) -> bool:
+        """The run's first step, which no selection leaves out. True if the candidate now runs."""
+        self._starting(self.planned(FLASH))
+        trial = Trial(self._station, self.planned(FLASH), (), "any")
+        try:
+            trial.flash()
+        finally:
+            result = trial.conclude()
+            revision = next(
+                (check for check in result.checks if check.name == "firmware.expected_revision"), None
+            )
+            # No waiver lets another firmware stand in for the candidate.
+            runs = (
+                not trial.findings
+                and bool(result.firmware_updates)
+                and (revision is None or bool(revision.passed))
+            )
+            result.waived &= runs
+            if runs:
+                self._station.revision = self._station.side.identity.firmware
+            self._ended(result)
+        return runs
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:

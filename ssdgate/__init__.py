@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ssdgate.health.snapshot import Health as Health
     from ssdgate.policy.model import Policy as Policy
     from ssdgate.protocol.commands import Reply as Reply
+    from ssdgate.station.flashing import Firmware as Firmware
     from ssdgate.station.gate import Gate as Gate
     from ssdgate.workload.kinds import Idle as Idle
     from ssdgate.workload.kinds import RandomMix as RandomMix
@@ -43,6 +44,7 @@ _HOMES = {
     "errors": ("BenchError", "CommandFailed", "DriveFailure", "NotRun", "Unsupported"),
     "health.snapshot": ("Health",),
     "policy.model": ("Policy",),
+    "station.flashing": ("Firmware",),
     "station.gate": ("Gate",),
     "workload.kinds": (
         "Idle",

@@ -62,6 +62,9 @@ class Backend(Protocol):
     def reset(self, timeout_s: float) -> Reply:
         """Resets the controller or the link, and returns once the drive is back."""
 
+    def reattach(self, timeout_s: float) -> None:
+        """After DriveVanished: waits for the same serial number and holds it again, or raises DriveLost."""
+
     def smartctl(self, timeout_s: float) -> str:
         """What `smartctl --json` prints of a SATA drive."""
 

@@ -24,6 +24,7 @@ CAPABILITIES = (
         "ocp",
         "telemetry",
     ),
+    "firmware-update",
     *COUNTERS,
 )
 

@@ -55,3 +55,7 @@ class CommandFailed(DriveFailure):
 
 class DriveLost(DriveFailure):
     """The drive hung, vanished or changed its identity. Nothing more is sent to it."""
+
+
+class DriveVanished(DriveLost):
+    """The kernel has dropped it. After a firmware activation it may come back, under any name."""

@@ -21,6 +21,20 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "SERIAL",
         "help": "also allow Sanitize, which cannot be aborted, and run its tests",
     },
+    "--firmware": {"metavar": "IMAGE", "help": "flash this before the tests, and run the firmware suite"},
+    "--expect-firmware": {"metavar": "REV", "help": "the revision that the drive must be running"},
+    "--previous-firmware": {"metavar": "IMAGE", "help": "also test going down to this and up again"},
+    "--allow-firmware": {"action": "append", "metavar": "SERIAL", "help": "allow this drive to be flashed"},
+    "--allow-damaged-firmware": {
+        "action": "append",
+        "metavar": "SERIAL",
+        "help": "also send it a damaged image, which may ruin it",
+    },
+    "--baseline": {
+        "action": "append",
+        "metavar": "DIR",
+        "help": "an earlier run; a regression against it fails",
+    },
     "--transport": {
         "metavar": "libnvme|nvme-cli",
         "help": "how NVMe commands go (default: libnvme where it loads)",
@@ -35,7 +49,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--out": {"metavar": "DIR", "help": "where to keep the record (default: a new folder under runs/)"},
 }
 
-_OF_ONE_RUN = ("--out", "--seed")
+_OF_ONE_RUN = ("--out", "--seed", "--baseline")
 
 NO_DRIVE = (
     "no drive was named. Give --drive SERIAL (`ssdgate drives` lists them), "

@@ -7,7 +7,7 @@ from pathlib import Path
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
 
-SUITES = ("integrity", "erase", "trim", "health", "consistency", "stalls")
+SUITES = ("integrity", "erase", "trim", "health", "consistency", "stalls", "firmware")
 PLANS = {
     "smoke": ("integrity", "erase", "trim", "health", "stalls::test_recurring_stalls[sequential]"),
     "release": SUITES,

@@ -15,6 +15,9 @@ _COMMANDS = {
     "run": "test a drive and give a verdict",
     "analyze": "judge fio logs that already exist",
     "health": "judge SMART data from a file or a drive; writes nothing",
+    "compare": "say where a run is worse than its baseline",
+    "report": "rebuild report.html, or overlay several runs",
+    "calibrate": "write a policy from known-good runs",
     "recover": "clear the ATA password that a killed run left behind",
 }
 _EXIT_CODES = "exit codes: 0 pass, 1 fail, 2 refused before any write, 3 inconclusive"

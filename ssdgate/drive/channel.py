@@ -9,7 +9,7 @@ from ssdgate.backend import Backend
 from ssdgate.drive.evidence import Evidence, RanLoad
 from ssdgate.drive.guard import Guard, Permissions, begins_erase, effect_of, sets_password
 from ssdgate.drive.history import History
-from ssdgate.errors import BenchError, CommandFailed, DriveFailure, DriveLost
+from ssdgate.errors import BenchError, CommandFailed, DriveFailure, DriveLost, DriveVanished
 from ssdgate.policy.model import Deadlines
 from ssdgate.protocol import ata, ata_identify, nvme, nvme_identify
 from ssdgate.protocol.ata_security import PASSWORD
@@ -127,6 +127,21 @@ class Channel:
             yield
         finally:
             self.evidence.own_kernel_lines.update(range(first, len(self.backend.kernel_messages())))
+
+    @contextmanager
+    def allowed_to_leave(self, deadline_s: float) -> Iterator[None]:
+        """Around a command after which the drive may drop off its bus, to be waited for by its serial."""
+        with self._provoking_kernel():
+            try:
+                yield
+                self.confirm_serial()
+            except DriveVanished:
+                self.lost = None
+                with self.watching():
+                    self.backend.reattach(deadline_s)
+                self.evidence.note("The drive left its bus and came back.")
+                self.evidence.node = self.backend.address.node
+                self.confirm_serial()
 
     def journal_password(self, *, is_set: bool) -> None:
         """On disk before the password is on the drive."""

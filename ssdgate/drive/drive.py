@@ -9,6 +9,7 @@ from ssdgate import units
 from ssdgate.analysis.phases import joined
 from ssdgate.analysis.trace import Trace
 from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
+from ssdgate.drive import firmware
 from ssdgate.drive.block_layer import BlockLayer
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.files import Files
@@ -197,7 +198,7 @@ class Drive:
         return self.now() - began
 
     def _usual_erase(self) -> str | None:
-        sanitize = ("sanitize-block", "sanitize-crypto") * self._channel.guard.opted_in(Effect.SANITIZE)
+        sanitize = ("sanitize-block", "sanitize-crypto") * self._channel.guard.opted_in("sanitize")
         return next((method for method in ("secure-erase", *sanitize) if self.supports(method)), None)
 
     def reset(self) -> float:
@@ -205,6 +206,12 @@ class Drive:
         seconds = self._channel.reset()
         self.identify()
         return seconds
+
+    def update_firmware(self, image: firmware.Image | str | Path) -> firmware.Update:
+        """Downloads and activates it, resets the drive if that is needed, and identifies it afresh."""
+        self.require("firmware-update")
+        loaded = image if isinstance(image, firmware.Image) else firmware.Image.read(image)
+        return firmware.update(self._channel, self._side, loaded)
 
     def self_test(self, *, extended: bool = False) -> SelfTest:
         """Waits for the result: `passed`, which is None for an aborted test, and `words`."""

@@ -35,9 +35,10 @@ class Evidence:
     """Without a folder, it keeps no files."""
 
     def __init__(self, folder: Path | None, node: str, started_s: float) -> None:
-        self.folder, self.started_s, self._node = folder, started_s, node
+        self.folder, self.started_s, self.node = folder, started_s, node
         self.loads: list[RanLoad] = []
         self.sent: list[CommandSpan] = []
+        self.updates: list[dict[str, object]] = []
         self.notes: list[str] = []
         self.erase_method: str | None = None
         self.commands = self.written_bytes = 0
@@ -79,7 +80,7 @@ class Evidence:
         return f"tail -c +{at + 1} {_PAYLOADS} | head -c {len(payload)} >{_PAYLOAD} && "
 
     def log_command(self, command: Command, reply: Reply, timeout_s: float) -> None:
-        line = shlex.join(replay.arguments(command, self._node, timeout_s, _PAYLOAD))
+        line = shlex.join(replay.arguments(command, self.node, timeout_s, _PAYLOAD))
         prefix = self._restoring_payload(command.payload) if command.payload and self._log else ""
         self.log(command.name, reply, prefix + line)
 

@@ -18,6 +18,7 @@ class Permissions:
     erase: Sequence[str] = ()
     sanitize: Sequence[str] = ()
     firmware: Sequence[str] = ()
+    damaged_firmware: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,10 @@ class Guard:
         others = f" {flag} names only {', '.join(given)}." if given else ""
         raise Forbidden(f"{why}.{others} If that is meant, give {flag} {names[0]}")
 
-    def opted_in(self, effect: Effect) -> bool:
-        """Sanitize and firmware act on the whole drive, so its serial number is enough."""
-        given = self._permissions.sanitize if effect == Effect.SANITIZE else self._permissions.firmware
+    def opted_in(self, name: str) -> bool:
+        """By its field in Permissions. These act on the whole drive, so its serial number is enough."""
         names = (self._address.serial, *self._names(self._address.namespace))
-        return self._address.simulated or any(name in given for name in names)
+        return self._address.simulated or any(each in getattr(self._permissions, name) for each in names)
 
     def require(self, effect: Effect, *, all_namespaces: bool = False) -> None:
         if effect == Effect.HARMLESS:
@@ -81,7 +81,7 @@ class Guard:
         address, erase = self._address, self._permissions.erase
         why = f"this destroys the data on {address.node}, serial number {address.serial}"
         self._require_named(address.namespace, erase, "--allow-erase", why)
-        if effect != Effect.DESTRUCTIVE and not self.opted_in(effect):
+        if effect != Effect.DESTRUCTIVE and not self.opted_in(effect.value):
             raise Forbidden(
                 f"{effect.value} commands can be neither aborted nor undone. "
                 f"If that is meant, give --allow-{effect.value} {address.serial}"

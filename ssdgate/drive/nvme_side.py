@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ssdgate.drive import nvme_erase
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.guard import Reach
-from ssdgate.drive.side import Identity, Limits, Range, capabilities_of
+from ssdgate.drive.side import FirmwareRules, Identity, Limits, Range, capabilities_of
 from ssdgate.errors import BenchError
 from ssdgate.health.nvme import from_smart_log
 from ssdgate.health.snapshot import Health
@@ -13,6 +13,7 @@ from ssdgate.protocol import nvme, nvme_identify, nvme_logs, ocp
 from ssdgate.protocol.commands import Command
 from ssdgate.protocol.findings import ErrorEntry, SelfTest
 
+_FIRMWARE_CHUNK = 32 * 1024
 _SANITIZE = {f"sanitize-{action.name.lower()}": action for action in nvme.Sanitize}
 
 
@@ -80,11 +81,16 @@ class NvmeSide:
             "sanitize-overwrite": controller.can_sanitize_by_overwrite,
             "self-test": controller.can_self_test,
             "telemetry": controller.has_telemetry,
+            "firmware-update": controller.can_update_firmware,
             "ocp": self._has_ocp,
         }
         self.capabilities = capabilities_of(has, namespace.blocks, channel.backend.can_discard)
         transfer = min(controller.max_transfer_bytes or 2**32, channel.backend.max_transfer_bytes)
+        granule = controller.firmware_granule_bytes or nvme.PAGE
+        chunk = max(1, min(transfer, _FIRMWARE_CHUNK) // granule) * granule
+        self.firmware_rules = FirmwareRules(4, chunk, controller.activates_without_reset)
         self.limits = Limits(
+            activation_s=controller.activation_s,
             transfer_blocks=min(max(1, transfer // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS),
             trim_ranges=self._trim_limits.ranges or nvme.MAX_TRIM_RANGES,
             trim_range_blocks=self._trim_limits.blocks_per_range or nvme.MAX_TRIM_RANGE_BLOCKS,

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from ssdgate.drive import sata_erase
 from ssdgate.drive.channel import Channel
-from ssdgate.drive.side import Identity, Limits, Range, capabilities_of
+from ssdgate.drive.side import FirmwareRules, Identity, Limits, Range, capabilities_of
 from ssdgate.errors import BenchError
 from ssdgate.health.smartctl import ARGUMENTS, from_smartctl
 from ssdgate.health.snapshot import Health
 from ssdgate.protocol import ata, ata_identify, ata_logs, ata_security
 from ssdgate.protocol.commands import Command, Reply
 from ssdgate.protocol.findings import ErrorEntry, SelfTest
+from ssdgate.protocol.firmware import MAX_MICROCODE_BYTES
 
+_FIRMWARE_SECTORS = 64
 _SANITIZE = {f"sanitize-{action.name.lower()}": action for action in ata_security.Sanitize}
 
 
@@ -60,6 +62,7 @@ class SataSide:
         has = {
             "sata": True,
             "fua": page.has_fua,
+            "firmware-update": page.can_update_firmware,
             "trim": page.can_trim,
             "write-cache": page.has_write_cache,
             "secure-erase": page.security.supported,
@@ -70,6 +73,13 @@ class SataSide:
         }
         self.capabilities = capabilities_of(has | self._has_logs, page.blocks, backend.can_discard)
         trim_sectors = min(page.trim_payload_sectors, backend.max_transfer_bytes // ata.SECTOR)
+        least, most = page.segment_sectors or (0xFFFF, 0xFFFF)
+        self.firmware_rules = FirmwareRules(
+            alignment=ata.SECTOR,
+            chunk_bytes=max(least, min(most, _FIRMWARE_SECTORS)) * ata.SECTOR,
+            segmented=bool(page.segment_sectors),
+            max_image_bytes=MAX_MICROCODE_BYTES,
+        )
         self.limits = Limits(
             transfer_blocks=min(backend.max_transfer_bytes // page.block_size, ata.MAX_TRANSFER_BLOCKS),
             trim_ranges=trim_sectors * ata.TRIM_RANGES_PER_SECTOR,

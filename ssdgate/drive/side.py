@@ -42,12 +42,24 @@ class Limits:
     trim_range_blocks: int
     trim_blocks: int | None = None
     zeroes_blocks: int = 0
+    activation_s: float | None = None
+    """The longest that the drive says it stops to activate firmware (MTFA)."""
+
+
+@dataclass(frozen=True)
+class FirmwareRules:
+    alignment: int
+    chunk_bytes: int
+    activates_at_once: bool = True
+    segmented: bool = True
+    max_image_bytes: int | None = None
 
 
 class Side(Protocol):
     identity: Identity
     capabilities: frozenset[str]
     limits: Limits
+    firmware_rules: FirmwareRules
 
     def identify(self) -> None:
         """Asks the drive again, and updates the attributes above."""

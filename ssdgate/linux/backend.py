@@ -11,10 +11,10 @@ from pathlib import Path
 from ssdgate import tools
 from ssdgate.analysis.attribution import Span
 from ssdgate.backend import Address
-from ssdgate.errors import BenchError, DriveLost, Refused
+from ssdgate.errors import BenchError, DriveLost, DriveVanished, Refused
 from ssdgate.health import smartctl
 from ssdgate.health.kernel import is_recovery
-from ssdgate.linux import claims, sysfs
+from ssdgate.linux import claims, selection, sysfs
 from ssdgate.linux.ext4 import Ext4
 from ssdgate.linux.kernel_log import KernelLog
 from ssdgate.linux.sysfs import Disk
@@ -27,6 +27,7 @@ from ssdgate.workload.load import Load, Running
 _OPEN_DEADLINE_S = 60.0
 # Time for the kernel to report its own timeout, before the child is given up.
 _GRACE_S = 5.0
+_REATTACH_POLL_S = 0.1
 _CAP_SYS_ADMIN = 21
 _PAGE = 4096
 
@@ -42,24 +43,41 @@ class LinuxBackend:
 
     def __init__(self, disk: Disk, *, exclusive: bool, transport: str | None = None) -> None:
         _require_privileges()
-        self._disk = disk
+        self._exclusive = exclusive
+        self._transport = transport if disk.interface == "nvme" else "sgutils"
+        self.command_spans: list[Span] = []
+        with ExitStack() as self._held:
+            self._held.callback(os.close, claims.lock_serial(disk.serial))
+            self._log = self._held.enter_context(closing(KernelLog(disk.log_names)))
+            self._log.set_clock()
+            self._attach(disk)
+            self._held = self._held.pop_all()
+
+    def _attach(self, disk: Disk) -> None:
+        self._disk, self.counters = disk, disk.paths
         self._claimed: set[int] = set()
         self.address = Address(disk.serial, disk.interface, disk.node, disk.namespace)
-        self.counters = disk.paths
-        self.command_spans: list[Span] = []
-        with ExitStack() as held:
-            held.callback(os.close, claims.lock_serial(disk.serial))
-            self._log = KernelLog(disk.log_names)
-            held.callback(self._log.close)
-            self._log.set_clock()
-            self._child = Child("ssdgate.transport.holder")
-            held.callback(self._child.close)
-            transport = transport if disk.interface == "nvme" else "sgutils"
-            self._tools: dict[str, str] = self._child.call(_OPEN_DEADLINE_S, "load_transport", transport)
-            self.path = self._hold(disk, "open", exclusive)
-            if disk.namespace and self._child.call(_OPEN_DEADLINE_S, "namespace") != disk.namespace:
-                raise Refused(f"{disk.node} changed while it was being opened. Run again.")
-            self._held = held.pop_all()
+        self._child = self._held.enter_context(closing(Child("ssdgate.transport.holder")))
+        self._tools: dict[str, str] = self._child.call(_OPEN_DEADLINE_S, "load_transport", self._transport)
+        self.path = self._hold(disk, "open", self._exclusive)
+        if disk.namespace and self._child.call(_OPEN_DEADLINE_S, "namespace") != disk.namespace:
+            raise Refused(f"{disk.node} changed while it was being opened. Run again.")
+
+    def reattach(self, timeout_s: float) -> None:
+        self._child.close()
+        wanted, give_up = (self.address.serial, self.address.namespace), self.now() + timeout_s
+        while self.now() < give_up:
+            disks = sysfs.disks()
+            for disk in disks:
+                if (disk.serial, disk.namespace) == wanted and disk.present and os.path.exists(disk.node):
+                    try:
+                        selection.require_own_serial(disk, disks)
+                        self._attach(disk)
+                    except Refused as refusal:
+                        raise DriveLost(f"the drive came back, and cannot be used: {refusal}") from None
+                    return self._log.watch(disk.log_names)
+            time.sleep(_REATTACH_POLL_S)
+        raise DriveLost(f"the drive vanished, and did not come back within {show(timeout_s, 's')}")
 
     def _hold(self, disk: Disk, method: str, *arguments: object) -> str:
         try:
@@ -113,7 +131,7 @@ class LinuxBackend:
 
     def require_present(self) -> None:
         if not self._disk.present:
-            raise DriveLost(f"the drive vanished: the kernel has dropped {self._disk.node}")
+            raise DriveVanished(f"the drive vanished: the kernel has dropped {self._disk.node}")
 
     def send(self, command: Command, timeout_s: float) -> Reply:
         return self._ask(command.name, timeout_s, "send", command, timeout_s)
@@ -140,7 +158,7 @@ class LinuxBackend:
         if not reply.ok:
             self.require_present()
             if reply.errno in (errno.ENODEV, errno.ENXIO):
-                raise DriveLost(f"the drive vanished: {what!r} ended with {reply.words}")
+                raise DriveVanished(f"the drive vanished: {what!r} ended with {reply.words}")
             if reply.errno in (errno.EINTR, errno.ETIMEDOUT) or reply.duration_s >= timeout_s:
                 raise hung
         return reply

@@ -12,7 +12,7 @@ _MARK = "ssdgate: watching"
 
 class KernelLog:
     def __init__(self, names: Iterable[str]) -> None:
-        self._about_us = re.compile(rf"(?<![\w:])(?:{'|'.join(map(re.escape, names))})(?!\w)")
+        self.watch(names)
         self._messages: list[tuple[float, str]] = []
         self._offset_s = 0.0
         self._marks: dict[str, float] = {}
@@ -24,6 +24,9 @@ class KernelLog:
                 "Run as root, or pass /dev/kmsg into the container."
             ) from None
         os.lseek(self._descriptor, 0, os.SEEK_END)
+
+    def watch(self, names: Iterable[str]) -> None:
+        self._about_us = re.compile(rf"(?<![\w:])(?:{'|'.join(map(re.escape, names))})(?!\w)")
 
     def set_clock(self) -> None:
         """The log's clock drifts from ours over days; a line of our own shows by how much."""

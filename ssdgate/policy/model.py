@@ -54,6 +54,7 @@ class Deadlines(Table):
     erase_progress: Period
     reset: Period
     self_test: Period
+    firmware: Period
 
     def for_erase(self, method: str) -> float:
         return self.overwrite if method == "sanitize-overwrite" else self.erase
@@ -108,6 +109,21 @@ class Stalls(Table):
     max_wake_latency: TimeLimit
 
 
+class FirmwareLimits(Table):
+    around_activation: Annotated[Time, Field(ge=1)]
+    max_activation_stall: TimeLimit
+
+
+class Tolerances(Table):
+    """By how much a build may be worse than its baseline."""
+
+    rate: Share
+    worst_rate: Share
+    latency: Share
+    stall: Share
+    least_time: Time
+
+
 class HealthLimits(Table):
     max_new_media_errors: CountLimit
     max_new_critical_warnings: CountLimit
@@ -153,6 +169,8 @@ class Policy(Table):
     integrity: Integrity
     erase: Erase
     health: HealthLimits
+    firmware: FirmwareLimits
+    compare: Tolerances
     waiver: list[Waiver] = Field(default=[])
     custom: dict[str, dict[str, Annotated[Limit, BeforeValidator(_custom_limit)]]] = Field(default={})
 

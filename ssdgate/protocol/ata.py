@@ -59,11 +59,17 @@ class TaskFile:
 
 
 def wrap(
-    name: str, registers: TaskFile, *, payload: bytes = b"", read_length: int = 0, dma: bool = False
+    name: str,
+    registers: TaskFile,
+    *,
+    payload: bytes = b"",
+    read_length: int = 0,
+    dma: bool = False,
+    registers_back: bool = False,
 ) -> AtaCommand:
     if payload or read_length:
         protocol = Protocol.DMA if dma else Protocol.PIO_OUT if payload else Protocol.PIO_IN
-        flags = 0x06 if payload else 0x0E
+        flags = (0x06 if payload else 0x0E) | 0x20 * registers_back
     else:
         protocol, flags = Protocol.NON_DATA, 0x20  # ask for the registers back
     cdb = bytearray(16)

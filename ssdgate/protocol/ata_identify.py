@@ -38,6 +38,9 @@ class AtaIdentity:
     smart_on: bool
     has_general_logs: bool
     unique_id: str
+    can_update_firmware: bool
+    segment_sectors: tuple[int, int] | None
+    """The least and the most of a segmented download. None where it takes only whole images."""
 
 
 def _text(page: bytes, first_word: int, last_word: int) -> str:
@@ -93,6 +96,10 @@ def identity(page: bytes) -> AtaIdentity:
         can_sanitize_by_overwrite=bit(59, 12) and bit(59, 14),
         has_write_cache=bit(82, 5),
         write_cache_on=bit(85, 5),
+        can_update_firmware=bit(83, 0) and bit(86, 0),
+        segment_sectors=(word[234] % 0xFFFF or 1, word[235] % 0xFFFF or 0xFFFF)
+        if bit(119, 4) and bit(120, 4)
+        else None,
         smart_on=bit(85, 0),
         has_general_logs=bit(84, 5) or bit(87, 5),
         unique_id=world_wide_name if set(world_wide_name) not in ({"0"}, {"f"}) else "",

@@ -28,7 +28,11 @@ class Controller:
     has_telemetry: bool = False
     error_log_entries: int = 1
     warning_temperature_kelvin: int = 0
-    extended_self_test_s: int = 0
+    can_update_firmware: bool = False
+    activates_without_reset: bool = False
+    firmware_granule_bytes: int | None = 4096
+    """None: any size and offset."""
+    activation_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,10 @@ def controller(page: bytes) -> Controller:
         has_telemetry=bool(page[261] & 1 << 3),
         error_log_entries=page[262] + 1,
         warning_temperature_kelvin=number(page, 266, 2),
-        extended_self_test_s=60 * number(page, 316, 2),
+        can_update_firmware=bool(admin_commands & 1 << 2),
+        activates_without_reset=bool(page[260] & 1 << 4),
+        firmware_granule_bytes=None if page[319] == 0xFF else 4096 * (page[319] or 1),
+        activation_s=number(page, 270, 2) / 10 or None,
     )
 
 

@@ -113,6 +113,7 @@ class TestResult(Model):
     stalls: list[Stall] = []
     health: HealthReadings = Field(default_factory=HealthReadings)
     erase_method: str | None = None
+    firmware_updates: list[dict[str, Any]] = []
     notes: list[str] = []
     duration_s: float | None = None
     """On the drive's clock."""
@@ -134,6 +135,8 @@ class DriveResult(Model):
     capacity_bytes: int | None = None
     block_size: int | None = None
     capabilities: list[str] = []
+    firmware_sha256: str | None = None
+    """Of the image that the run flashed."""
 
 
 class WaiverUse(Model):
@@ -143,6 +146,26 @@ class WaiverUse(Model):
     test: str | None
     needed: bool | None
     """False once all that it covers has passed; None if none of that was measured."""
+
+
+class Change(Model):
+    test: str
+    metric: str
+    unit: str
+    baseline: float | None
+    candidate: float | None
+    change: float | None
+    """As a share of the baseline."""
+    outcome: Literal["regressed", "improved", "unchanged", "inconclusive"]
+    detail: str = ""
+
+
+class RunComparison(Model):
+    verdict: Verdict
+    reason: str
+    baselines: list[str]
+    changes: list[Change]
+    warnings: list[str] = []
 
 
 class RunRecord(Model):
@@ -161,3 +184,4 @@ class RunRecord(Model):
     left_out: dict[str, str] = {}
     """Tests behind an opt-in that was not given, each with the option that brings it in."""
     waivers: list[WaiverUse] = []
+    comparison: RunComparison | None = None

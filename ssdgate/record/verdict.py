@@ -7,6 +7,7 @@ from ssdgate.record.model import RunRecord, TestResult, Verdict
 
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 EXIT_REFUSED = 2
+_RANKS: dict[Verdict, int] = {"pass": 0, "inconclusive": 1, "fail": 2}
 
 
 def _count(tests: Sequence[TestResult]) -> str:
@@ -34,3 +35,8 @@ def settle(record: RunRecord) -> None:
         drive.verdict, reason = decide(own, finished=record.finished)
         if record.verdict == "pass" and drive.verdict != "pass":
             record.verdict, record.reason = drive.verdict, f"{drive.serial}: {reason}"
+    comparison = record.comparison
+    if comparison and _RANKS[comparison.verdict] > _RANKS[record.verdict]:
+        record.verdict, record.reason = comparison.verdict, comparison.reason
+        for drive in record.drives:
+            drive.verdict = max(drive.verdict, comparison.verdict, key=_RANKS.__getitem__)

@@ -43,7 +43,7 @@ def _remarks(record: RunRecord) -> Iterator[str]:
             and judged
             and all(check.name.startswith("health.") for check in test.checks)
         ):
-            yield f"No limit: {test.id} ran a workload, and gave the gate no limit to hold it to"
+            yield f"No limit: {test.id} gave the gate no limit for its workload"
     for test_id, option in record.left_out.items():
         yield f"Left out: {test_id}: it needs {option}"
     for use in record.waivers:

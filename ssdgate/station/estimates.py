@@ -75,6 +75,10 @@ class Estimator:
             return self._consistency(float(name.rpartition("=")[2].rstrip("%]")) / 100), None
         if suite == "stalls":
             return self._stalls()[name]
+        if suite == "firmware":
+            return self._at_random(2 * self._policy.firmware.around_activation * ("load" in name)) + Cost(
+                0, 20
+            ), None
         if suite not in ("integrity", "erase", "trim", "health"):
             return None, None
         if "verified" in name:

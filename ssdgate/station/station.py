@@ -5,15 +5,17 @@ from pathlib import Path
 
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.drive import open_side
+from ssdgate.drive.firmware import require_fits
 from ssdgate.drive.guard import Permissions
 from ssdgate.drive.opening import open_backend
 from ssdgate.drive.side import Side
-from ssdgate.errors import DriveFailure
+from ssdgate.errors import DriveFailure, Refused
 from ssdgate.health import vendors
 from ssdgate.policy.model import Policy
 from ssdgate.policy.waivers import Waiver
 from ssdgate.protocol.commands import Effect
 from ssdgate.record.model import DriveResult
+from ssdgate.station.flashing import Firmware
 
 
 class Station:
@@ -27,8 +29,12 @@ class Station:
         seed: int,
         folder: Path,
         transport: str | None = None,
+        firmware: Firmware | None = None,
     ) -> None:
         self.policy, self.seed, self.folder = policy, seed, folder
+        self.firmware = firmware or Firmware()
+        self.revision: str | None = None
+        """The one under test, once that is settled."""
         tables = [Path(table) for table in policy.health.attribute_tables]
         vendors.load(tables)  # a broken table is refused before the first write
         backend = open_backend(name, exclusive=True, transport=transport)
@@ -75,13 +81,37 @@ class Station:
         return [w for w in self.policy.waiver if drive.model and w.is_for(drive.model, drive.firmware or "")]
 
     def opted_in(self, opt_in: str) -> bool:
-        return self.channel.guard.opted_in(Effect(opt_in))
+        guard, firmware = self.channel.guard, self.firmware
+        return {
+            "sanitize": guard.opted_in("sanitize"),
+            "firmware": bool(firmware.candidate),
+            "previous-firmware": bool(firmware.previous),
+            "damaged-firmware": bool(firmware.candidate) and guard.opted_in("damaged_firmware"),
+        }[opt_in]
+
+    def require_right_firmware(self) -> None:
+        """Before the first write: the images fit the drive, or it already runs what is expected."""
+        firmware = self.firmware
+        if isinstance(self._side, DriveFailure):
+            return
+        for image in filter(None, (firmware.candidate, firmware.previous)):
+            require_fits(image, self._side, self.channel.backend.max_transfer_bytes)
+        if not firmware.candidate:
+            self.revision = self._side.identity.firmware
+            if firmware.expected not in (None, self.revision):
+                raise Refused(
+                    f"the drive runs {self.revision}, not {firmware.expected}. Flash it with --firmware."
+                )
 
     def require_permitted(self, *, writes: bool, erases: bool, opt_ins: Iterable[str]) -> None:
         """Refuses before the first write what the guard would refuse in mid-run."""
         if isinstance(self._side, DriveFailure):
             return
-        for effect in [Effect.DESTRUCTIVE] * writes + [Effect(opt_in) for opt_in in opt_ins]:
+        for effect in (
+            [Effect.DESTRUCTIVE] * writes
+            + [Effect.SANITIZE] * ("sanitize" in opt_ins)
+            + [Effect.FIRMWARE] * bool(self.firmware.candidate)
+        ):
             self.channel.guard.require(effect)
         if erases:
             self._side.require_erase_permitted()

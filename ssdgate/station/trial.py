@@ -12,6 +12,7 @@ from ssdgate.record.checks import judge
 from ssdgate.record.folder import save_trace
 from ssdgate.record.model import Metrics, TestResult, WorkloadResult
 from ssdgate.station.excerpts import around_worst_stalls
+from ssdgate.station.flashing import flash_candidate
 from ssdgate.station.gate import Gate
 from ssdgate.station.health_check import hold_error_log, hold_health, hold_kernel_log
 from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
@@ -53,6 +54,7 @@ class Trial:
         self._body_ran = self._concluded = False
         self.result = planned.model_copy(deep=True)
         self.policy = station.policy
+        self.firmware = station.firmware
         self.gate = Gate(station.policy)
         self.findings: list[Finding] = []
         self.uses_drive = False
@@ -69,6 +71,10 @@ class Trial:
         station = self._station
         drive = Drive(self._channel, station.side, f"{station.seed} {self.result.id}")
         self.result.health.before = self._read_health("before")
+        if station.revision not in (None, drive.identity.firmware):
+            raise BenchError(
+                f"an earlier test left firmware {drive.identity.firmware} running, not {station.revision}"
+            )
         drive.require(*self._requires)
         station.side.require_usable()
         prepare(drive, self._channel.history, self._state, self.policy)
@@ -76,6 +82,16 @@ class Trial:
         drive.random.seed(f"{station.seed} {self.result.id} body")
         self._activity_before_body = self._activity()
         return drive
+
+    def flash(self) -> None:
+        """In place of a test's body and fixtures, for the run's first step."""
+        try:
+            flash_candidate(self.begin(), self.gate, self.firmware)
+        except SsdgateError as error:
+            self.findings.append(finding_of(error))
+        # It measures nothing of the firmware: a run of this step alone does not pass.
+        self._body_ran = True
+        self.end()
 
     def _read_health(self, label: str) -> Health:
         side = self._station.side
@@ -154,6 +170,7 @@ class Trial:
         if not self._body_ran and self.verdict_so_far().outcome == "pass":
             self.findings.append(Finding("inconclusive", "the body of the test never ran"))
         result.duration_s = backend.now() - evidence.started_s
+        result.firmware_updates = evidence.updates
         result.erase_method, result.notes = evidence.erase_method, evidence.notes
         try:
             lines = backend.kernel_messages()[self._kernel_lines_before :]
