@@ -91,6 +91,12 @@ class SimBackend:
         self._device.security.prepared = False
         return self._timed("reset", self._device.reset, timeout_s)
 
+    def reattach(self, timeout_s: float) -> None:
+        away_s = max(0.0, self._device.back_at_s - self.now())
+        self.sleep(min(away_s, timeout_s))
+        if away_s > timeout_s:
+            raise DriveLost(f"{self.address.serial} did not come back within {show(timeout_s, 's')}.")
+
     def _timed(self, name: str, act: Callable[[], Reply | None], timeout_s: float) -> Reply:
         start_s = self.now()
         self.sleep(_COMMAND_OVERHEAD_S)

@@ -57,6 +57,8 @@ class Device:
         self.sanitize, self.self_test = Task(), Task()
         self.write_cache = True
         self.hung = False
+        self.back_at_s = 0.0
+        """Until then the drive is off its bus."""
         self.kernel_log: list[tuple[float, str]] = []
         self.flash = Flash(self.profile, spec.capacity, spec.seed)
         self._link_bytes_per_s = _LINK_BYTES_PER_S[spec.interface]

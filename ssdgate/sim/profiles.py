@@ -42,6 +42,7 @@ _STEADY = Profile("STEADY", write_iops=80_000, copy_bytes_per_s=700e6, backlog_s
 # Fitted to published reviews, which docs/simulator.md names.
 PROFILES = {
     "steady": _STEADY,
+    "steady-slower": replace(_STEADY, revision="SLOWER", write_iops=72_000, copy_bytes_per_s=630e6),
     "active-gc": replace(
         _STEADY, revision="ACTIVEGC", copy_bytes_per_s=300e6, swing=Swing(0.42, 2.05, 100e6)
     ),
