@@ -10,7 +10,13 @@ import socket
 import sys
 
 _ADDRESS = "/run/ssdgate-warm.sock"
-_PRELOADED = ("ssdgate.cli.main", "ssdgate.cli.drives", "ssdgate.plugins.session", "ssdgate.linux.backend")
+_PRELOADED = (
+    "ssdgate.cli.main",
+    "ssdgate.cli.drives",
+    "ssdgate.plugins.session",
+    "ssdgate.linux.backend",
+    "jinja2",
+)
 
 
 def _run_for(caller: socket.socket) -> None:

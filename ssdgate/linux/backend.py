@@ -91,10 +91,8 @@ class LinuxBackend:
 
     def claim_namespace(self, namespace: int) -> None:
         for disk in sysfs.disks():
-            if (disk.owner, disk.namespace) == (
-                self._disk.owner,
-                namespace,
-            ) and namespace not in self._claimed:
+            is_it = disk.owner == self._disk.owner and disk.namespace == namespace
+            if is_it and namespace not in self._claimed:
                 self._hold(disk, "claim")
                 self._claimed.add(namespace)
 

@@ -174,27 +174,29 @@ class Policy(Table):
     waiver: list[Waiver] = Field(default=[])
     custom: dict[str, dict[str, Annotated[Limit, BeforeValidator(_custom_limit)]]] = Field(default={})
 
-    def _entries(self) -> dict[str, tuple[Any, str]]:
-        entries = {}
-        for table_name, table in self:
-            if isinstance(table, Table):
-                for name, field in type(table).model_fields.items():
-                    unit = next((item.unit for item in field.metadata if isinstance(item, InUnit)), "")
-                    entries[f"{table_name}.{name}"] = (getattr(table, name), str(unit))
-        for table_name, limits in self.custom.items():
-            entries |= {f"custom.{table_name}.{name}": (it.value, it.unit) for name, it in limits.items()}
-        return entries
-
     def _entry(self, key: str) -> tuple[Any, str]:
-        entries = self._entries()
-        if key in entries:
-            return entries[key]
-        if key.startswith("custom.") and not difflib.get_close_matches(key, entries, cutoff=0.9):
+        known = entries(self)
+        if key in known:
+            return known[key]
+        if key.startswith("custom.") and not difflib.get_close_matches(key, known, cutoff=0.9):
             raise Refused(f"the policy has no {key}. Add it to your policy, or give --set {key}=VALUE.")
-        raise Refused(f"the policy has no key {key!r}. {suggest(key, entries, 'keys')}")
+        raise Refused(f"the policy has no key {key!r}. {suggest(key, known, 'keys')}")
 
     def __getitem__(self, key: str) -> Any:
         return self._entry(key)[0]
+
+
+def entries(policy: Policy) -> dict[str, tuple[Any, str]]:
+    """Every key, with its value and its unit."""
+    found = {}
+    for table_name, table in policy:
+        if isinstance(table, Table):
+            for name, field in type(table).model_fields.items():
+                unit = next((item.unit for item in field.metadata if isinstance(item, InUnit)), "")
+                found[f"{table_name}.{name}"] = (getattr(table, name), str(unit))
+    for table_name, limits in policy.custom.items():
+        found |= {f"custom.{table_name}.{name}": (it.value, it.unit) for name, it in limits.items()}
+    return found
 
 
 def limit_of(policy: Policy, key: str) -> Limit:

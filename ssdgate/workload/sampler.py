@@ -23,7 +23,7 @@ class Sampler:
         self._origin: float | None = None
         self._second, self._counted = 0, sectors
         self._depth_sum = self._samples = 0
-        self._last_completion = now
+        self._last_completion = self._watched = now
         self._quiet: list[list[Any]] = []
         self._in_flight = [0, 0]
         self._waiting_since: list[float | None] = [None, None]
@@ -72,8 +72,6 @@ class Sampler:
                     self._waiting_since[direction] = self._time
                 self._waiting[direction] = max(self._waiting[direction], in_flight[direction])
         self._watched = self._time
-
-    _watched = 0.0
 
     def _end_wait(self, direction: int, end: float) -> None:
         since = self._waiting_since[direction]

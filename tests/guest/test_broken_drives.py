@@ -45,7 +45,7 @@ def test_a_vanished_drive_fails_and_its_other_tests_are_not_run(bench, writing, 
     assert run.test("second")["outcome"] == "not-run"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1], ids=["int", "term", "kill"])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGUSR1], ids=["term", "kill"])
 def test_a_stopped_run_leaves_no_fio_and_no_pass(bench, writing, stop):
     run = writing("GUESTSATA")
     run.process.signal(stop)

@@ -23,7 +23,9 @@ def test_the_data_suites_pass(bench, serial):
 
 
 def test_they_pass_through_nvme_cli_with_4_kib_blocks_under_multipath(bench):
-    run = bench.gate("ODDNVME", f"{SUITES} --transport nvme-cli").wait(900)
+    # One test for each kind of command: starting `nvme` for all of them takes the guest three minutes.
+    some = "secure-erase or flush_and_reset or unaligned or zeroes or past_the_end or 4KiB or written"
+    run = bench.gate("ODDNVME", f"{SUITES} --transport nvme-cli -- -k '{some}'").wait()
     assert run.code == 0, run.output
     assert "nvme-cli" in run.record["bench"]["tools"] and run.record["drives"][0]["block_size"] == 4096
     assert outcomes(run)["erase[secure-erase]"] == outcomes(run)["verified_writes_at_depth[4KiB]"] == "pass"

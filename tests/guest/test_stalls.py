@@ -29,7 +29,11 @@ def test_it(drive, gate):
 @pytest.mark.timing
 @pytest.mark.parametrize(("drive", "code"), [("SLOWSATA", 1), ("SLOWNVME", 0)])
 def test_a_delayed_trim_stops_the_writes_on_sata_only(bench, drive, code):
-    run = bench.gate(drive, "'stalls::test_io_during_a_large_trim[writes]'", "stalls.after_trim=3s").wait()
+    unprepared = bench.write_test("""
+from ssdgate.suites import test_stalls as suite
+def test_it(drive, gate, policy): suite.test_io_during_a_large_trim(drive, gate, policy, "writes")
+""")
+    run = bench.gate(drive, unprepared, "stalls.after_trim=3s").wait()
     assert run.code == code, run.output
     test = run.test()
     assert test["figures"][0]["value"] == pytest.approx(2**23 / 2, rel=0.2)

@@ -1,0 +1,132 @@
+"""A policy whose limits lie a stated margin beyond what known-good runs measured."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from typing import Any
+
+from ssdgate.errors import Refused
+from ssdgate.policy import load
+from ssdgate.policy.model import FORMAT, entries
+from ssdgate.record.model import Check, Figure
+from ssdgate.record.stored import StoredRun
+from ssdgate.text import one_line
+from ssdgate.units import show
+
+_FLOOR_MARGIN, _SHARE_MARGIN, _CEILING_MARGIN = 0.2, 0.1, 0.5
+_LEAST_TIME_MARGIN_S = 0.05
+
+
+def _is_calibrated(name: str, known: dict[str, Any]) -> bool:
+    """A health counter that moved is a finding, never a reason to allow more."""
+    is_limit = name in known and name.rpartition(".")[2].startswith(("min_", "max_"))
+    return name.startswith("custom.") or (is_limit and not name.startswith("health."))
+
+
+def _require_known_good(run: StoredRun, first: StoredRun, known: dict[str, Any]) -> None:
+    def kind(stored: StoredRun) -> set[tuple[object, ...]]:
+        return {(drive.model, drive.capacity_bytes, drive.simulated) for drive in stored.record.drives}
+
+    if kind(run) != kind(first):
+        raise Refused(
+            f"{run.folder} and {first.folder} are of different models or capacities. Give one kind."
+        )
+    if not run.record.finished:
+        raise Refused(f"{run.folder} did not finish. Give runs that did.")
+    for test in run.record.tests:
+        if test.outcome in ("pass", "unsupported") or test.waived:
+            continue
+        broken = [check for check in test.checks if not check.passed]
+        by_limits = all(check.passed is False and _is_calibrated(check.name, known) for check in broken)
+        if not (broken and by_limits and len(test.reason.splitlines()) <= len(broken)):
+            cause = test.reason.partition("\n")[0]
+            raise Refused(f"{run.folder} is not known-good: {test.id}: {cause} Leave that run out.")
+
+
+def _settings(run: StoredRun, known: dict[str, Any]) -> dict[str, Any]:
+    return {
+        f"{table}.{key}": value
+        for table, keys in run.record.policy.items()
+        if isinstance(keys, dict)
+        for key, value in keys.items()
+        if f"{table}.{key}" in known
+    }
+
+
+def _written(value: Any, unit: str) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_written(each, unit) for each in value)}]"
+    if value is None or isinstance(value, str):
+        return json.dumps("none" if value is None else value, ensure_ascii=False)
+    number = f"{value:.12g}"
+    return number if unit in ("", "fraction") else f'"{number} {unit}"'
+
+
+def _limit(seen: Sequence[Check | Figure]) -> tuple[str, str]:
+    """The value, rounded away from what was measured, and the comment that explains it."""
+    values, unit = [each.value for each in seen if each.value is not None], seen[0].unit
+    if seen[0].op == ">=":
+        worst, margin = min(values), _SHARE_MARGIN if unit == "fraction" else _FLOOR_MARGIN
+        limit = Context(prec=3, rounding=ROUND_FLOOR).create_decimal(repr(max(0, worst * (1 - margin))))
+        how = f"less {margin:.0%}"
+    else:
+        worst = max(values)
+        room = max(worst * _CEILING_MARGIN, _LEAST_TIME_MARGIN_S * (unit == "s"))
+        limit = Context(prec=3, rounding=ROUND_CEILING).create_decimal(repr(max(0, worst + room)))
+        how = f"plus {_CEILING_MARGIN:.0%}" if room == worst * _CEILING_MARGIN else f"plus {show(room, 's')}"
+    bounded = min(1.0, float(limit)) if unit == "fraction" else float(limit)
+    return _written(bounded, unit), f"the worst of {len(values)} was {show(worst, unit)}; {how}"
+
+
+def _heading(runs: Sequence[StoredRun]) -> Iterator[str]:
+    yield "# Limits a margin beyond the worst that these runs measured:"
+    for run in runs:
+        for drive in run.record.drives:
+            facts = (
+                f"{drive.model}, firmware {drive.firmware}, {drive.serial}{' (simulated)' * drive.simulated}"
+            )
+            yield one_line(f"#   {run.folder}: {facts}")
+    yield from (f"format = {FORMAT}", f'extends = "{load.DEFAULT}"')
+
+
+def calibrate(runs: Sequence[StoredRun]) -> str:
+    known = entries(load.load())
+    settings = _settings(runs[0], known)
+    seen: dict[str, list[Check | Figure]] = defaultdict(list)
+    for run in runs:
+        _require_known_good(run, runs[0], known)
+        for key, value in _settings(run, known).items():
+            if value != settings.get(key) and not _is_calibrated(key, known):
+                raise Refused(f"{run.folder} and {runs[0].folder} differ in {key}. Give runs of one method.")
+        for test in run.record.tests:
+            # A waived failure is a known bug, not a measure of a good drive.
+            measured: list[Check | Figure] = [
+                *(check for check in test.checks if not check.waiver),
+                *test.figures,
+            ]
+            for each in measured:
+                if each.value is not None and each.op != "==" and _is_calibrated(each.name, known):
+                    seen[each.name].append(each)
+    if not seen:
+        raise Refused("these runs measured no limit. Give runs of the consistency or stalls suite.")
+
+    lines = {
+        key: (_written(value, known[key][1]), "as in the runs")
+        for key, value in settings.items()
+        if value != known[key][0]
+    }
+    lines |= {key: _limit(values) for key, values in seen.items()}
+    text, table = list(_heading(runs)), None
+    for key, (value, comment) in sorted(lines.items(), key=lambda line: line[0].rpartition(".")[::2]):
+        *home, name = (part if part.isidentifier() else _written(part, "") for part in key.split("."))
+        if home != table:
+            text += ["", f"[{'.'.join(table := home)}]"]
+        text.append(f"{f'{name} = {value}':<40}  # {comment}")
+    for waiver in runs[0].record.policy.get("waiver", []):
+        text += [
+            "",
+            "[[waiver]]",
+            *(f"{key} = {_written(value, '')}" for key, value in waiver.items() if value),
+        ]
+    return "\n".join([*text, ""])

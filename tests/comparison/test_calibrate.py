@@ -1,0 +1,49 @@
+import shutil
+
+from ssdgate.policy.load import load
+from tests.support import SMALL, broken_checks
+
+OWN = """
+    def test_own(drive, gate):
+        gate.at_most("custom.boot-up.max_read", drive.block_layer.time_read(0))
+"""
+
+
+def test_the_runs_pass_their_policy_and_a_worse_firmware_does_not(project):
+    project.write("test_own.py", OWN)
+    method = (
+        "--set=consistency.spare=0%",
+        "--set=consistency.duration=60s",
+        "--set=custom.boot-up.max_read=1s",
+    )
+    targets = ("consistency", "test_own.py")
+    # A limit that was set too high does not spoil a run.
+    good = project.gate(*targets, *method, "--set=consistency.min_iops=90000", out="a")
+    project.gate(*targets, *method, drive=f"{SMALL},seed=1", out="b").assert_verdict("pass")
+
+    assert project.ssdgate("calibrate", "a", "b", "--out", "ours.toml").code == 0
+    policy = load(str(project.folder / "ours.toml"))
+    assert (policy.consistency.duration, policy.consistency.spare) == (60, [0])
+    assert 0.75 < policy.consistency.min_iops / good.record["tests"][1]["metrics"]["min_iops"] <= 0.8
+    assert policy.consistency.max_stall == 0.05 and policy.consistency.min_consistency > 0.8
+    assert "the worst of 2 was" in (project.folder / "ours.toml").read_text()
+
+    project.gate(*targets, "--policy=ours.toml", out="again").assert_verdict("pass")
+    worse = project.gate("consistency", "--policy=ours.toml", drive="sim:active-gc,capacity=1GB", out="worse")
+    assert "consistency.min_iops" in broken_checks(worse.record["tests"][0])
+    project.ssdgate("calibrate", "a", "--out", "ours.toml").assert_refused("File exists")
+
+
+def test_runs_that_are_not_known_good_or_not_alike_are_refused(project):
+    project.gate("trim::test_one_block", drive=f"{SMALL},fault=trim-takes-neighbour", out="bad")
+    project.gate("trim::test_one_block", drive="sim:steady,capacity=2GB", out="other")
+    shutil.copytree(project.folder / "other", project.folder / "cut")
+    (project.folder / "cut/result.json").write_text('{"format": 1, "verd')
+    for folders, cause in (
+        (["bad"], "not known-good"),
+        (["other", "bad"], "different models or capacities"),
+        (["other"], "measured no limit"),
+        (["cut"], "not a whole record"),
+        (["nowhere"], "holds no result.json"),
+    ):
+        project.ssdgate("calibrate", *folders).assert_refused(cause)

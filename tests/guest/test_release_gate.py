@@ -1,0 +1,68 @@
+"""Comparison and the firmware plumbing, through the real kernel."""
+
+import re
+
+import pytest
+
+from ssdgate.protocol import firmware
+
+SHORT = (
+    *("consistency.duration=8s", "consistency.steady_from=1s", "consistency.spare=90%"),
+    *("consistency.min_drive_writes=0", "consistency.min_iops=100"),
+)
+
+
+@pytest.mark.timing
+def test_a_throttled_drive_is_a_regression_and_an_unchanged_one_is_not(bench, project):
+    baseline, unchanged = (bench.gate("GUESTNVME", "consistency", *SHORT).wait() for _ in range(2))
+    bench.guest.storage("GUESTNVME").throttle(400)
+    try:
+        throttled = bench.gate("GUESTNVME", "consistency", *SHORT).wait()
+    finally:
+        bench.guest.storage("GUESTNVME").throttle(None)
+    assert [run.code for run in (baseline, unchanged, throttled)] == [0, 0, 0], throttled.output
+
+    slower = project.ssdgate("compare", "--baseline", str(baseline.folder), str(throttled.folder))
+    assert slower.code == 1, slower.stdout + slower.stderr
+    # The emulated CPU sets the pace of an unthrottled run, which leaves its rates inconclusive.
+    same = project.ssdgate("compare", "--baseline", str(baseline.folder), str(unchanged.folder))
+    assert same.code in (0, 3), same.stdout + same.stderr
+
+
+def test_a_drive_that_leaves_its_bus_is_found_again_by_its_serial(bench, serial):
+    own = bench.write_test("""
+def test_comes_back(drive, gate, stamps):
+    stamps.write(drive.blocks(7))
+    with drive._channel.allowed_to_leave(100):
+        while True:
+            drive.flush()
+            drive.sleep(0.2)
+    gate.none_of("kept", stamps.mismatches())
+    assert drive.run(RandomRead(duration=1), judged=False).read_bytes
+""")
+    run = bench.gate(serial, own).wait_for("idle")
+    bench.guest.remove(serial)
+    bench.guest.run("sleep 2")
+    bench.guest.rescan()
+    assert run.wait().code == 0, run.output
+    assert "came back" in run.test()["notes"][0]
+
+
+def test_nvme_cli_sends_the_same_firmware_commands(bench):
+    """QEMU refuses them, which does no harm."""
+    node, trace = bench.guest.node("GUESTNVME"), "/sys/kernel/tracing"
+    done = bench.guest.run(f"""
+        mountpoint -q {trace} || mount -t tracefs none {trace}
+        head -c 8192 /dev/zero > /run/fw.bin
+        echo > {trace}/trace; echo 1 > {trace}/events/nvme/nvme_setup_cmd/enable
+        nvme fw-download {node} --fw=/run/fw.bin --xfer=8192 --offset=1024
+        nvme fw-commit {node} --slot=0 --action=1; nvme fw-commit {node} --slot=0 --action=3
+        echo 0 > {trace}/events/nvme/nvme_setup_cmd/enable; cat {trace}/trace
+    """)
+    traced = re.findall(r"nvme_admin_(?:download_fw|activate_fw) cdw10=((?:\w\w ){8})", done.output)
+    ours = [
+        firmware.nvme_download(4096, bytes(8192)),
+        *(firmware.nvme_commit(0, how) for how in firmware.Commit),
+    ]
+    words = [(command.cdw10 | command.cdw11 << 32).to_bytes(8, "little") for command in ours]
+    assert [bytes.fromhex(each) for each in traced][-3:] == words, done.output
