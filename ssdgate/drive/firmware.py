@@ -90,7 +90,10 @@ def _activate(channel: Channel, side: Side, command: Command) -> str | None:
     with channel.allowed_to_leave(deadline_s):
         reply = channel.send(command, deadline_s, check=False)
         reset = firmware.RESET_NEEDED.get(reply.status) if is_nvme else None
-        _require_accepted(command, reply, bool(reset))
+        if not reset:
+            _require_accepted(command, reply)
+        if reply.registers and reply.registers.count & 0xFF == firmware.MICROCODE_WANTS_MORE:
+            raise DriveFailure("the drive has the whole image, and wants more: the image is cut short")
         if is_nvme and not side.firmware_rules.activates_at_once:
             reset = reset or "controller reset"
     if reset:
@@ -100,11 +103,9 @@ def _activate(channel: Channel, side: Side, command: Command) -> str | None:
     return reset
 
 
-def _require_accepted(command: Command, reply: Reply, needs_reset: bool = False) -> None:
-    if not (reply.ok or needs_reset):
+def _require_accepted(command: Command, reply: Reply) -> None:
+    if not reply.ok:
         raise CommandFailed(f"the drive rejected {command.name!r}: {reply.words}", reply)
-    if reply.registers and reply.registers.count & 0xFF == firmware.MICROCODE_WANTS_MORE:
-        raise DriveFailure("the drive has the whole image, and wants more: the image is cut short")
 
 
 def _send(channel: Channel, side: Side, image: Image) -> tuple[str | None, float]:
@@ -118,8 +119,9 @@ def _send(channel: Channel, side: Side, image: Image) -> tuple[str | None, float
         )
     channel.show_progress("firmware download", None, None)
     for command in commands[:-1]:
-        # A rejected part raises, so nothing is ever committed after one.
-        channel.send(command, channel.deadlines.firmware)
+        # A rejected part raises, so nothing is ever committed after one. Unchecked, so that its
+        # entry in the error log is not held against a drive that rejects a damaged image early.
+        _require_accepted(command, channel.send(command, channel.deadlines.firmware, check=False))
     channel.show_progress("firmware activation", None, None)
     began = channel.backend.now()
     reset = _activate(channel, side, commands[-1])

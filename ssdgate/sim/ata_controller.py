@@ -9,6 +9,7 @@ from ssdgate.protocol.ata import SECTOR, Op, TaskFile, task_file
 from ssdgate.protocol.commands import AtaCommand, Reply
 from ssdgate.sim import ata_pages
 from ssdgate.sim.device import ZEROES, Device
+from ssdgate.sim.firmware import SEGMENT_BYTES
 from ssdgate.sim.spec import BLOCK_SIZE
 
 _GOOD, _CHECK_CONDITION = 0, 2
@@ -22,6 +23,7 @@ _SMART_KEY = 0xC24F
 _CRYPTO, _BLOCK, _OVERWRITE = 0x11, 0x12, 0x14
 _SANITIZE_SIGNATURES = {_CRYPTO: b"Cryp", _BLOCK: b"BkEr", _OVERWRITE: b"OW"}
 _SANITIZE_FAILED, _SANITIZE_UNSUPPORTED, _SANITIZE_FROZEN = 1, 2, 3
+_SEGMENTED, _WANTS_MORE, _APPLIED = 3, 1, 2
 _ENHANCED_ERASE_PATTERN = b"\xa5"
 
 
@@ -152,6 +154,20 @@ def _sanitize(device: Device, registers: TaskFile, command: AtaCommand) -> TaskF
     return replace(registers, count=flags, lba=progress)
 
 
+def _download_microcode(device: Device, registers: TaskFile, command: AtaCommand) -> TaskFile:
+    """An image does not state its length, so a segment shorter than the largest ends it."""
+    length = SECTOR * (registers.count & 0xFF | (registers.lba & 0xFF) << 8)
+    _require(registers.features == _SEGMENTED and not device.security.locked)
+    _require(0 < length == len(command.payload) <= SEGMENT_BYTES)
+    _require(device.slot.receive(SECTOR * (registers.lba >> 8 & 0xFFFF), command.payload))
+    if length == SEGMENT_BYTES:
+        return replace(registers, count=_WANTS_MORE)
+    image = device.slot.take_image()
+    _require(image and device.slot.commit(image))
+    device.activate()
+    return replace(registers, count=_APPLIED)
+
+
 # Each returns its data, or the registers where it changes them.
 _HANDLERS: dict[int, Callable[[Device, TaskFile, AtaCommand], bytes | TaskFile | None]] = {
     Op.IDENTIFY: _identify,
@@ -170,6 +186,7 @@ _HANDLERS: dict[int, Callable[[Device, TaskFile, AtaCommand], bytes | TaskFile |
     Op.SECURITY_ERASE_PREPARE: _erase_prepare,
     Op.SECURITY_ERASE_UNIT: _erase_unit,
     Op.SANITIZE: _sanitize,
+    Op.DOWNLOAD_MICROCODE: _download_microcode,
 }
 
 

@@ -5,6 +5,7 @@ import struct
 from ssdgate.protocol.ata import SECTOR
 from ssdgate.sim.counters import TEMPERATURE_LIMIT_C
 from ssdgate.sim.device import Device
+from ssdgate.sim.firmware import SEGMENT_BYTES
 from ssdgate.sim.profiles import MODEL
 from ssdgate.sim.spec import BLOCK_SIZE
 
@@ -32,15 +33,18 @@ def identify(device: Device) -> bytes:
         80: 1 << 10,  # ACS-3
         82: 1 << 5 | 1 << 1 | 1,  # write cache, Security, SMART
         85: device.write_cache << 5 | bool(device.security.password) << 1 | 1,
-        83: 1 << 14 | 0b11 << 12 | 1 << 10,  # both flushes, 48-bit addresses
-        86: 0b11 << 12 | 1 << 10,
+        83: 1 << 14 | 0b11 << 12 | 1 << 10 | 1,  # both flushes, 48-bit addresses, microcode
+        86: 1 << 15 | 0b11 << 12 | 1 << 10 | 1,  # and words 119 and 120 are valid
         **dict.fromkeys((84, 87), 1 << 14 | 1 << 8 | 0b11 << 5 | 0b11),  # WWN, FUA, logs, self-test
         **dict.fromkeys((89, 90), 1),  # either erase takes up to two minutes
         105: TRIM_PAYLOAD_SECTORS,
         106: 1 << 14,  # 512-byte sectors
+        **dict.fromkeys((119, 120), 1 << 14 | 1 << 4),  # segmented microcode
         128: device.security.word,
         169: 1,  # TRIM
         217: 1,  # does not rotate
+        234: 1,  # the least and the most sectors of a segment
+        235: SEGMENT_BYTES // SECTOR,
         255: 0xA5,  # a checksum follows
     }
     for word, value in words.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ssdgate.analysis.trace import Trace
 from ssdgate.backend import Address
-from ssdgate.errors import BenchError, DriveFailure, DriveLost, Refused
+from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, Refused
 from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand, Reply, host_error
 from ssdgate.sim import ata_controller, nvme_controller, smartctl
 from ssdgate.sim.device import Device
@@ -42,6 +42,8 @@ class SimRunning:
                 raise DriveLost(
                     f"{self._flow.load.name}: no I/O completed for {show(self._no_progress_s, 's')}."
                 )
+        if self._flow.cut_off:
+            raise DriveFailure(f"{self._flow.load.name}: its I/O failed when the drive left its bus.")
         if (lba := self._flow.wrong_lba) is not None:
             raise DriveFailure(f"{self._flow.load.name}: wrong data was read back at LBA {lba}.")
         return self._flow.ended
@@ -92,15 +94,22 @@ class SimBackend:
         return self._timed("reset", self._device.reset, timeout_s)
 
     def reattach(self, timeout_s: float) -> None:
-        away_s = max(0.0, self._device.back_at_s - self.now())
+        away_s = max(0.0, (self._device.back_at_s or 0) - self.now())
         self.sleep(min(away_s, timeout_s))
         if away_s > timeout_s:
             raise DriveLost(f"{self.address.serial} did not come back within {show(timeout_s, 's')}.")
+        self._device.back_at_s = None
+
+    def _require_present(self, name: str) -> None:
+        if self._device.back_at_s is not None:
+            raise DriveVanished(f"{name}: the drive has left its bus.")
 
     def _timed(self, name: str, act: Callable[[], Reply | None], timeout_s: float) -> Reply:
+        self._require_present(name)
         start_s = self.now()
         self.sleep(_COMMAND_OVERHEAD_S)
         reply = (None if self._device.hung else act()) or Reply(True, "success")
+        self._require_present(name)
         if self._device.hung:
             self.sleep(timeout_s)
         if self.now() - start_s > timeout_s:
@@ -142,6 +151,7 @@ class SimBackend:
         return smartctl.report(self._device, self.address.node)
 
     def start(self, load: Load, folder: Path, no_progress_s: float) -> SimRunning:
+        self._require_present(load.name)
         return SimRunning(self._device, load, no_progress_s)
 
     def mounted(self, timeout_s: float) -> AbstractContextManager[None]:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from ssdgate.errors import BenchError, DriveFailure
 from ssdgate.sim.counters import Counters
+from ssdgate.sim.firmware import Slot
 from ssdgate.sim.flash import Flash
 from ssdgate.sim.flow import READ_LATENCY_S, WRITE_LATENCY_S, Flow
 from ssdgate.sim.media import Media, Range
@@ -24,6 +25,7 @@ _ERASE_S, _SANITIZE_S, _FLUSH_S, _RESET_S = 2.0, 10.0, 0.5e-3, 0.5
 _OVERWRITE_BYTES_PER_S = 1000e6
 _RESUME_S, _BLOCKING_LOG_S = 1e-3, 0.3
 _DEEP_SLEEP_AFTER_S, _SLOW_WAKE_S = 10.0, 0.8
+_AWAY_S = {"leaves-bus": 5.0, "never-returns": math.inf}
 _RATED_CYCLES = 3000
 _RESET_LINES = {"nvme": "nvme nvme0: resetting controller", "sata": "ata1: hard resetting link"}
 
@@ -57,8 +59,9 @@ class Device:
         self.sanitize, self.self_test = Task(), Task()
         self.write_cache = True
         self.hung = False
-        self.back_at_s = 0.0
-        """Until then the drive is off its bus."""
+        self.slot = Slot(spec.fault)
+        self.back_at_s: float | None = None
+        """Set once the drive has left its bus, until the host has found it again."""
         self.kernel_log: list[tuple[float, str]] = []
         self.flash = Flash(self.profile, spec.capacity, spec.seed)
         self._link_bytes_per_s = _LINK_BYTES_PER_S[spec.interface]
@@ -166,6 +169,29 @@ class Device:
         self.counters.note_reset()
         if self.fault == "lost-at-reset":
             self._media.lose_last_write()
+        if self.fault != "needs-power-cycle":
+            self.activate()
+
+    def activate(self) -> None:
+        """Runs the committed firmware, if there is one."""
+        image, self.slot.waiting = self.slot.waiting, None
+        if not image:
+            return
+        self._stop(self.slot.activation_s)
+        if self.fault != "keeps-old-firmware":
+            self.profile = image
+            self.flash.boot(image)
+        if self.fault == "update-loses-data":
+            self._media.erase(ZEROES)
+        if self.fault == "update-loses-counters":
+            self.counters = Counters(self.fault)
+        if self._flow:
+            self._flow.retune()
+        if self.fault in _AWAY_S:
+            self.back_at_s = self.now_s + _AWAY_S[self.fault]
+            if self._flow:
+                self._flow.cut_off = True
+                self.drop_load()
 
     def erase(self, pattern: bytes | None) -> None:
         """Leaves the pattern in every block. None is a crypto erase."""

@@ -52,6 +52,22 @@ FAULTS = {
     "smart-blocks-io": Fault("each read of the SMART data stops all I/O for 300 ms"),
     "trim-frees-nothing": Fault("trimmed blocks read as zeroes, but cleaning still copies them"),
     "no-idle-cleaning": Fault("the drive does not clean while it is idle"),
+    # Firmware
+    "chunk-rejected": Fault("the second part of a download is rejected"),
+    "activates-at-reset": Fault("the drive says that it activates firmware only at a reset", "nvme"),
+    "needs-reset": Fault("a commit asks for a controller reset", "nvme"),
+    "needs-power-cycle": Fault(
+        "a commit asks for a conventional reset, and a controller reset will not do", "nvme"
+    ),
+    "leaves-bus": Fault("an activation takes the drive off its bus for 5 s, which fails a running workload"),
+    "never-returns": Fault("an activation takes the drive off its bus for good"),
+    "keeps-old-firmware": Fault("an update reports success, and the old firmware runs on"),
+    "update-loses-data": Fault("an activation loses all data"),
+    "update-loses-counters": Fault("an activation clears the SMART counters"),
+    "activation-slow": Fault("an activation stops I/O for 15 s, within an MTFA of 20 s"),
+    "activation-past-mtfa": Fault("an activation stops I/O for 3 s, with an MTFA of 2 s", "nvme"),
+    "damage-accepted": Fault("an image's padding is not checked"),
+    "downgrade-refused": Fault("a revision that sorts before the last one flashed is refused"),
     # Health
     "counters-high": Fault("the bytes written and read count double"),
     "counters-low": Fault("the bytes written and read count half"),

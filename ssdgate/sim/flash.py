@@ -20,20 +20,25 @@ _MAP_BYTES_PER_S = 800e6
 
 class Flash:
     def __init__(self, profile: Profile, capacity: int, seed: int) -> None:
-        self.profile = profile
         self.speed = random.Random(f"sample {seed}").uniform(0.99, 1.01)
         self.stop_left_s = 0.0
         """No I/O completes for this long."""
         self.programmed_bytes = 0.0
-        self.until_flush_s = profile.map_flush_period_s
         self._flush_s = capacity * _MAP_SHARE / (_MAP_BYTES_PER_S * self.speed)
-        self._seed = seed
+        self._seed, self._capacity = seed, capacity
         self._page_bytes = capacity / PAGES
-        self._backlog_limit = profile.backlog_share * capacity
         self._pattern = (range(PAGES), False)
         self._cursor = 0
         self._rng = np.random.default_rng(seed)
         self.erase()
+        self.boot(profile)
+
+    def boot(self, profile: Profile) -> None:
+        """A new firmware inherits the map and the backlog."""
+        self.profile = profile
+        self.until_flush_s = profile.map_flush_period_s
+        self._backlog_limit = profile.backlog_share * self._capacity
+        self._low_mark_bytes = math.inf
 
     def erase(self) -> None:
         self._map = PageMap()

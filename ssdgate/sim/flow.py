@@ -18,6 +18,8 @@ class Flow:
         self.load = load
         self.recorder = Recorder(load)
         self.ended = False
+        self.cut_off = False
+        """The drive left its bus under it."""
         self.wrong_lba: int | None = None
         """What a verified load found."""
         self.last_issue_s = math.inf if load.duration_s is None else load.duration_s
@@ -30,7 +32,14 @@ class Flow:
         self._mix(load.read_share)
 
     def _mix(self, reads: float) -> None:
-        load, flash = self.load, self._flash
+        self._reads = reads
+        self.retune()
+        if reads < 1:
+            self._flash.begin(self.load)
+
+    def retune(self) -> None:
+        """To the firmware that now runs."""
+        load, flash, reads = self.load, self._flash, self._reads
         size, writes = load.block_size, 1 - reads
         # A random write rewrites every mapping unit that it touches; sequential ones are gathered.
         flash_size = math.ceil(size / _MAPPING_UNIT) * _MAPPING_UNIT if load.random else size
@@ -40,8 +49,6 @@ class Flow:
         self._flash_bytes_per_io = writes * flash_size
         self._busy_s = max(reads * read_s + writes * write_s, link_s) / flash.speed
         self._alone_s = (reads * READ_LATENCY_S + writes * WRITE_LATENCY_S + link_s) / flash.speed
-        if writes:
-            flash.begin(load)
 
     def advance(self, seconds: float) -> float:
         """Run for that long, or to the end. Returns the time taken."""

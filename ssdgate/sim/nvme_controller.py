@@ -9,10 +9,15 @@ from ssdgate.protocol.nvme import ALL_NAMESPACES, PAGE, WRITE_CACHE_FEATURE, Adm
 from ssdgate.protocol.nvme_status import Status
 from ssdgate.sim import nvme_pages
 from ssdgate.sim.device import ZEROES, Device
+from ssdgate.sim.firmware import GRANULE_BYTES
 from ssdgate.sim.spec import BLOCK_SIZE
 
 NAMESPACE = 1
 _DO_NOT_RETRY = 0x4000
+_RESET_NEEDED = {
+    "needs-reset": Status.FIRMWARE_NEEDS_CONTROLLER_RESET,
+    "needs-power-cycle": Status.FIRMWARE_NEEDS_CONVENTIONAL_RESET,
+}
 
 
 class _Rejected(Exception):
@@ -84,6 +89,27 @@ def _self_test(device: Device, command: NvmeCommand) -> None:
     device.start_self_test(command.cdw10 & 0xF)
 
 
+def _download(device: Device, command: NvmeCommand) -> None:
+    """A short part can only be the last, since the next one's offset would be off the granule."""
+    length, offset = 4 * (command.cdw10 + 1), 4 * command.cdw11
+    _require(length <= PAGE << nvme_pages.MAX_TRANSFER_EXPONENT and offset % GRANULE_BYTES == 0)
+    _require(len(command.payload) >= length, Status.DATA_TRANSFER_ERROR)
+    _require(device.slot.receive(offset, command.payload[:length]), Status.OVERLAPPING_RANGE)
+
+
+def _commit(device: Device, command: NvmeCommand) -> None:
+    slot, action = command.cdw10 & 0b111, command.cdw10 >> 3 & 0b111
+    _require(action == 1 or (action == 3 and device.fault != "activates-at-reset"))
+    _require(slot <= 1, Status.INVALID_FIRMWARE_SLOT)
+    if not (image := device.slot.take_image()):
+        raise _Rejected(Status.INVALID_FIRMWARE_IMAGE)
+    _require(device.slot.commit(image), Status.FIRMWARE_ACTIVATION_PROHIBITED)
+    if device.fault in _RESET_NEEDED:
+        raise _Rejected(_RESET_NEEDED[device.fault])
+    if action == 3:
+        device.activate()
+
+
 def _get_feature(device: Device, command: NvmeCommand) -> int:
     _require(command.cdw10 & 0xFF == WRITE_CACHE_FEATURE)
     return int(device.write_cache)
@@ -143,6 +169,8 @@ _ADMIN: _Handlers = {
     Admin.GET_FEATURES: _get_feature,
     Admin.SET_FEATURES: _set_feature,
     Admin.SELF_TEST: _self_test,
+    Admin.FIRMWARE_DOWNLOAD: _download,
+    Admin.FIRMWARE_COMMIT: _commit,
     Admin.FORMAT: _format,
     Admin.SANITIZE: _sanitize,
 }

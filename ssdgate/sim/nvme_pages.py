@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ssdgate.protocol.nvme import PAGE, Log
 from ssdgate.sim.counters import ERROR_LOG_ENTRIES, SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C
 from ssdgate.sim.device import EXTENDED_SELF_TEST_S, Device
+from ssdgate.sim.firmware import GRANULE_BYTES
 from ssdgate.sim.profiles import MODEL
 
 MAX_TRANSFER_EXPONENT = 9
@@ -28,13 +29,15 @@ def controller(device: Device) -> bytes:
         64: device.profile.revision.ljust(8).encode(),
         77: MAX_TRANSFER_EXPONENT,
         80: 0x2_00_00,  # version 2.0.0
-        256: 1 << 4 | 1 << 1,  # OACS: self-test, Format
-        260: 1 << 1,  # one firmware slot
+        256: 1 << 4 | 1 << 2 | 1 << 1,  # OACS: self-test, firmware, Format
+        260: (device.fault != "activates-at-reset") << 4 | 1 << 1,  # FRMW: activates at once; one slot
         261: 1 << 3 | 1 << 2,  # LPA: telemetry, log offsets
         262: ERROR_LOG_ENTRIES - 1,
         266: 273 + TEMPERATURE_LIMIT_C,
         268: 273 + 85,  # critical temperature
+        270: round(10 * device.slot.promised_s),  # MTFA
         316: EXTENDED_SELF_TEST_S // 60,
+        319: GRANULE_BYTES // 4096,  # FWUG
         328: 0b111,  # SANICAP: overwrite, block, crypto
         516: 1,  # namespaces
         520: 1 << 3 | 1 << 2,  # ONCS: Write Zeroes, Dataset Management
@@ -86,7 +89,8 @@ def _errors(device: Device) -> bytes:
 
 
 def _firmware_slots(device: Device) -> bytes:
-    return page(512, {0: 1, 8: device.profile.revision.ljust(8).encode()})
+    waiting = device.slot.waiting
+    return page(512, {0: bool(waiting) << 4 | 1, 8: (waiting or device.profile).revision.ljust(8).encode()})
 
 
 def _self_test(device: Device) -> bytes:

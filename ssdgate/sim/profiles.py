@@ -54,4 +54,8 @@ PROFILES = {
     ),
     "hitching": replace(_STEADY, revision="HITCHING", map_flush_period_s=20),
     "slow-trim": replace(_STEADY, revision="SLOWTRIM", trim_bytes_per_s=4e9, trim_blocks_io=True),
+    "hitching-slow-trim": replace(
+        _STEADY, revision="HITCHTRM", map_flush_period_s=20, trim_bytes_per_s=4e9, trim_blocks_io=True
+    ),
+    "swinging-gc": replace(_STEADY, revision="SWINGGC", swing=Swing(0.2, 6, 400e6)),
 }

@@ -47,9 +47,13 @@ def update_and_hold(drive: Drive, gate: Gate, image: Image | None) -> Update:
 
 def flash_candidate(drive: Drive, gate: Gate, firmware: Firmware) -> None:
     """The run's first step. Unless it shows that the candidate runs, no test follows."""
-    update = update_and_hold(drive, gate, firmware.candidate)
-    drive.note(f"{update.image} (SHA-256 {update.sha256}): {update.before} became {update.after}.")
-    unchanged = update.after == update.before != firmware.expected
+    if image := firmware.candidate:
+        # First, so that a failed update names its image too.
+        drive.note(f"{image.name} has the SHA-256 {image.sha256}.")
+    update = update_and_hold(drive, gate, image)
+    drive.note(f"The drive ran {update.before} before the update, and {update.after} after it.")
+    unchanged = update.after == update.before
+    # Even where that revision is the expected one: two builds can share it.
     if unchanged and update.reset in ("conventional reset", "subsystem reset"):
         raise NotRun(
             f"reset required: the image is committed; the drive runs {update.after} until a {update.reset}. "

@@ -1,0 +1,47 @@
+"""The one firmware slot of a simulated drive, and the images that it takes."""
+
+import re
+from dataclasses import replace
+
+from ssdgate.sim.profiles import PROFILES, Profile
+
+GRANULE_BYTES, SEGMENT_BYTES = 16 * 1024, 32 * 1024
+_TEXT = re.compile(rb'profile = "([a-z0-9-]+)"\nrevision = "([!#-~]{1,8})"\n?')
+# How long I/O stops, and the longest that the drive promises (MTFA).
+_ACTIVATION_S = {"activation-slow": (15.0, 20.0), "activation-past-mtfa": (3.0, 2.0)}
+
+
+class Slot:
+    def __init__(self, fault: str) -> None:
+        self._fault = fault
+        self.activation_s, self.promised_s = _ACTIVATION_S.get(fault, (0.8, 2.0))
+        self.waiting: Profile | None = None
+        """Committed, and not yet running."""
+        self._received = bytearray()
+        self._last_revision = ""
+
+    def receive(self, offset: int, chunk: bytes) -> bool:
+        """Parts come in order; offset 0 starts again. False if this one is rejected."""
+        if not offset:
+            self._received.clear()
+        if offset != len(self._received) or (offset and self._fault == "chunk-rejected"):
+            return False
+        self._received += chunk
+        return True
+
+    def take_image(self) -> Profile | None:
+        """What has been received, or None if that is invalid."""
+        image, self._received = bytes(self._received), bytearray()
+        found = _TEXT.match(image)
+        if not found or (name := found[1].decode()) not in PROFILES:
+            return None
+        if image[found.end() :].strip(b"\0") and self._fault != "damage-accepted":
+            return None
+        return replace(PROFILES[name], revision=found[2].decode())
+
+    def commit(self, image: Profile) -> bool:
+        """False if the drive prohibits it."""
+        if self._fault == "downgrade-refused" and image.revision < self._last_revision:
+            return False
+        self.waiting, self._last_revision = image, image.revision
+        return True
