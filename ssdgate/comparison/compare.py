@@ -1,16 +1,101 @@
 """Is this build worse than the baseline, and where?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+from ssdgate.comparison.change import change_of
+from ssdgate.comparison.comparable import bench_warnings, require_comparable
+from ssdgate.comparison.measures import Metric, Sample, metrics_of
+from ssdgate.comparison.outcomes import answered, outcome_change
 from ssdgate.policy.model import Tolerances
-from ssdgate.record.model import RunComparison, RunRecord
+from ssdgate.record.model import Change, RunComparison, RunRecord, TestResult, Verdict
 from ssdgate.record.stored import StoredRun
 
+__all__ = ["compare", "require_comparable"]
 
-def require_comparable(baselines: Sequence[StoredRun], candidate: RunRecord) -> None:
-    """Raises Refused with the difference. It also takes the record of a run that has yet to start."""
-    raise NotImplementedError
+_FIRMWARE = "firmware::"
+_FLASH = "firmware::flash"
+
+
+@dataclass(frozen=True)
+class _Pairing:
+    name: str
+    outcome: Change | None
+    metrics: list[Metric]
+    measured: bool
+
+
+def _needs_a_flash(name: str, candidate: RunRecord) -> bool:
+    flashed = any(test.id == _FLASH for test in candidate.tests)
+    return name.startswith(_FIRMWARE) and (not flashed or name in candidate.left_out)
+
+
+def _has_values(test: TestResult) -> bool:
+    """A test that the host's pace left inconclusive still gives a lower bound."""
+    return answered(test) or any(each.judged and each.host_paced for each in test.workloads)
+
+
+def _pairings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iterator[_Pairing]:
+    record = candidate.record
+    earlier = [Sample(run, test) for run in baselines for test in run.record.tests]
+    for drive in record.drives:
+        own = {test.id: test for test in record.tests if test.drive == drive.serial}
+        for test_id in dict.fromkeys([*own, *(sample.test.id for sample in earlier)]):
+            if (new := own.get(test_id)) is None and _needs_a_flash(test_id, record):
+                continue
+            name = f"{test_id} on {drive.serial}" if len(record.drives) > 1 else test_id
+            olds = [sample for sample in earlier if sample.test.id == test_id]
+            usable = [old for old in olds if _has_values(old.test)]
+            metrics = list(metrics_of(usable, Sample(candidate, new))) if new and _has_values(new) else []
+            measured = bool(new and new.measured and answered(new))
+            yield _Pairing(name, outcome_change(name, [old.test for old in olds], new), metrics, measured)
+
+
+def _name(changes: Sequence[Change]) -> str:
+    first = changes[0]
+    what = first.detail if first.metric == "outcome" else first.metric
+    if first.outcome == "inconclusive" and first.metric != "outcome":
+        what += f": {first.detail}"
+    return f"{first.test} ({what})" + f" and {len(changes) - 1} more" * (len(changes) > 1)
+
+
+def _verdict(changes: Sequence[Change], compared: bool) -> tuple[Verdict, str]:
+    if regressed := [change for change in changes if change.outcome == "regressed"]:
+        return "fail", f"regressed against the baseline: {_name(regressed)}"
+    if unknown := [change for change in changes if change.outcome == "inconclusive"]:
+        return "inconclusive", f"not comparable with the baseline: {_name(unknown)}"
+    if not compared:
+        return "inconclusive", "nothing could be compared: the runs share no measured test"
+    improved = sum(change.outcome == "improved" for change in changes)
+    return "pass", f"no regression: {len(changes) - improved} unchanged, {improved} improved"
+
+
+def _warnings(pairings: Sequence[_Pairing]) -> Iterator[str]:
+    if new := [each.name for each in pairings if each.measured and not (each.outcome or each.metrics)]:
+        yield f"the baseline did not measure {new[0]}" + f" and {len(new) - 1} more" * (len(new) > 1)
+    for metric in (metric for pairing in pairings for metric in pairing.metrics):
+        for source in filter(None, (measure.source for measure in (*metric.baselines, metric.candidate))):
+            run = source.sample.run
+            if metric.name.endswith("mean_iops") and not run.evidence(
+                source.sample.test, source.workload.trace
+            ):
+                yield f"traces are missing from {run.folder}, so the noise within that run is left out"
 
 
 def compare(baselines: Sequence[StoredRun], candidate: StoredRun, tolerances: Tolerances) -> RunComparison:
-    raise NotImplementedError
+    """It reads neither the candidate's verdict nor whether it finished: a run settles those afterwards."""
+    require_comparable(baselines, candidate.record)
+    pairings = list(_pairings(baselines, candidate))
+    among = sum(len(pairing.metrics) for pairing in pairings)
+    changes: list[Change] = []
+    for pairing in pairings:
+        changes += [pairing.outcome] if pairing.outcome else []
+        changes += [change_of(pairing.name, metric, tolerances, among) for metric in pairing.metrics]
+    verdict, reason = _verdict(changes, any(each.measured and each.outcome for each in pairings))
+    return RunComparison(
+        verdict=verdict,
+        reason=reason,
+        baselines=[str(baseline.folder) for baseline in baselines],
+        changes=changes,
+        warnings=list(dict.fromkeys([*bench_warnings(baselines, candidate), *_warnings(pairings)])),
+    )

@@ -1,0 +1,69 @@
+"""False alarms between equal firmwares, and catches of a 10 % loss, over pairs of simulated samples."""
+
+import importlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from ssdgate.comparison.compare import compare
+from ssdgate.drive.guard import Permissions
+from ssdgate.policy.load import load
+from ssdgate.policy.model import Policy, resolved
+from ssdgate.record.model import RunRecord, TestResult
+from ssdgate.record.stored import StoredRun
+from ssdgate.station.station import Station
+from ssdgate.station.trial import Trial
+
+PAIRS = 100
+CAPACITY = "8GB"
+SETTINGS = ("consistency.duration=200s", "consistency.steady_from=140s")
+_TEST = "consistency::test_sustained_random_write[spare=0%]"
+
+
+def run(folder: Path, profile: str, seed: int, policy: Policy) -> StoredRun:
+    """The suite's own test, without the cost of a process."""
+    suite = importlib.import_module("ssdgate.suites.test_consistency")
+    name = f"sim:{profile},capacity={CAPACITY},seed={seed}"
+    with closing(Station(name, Permissions(), policy, seed, folder)) as station:
+        drive = station.describe()
+        trial = Trial(station, TestResult(id=_TEST, suite="consistency", drive=drive.serial), (), "erased")
+        suite.test_sustained_random_write(trial.begin(), trial.gate, policy, spare=0)
+        trial.end_body()
+        trial.end()
+        record = RunRecord(
+            finished=True,
+            seed=seed,
+            started="",
+            version="",
+            policy=resolved(policy),
+            bench=station.bench,
+            drives=[drive],
+            tests=[trial.conclude()],
+        )
+    return StoredRun(folder, record)
+
+
+def measure(small: bool) -> Iterator[str]:
+    pairs, policy = 2 if small else PAIRS, load(None, SETTINGS)
+    flagged = {"steady": 0, "steady-slower": 0}
+    shifts: dict[str, list[float]] = {profile: [] for profile in flagged}
+    with tempfile.TemporaryDirectory() as temporary:
+        for pair in range(1, pairs + 1):
+            folder = Path(temporary, str(pair))
+            baseline = run(folder / "baseline", "steady", pair, policy)
+            for profile in flagged:
+                candidate = run(folder / profile, profile, PAIRS + pair, policy)
+                found = compare([baseline], candidate, policy.compare)
+                if found.verdict == "inconclusive":
+                    raise RuntimeError(f"pair {pair}, {profile}: {found.reason}")
+                (mean,) = (change for change in found.changes if change.metric == "mean_iops")
+                # Any regression is a false alarm; only the right one is a catch.
+                hit = found.verdict == "fail" if profile == "steady" else mean.outcome == "regressed"
+                flagged[profile] += hit
+                shifts[profile].append(mean.change or 0)
+            shutil.rmtree(folder)
+    for profile, label in (("steady", "false alarms"), ("steady-slower", "catches of a 10 % loss")):
+        moved = f"mean IOPS moved by {min(shifts[profile]):+.1%} to {max(shifts[profile]):+.1%}"
+        yield f"{label}: {flagged[profile]} of {pairs}; {moved}"

@@ -1,0 +1,118 @@
+"""Whether two runs measured the same thing, and what else differs between them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from ssdgate.errors import Refused
+from ssdgate.record.model import RunRecord, TestResult
+from ssdgate.record.stored import StoredRun
+
+_DRIVE_FIELDS = ("model", "capacity_bytes", "interface", "block_size")
+# Not the seed, nor the offset, which a test may draw from it.
+_LOAD_FIELDS = (
+    "random",
+    "read_share",
+    "block_size",
+    "queue_depth",
+    "jobs",
+    "span",
+    "duration_s",
+    "total_bytes",
+    "rate_iops",
+    "verify",
+    "fio_job",
+)
+_SHAPING_KEYS = {
+    "consistency": ("duration", "steady_from", "min_drive_writes", "spare", "jobs"),
+    "stalls": ("duration", "trim_size", "delete_size", "after_trim", "wear_down", "idle", "idle_gaps"),
+    "integrity": ("verify_size",),
+    "firmware": ("around_activation",),
+}
+_SHOWN = 3
+
+
+def _differs(what: str, before: object, after: object) -> str:
+    return f"{what} is {before!r} in the baseline and {after!r} in the candidate"
+
+
+def _drives(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
+    for old, new in product(baseline.drives, candidate.drives):
+        if old.simulated != new.simulated:
+            kinds = ("simulated", "real") if old.simulated else ("real", "simulated")
+            yield "the baseline's drive is {} and the candidate's is {}".format(*kinds)
+        for field in _DRIVE_FIELDS:
+            before, after = getattr(old, field), getattr(new, field)
+            # A drive that could not say who it is has failed, which is no reason to refuse.
+            if None not in (before, after) and before != after:
+                yield _differs(field, before, after)
+
+
+def _setting(record: RunRecord, table: str, key: str) -> Any:
+    keys = record.policy.get(table)
+    return keys.get(key) if isinstance(keys, dict) else None
+
+
+def _policies(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
+    planned = {test.id for test in candidate.tests}
+    shared = {test.suite for test in baseline.tests if test.id in planned}
+    for table in sorted(shared & _SHAPING_KEYS.keys()):
+        for key in _SHAPING_KEYS[table]:
+            before, after = _setting(baseline, table, key), _setting(candidate, table, key)
+            if before != after:
+                yield _differs(f"{table}.{key}", before, after)
+
+
+def _loads(old: TestResult, new: TestResult) -> Iterator[str]:
+    """Preparation is left out: it depends on the tests that ran before."""
+    olds, news = ([each for each in test.workloads if each.judged] for test in (old, new))
+    if old.outcome == new.outcome == "pass" and len(olds) != len(news):
+        yield _differs(f"the number of workloads in {new.id}", len(olds), len(news))
+    for before, after in zip(olds, news, strict=False):
+        for field in _LOAD_FIELDS:
+            was, now = before.load.get(field), after.load.get(field)
+            if was != now and field == "fio_job":
+                yield f"the job file of {new.id} has changed"
+            elif was != now:
+                yield _differs(f"the workload's {field} in {new.id}", was, now)
+
+
+def _differences(baseline: RunRecord, candidate: RunRecord) -> list[str]:
+    pairs = [(old, new) for old, new in product(baseline.tests, candidate.tests) if old.id == new.id]
+    # The loads follow from the drive and the policy, and would only repeat their differences.
+    found = [*_drives(baseline, candidate), *_policies(baseline, candidate)]
+    return list(dict.fromkeys(found or [text for pair in pairs for text in _loads(*pair)]))
+
+
+def require_comparable(baselines: Sequence[StoredRun], candidate: RunRecord) -> None:
+    """Raises Refused with the difference. It also takes the record of a run that has yet to start."""
+    for baseline in baselines:
+        if found := _differences(baseline.record, candidate):
+            more = f"; and {len(found) - _SHOWN} more" * (len(found) > _SHOWN)
+            raise Refused(
+                f"cannot compare with {baseline.folder}: {'; '.join(found[:_SHOWN])}{more}. "
+                "Use a baseline of the same drive model and workload."
+            )
+
+
+def _bench(record: RunRecord) -> dict[str, object]:
+    facts = {name: record.bench.get(name) for name in ("kernel", "link")}
+    # A simulated drive's settings are its firmware and its sample, which are meant to differ.
+    real = not any(drive.simulated for drive in record.drives)
+    for group in ("tools", "settings") if real else ("tools",):
+        if isinstance(named := record.bench.get(group), dict):
+            facts |= named
+    return facts
+
+
+def bench_warnings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iterator[str]:
+    now = _bench(candidate.record)
+    for baseline in baselines:
+        was = _bench(baseline.record)
+        for name in was | now:
+            if was.get(name) != now.get(name):
+                yield _differs(name, was.get(name), now.get(name))
+        if not baseline.record.finished:
+            yield f"the baseline {baseline.folder} did not finish"
+        if baseline.folder.resolve() == candidate.folder.resolve():
+            yield f"{baseline.folder} is both a baseline and the candidate"
