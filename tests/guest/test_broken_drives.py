@@ -57,6 +57,7 @@ def test_a_stopped_run_leaves_no_fio_and_no_pass(bench, writing, stop):
     assert [test["outcome"] for test in run.record["tests"]] == ["inconclusive", "not-run"]
 
 
+@pytest.mark.timing
 def test_a_drive_that_never_answers_fails_before_the_kernel_gives_up(bench, writing):
     run = writing("GUESTNVME", "deadlines.no_progress=3s")
     queue = f"/sys/class/block/{bench.guest.node('GUESTNVME').removeprefix('/dev/')}/queue"

@@ -23,7 +23,9 @@ def test_it(drive, gate):
 
 
 def test_an_undisturbed_drive_passes_and_its_commands_replay(bench, serial):
-    run = bench.gate(serial, "consistency", "consistency.duration=5s", *SHORT).wait()
+    run = bench.gate(
+        serial, "consistency", "consistency.duration=5s", "consistency.steady_from=1s", *SHORT
+    ).wait()
     assert run.code == 0, run.output
     test, (drive,) = run.test(), run.record["drives"]
     assert (drive["serial"], drive["simulated"], drive["verdict"]) == (serial, False, "pass")
