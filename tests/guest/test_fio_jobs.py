@@ -1,5 +1,7 @@
 """A user's job file, through real fio and the kernel's counters."""
 
+import pytest
+
 JOB = """
 [global]
 ioengine=libaio
@@ -38,6 +40,7 @@ size=1m
 """
 
 
+@pytest.mark.timing
 def test_a_job_file_with_a_ramp_pauses_and_trims(bench):
     (bench.guest.shared / "bug.fio").write_text(JOB)
     run = bench.gate("GUESTNVME", "bug.fio", "stalls.max_stall=1s", "stalls.max_recurring_stall=1s").wait()
