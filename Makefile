@@ -16,7 +16,9 @@ demo: setup-demo
 	} && \
 	gate steady 0 && gate lazy-gc 1 && \
 	{ [ -f "$$out/lazy-gc/result.json" ] || { echo "demo: sim:lazy-gc left no record" >&2; false; }; } && \
-	printf '\nAs expected, sim:steady passed and sim:lazy-gc failed. Records: %s/\n' "$$out"
+	printf '\nAs expected, sim:steady passed and sim:lazy-gc failed. Records: %s/\n' "$$out" && \
+	{ [ -f "$$out/lazy-gc/report.html" ] || { echo "demo: sim:lazy-gc left no report" >&2; false; }; } && \
+	printf 'Open the report in a browser: %s/lazy-gc/report.html\n' "$$out"
 
 # Tests that time stalls in the guest need the machine to themselves.
 test: lint

@@ -2,7 +2,8 @@
 
 from xml.etree import ElementTree
 
-from ssdgate.record.model import RunRecord, TestResult
+from ssdgate.record.model import RunComparison, RunRecord, TestResult
+from ssdgate.report.changes import describe_change, notable
 from ssdgate.text import printable
 
 
@@ -37,6 +38,14 @@ def _add_case(suite: ElementTree.Element, test: TestResult) -> None:
         _element(case, tag, type=test.outcome, message=first_line).text = printable(test.reason)
 
 
+def _comparison_case(comparison: RunComparison, serial: str) -> TestResult:
+    lines = [f"{each.outcome}: {each.test}: {describe_change(each)}" for each in notable(comparison)]
+    reason = "\n".join([comparison.reason, *lines, *comparison.warnings])
+    return TestResult(
+        id="comparison", suite="ssdgate", drive=serial, outcome=comparison.verdict, reason=reason
+    )
+
+
 def render(record: RunRecord) -> str:
     root = ElementTree.Element("testsuites", name="ssdgate")
     for drive in record.drives:
@@ -45,8 +54,10 @@ def render(record: RunRecord) -> str:
         for test in record.tests:
             if test.drive == drive.serial:
                 _add_case(suite, test)
-        if drive.verdict == "inconclusive" and suite.find("testcase/error") is None:
-            verdict = TestResult(id="verdict", suite="ssdgate", drive=drive.serial, outcome="inconclusive")
+        if record.comparison:
+            _add_case(suite, _comparison_case(record.comparison, drive.serial))
+        verdict = TestResult(id="verdict", suite="ssdgate", drive=drive.serial, outcome=drive.verdict)
+        if (tag := _tag(verdict)) and suite.find(f"testcase/{tag}") is None:
             _add_case(suite, verdict.model_copy(update={"reason": record.reason}))
         counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
         suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}

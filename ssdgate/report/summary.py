@@ -6,10 +6,12 @@ from pathlib import Path
 from rich.console import Console
 
 from ssdgate.record.model import Check, DriveResult, RunRecord, TestResult
+from ssdgate.report.changes import print_comparison
 from ssdgate.report.console import STYLES, say
 from ssdgate.text import one_line
 from ssdgate.units import show
 
+REPORT = "report.html"
 CHECK_HEADINGS = ("Check", "Value", "Limit", "Result")
 
 
@@ -33,7 +35,7 @@ def _outcome(test: TestResult) -> str:
     return f"{test.outcome}, waived" if test.waived else test.outcome
 
 
-def _remarks(record: RunRecord) -> Iterator[str]:
+def remarks(record: RunRecord) -> Iterator[str]:
     for test in record.tests:
         if test.outcome == "unsupported":
             yield f"Unsupported: {test.id}: {test.reason}"
@@ -87,12 +89,17 @@ def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
             if test.repeat and test.outcome in ("fail", "inconclusive"):
                 lines.append(f"Repeat: {test.repeat}")
             say(console, "\n".join(f"  {line}" for line in lines))
+    if record.comparison:
+        say(console)
+        print_comparison(console, record.comparison)
     say(console)
-    for remark in _remarks(record):
+    for remark in remarks(record):
         say(console, one_line(remark))
     for drive in record.drives:
         say(console, describe_drive(drive))
     say(console, f"Record: {folder}/")
+    if (folder / REPORT).is_file():
+        say(console, f"Report: {folder / REPORT}")
     marks = ["partial"] * record.partial + ["simulated"] * any(drive.simulated for drive in record.drives)
     remark = f" ({', '.join(marks)})" if marks else ""
     say(console, f"Verdict: {record.verdict}{remark}: {record.reason}.", STYLES[record.verdict])

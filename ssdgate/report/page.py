@@ -1,0 +1,59 @@
+"""report.html: one file that works offline."""
+
+import importlib.util
+from collections.abc import Sequence
+from pathlib import Path
+
+from ssdgate.record.stored import StoredRun
+from ssdgate.report import changes, details, overview
+from ssdgate.report.plots import gather
+from ssdgate.report.summary import check_cells, describe_drive
+from ssdgate.text import printable
+from ssdgate.units import show, show_clock
+
+_HERE = Path(__file__).parent
+
+
+def _plotly_script() -> str | None:
+    """Importing the package would cost every run seconds on a slow bench."""
+    spec = importlib.util.find_spec("plotly")
+    path = Path(spec.origin).parent / "package_data" / "plotly.min.js" if spec and spec.origin else None
+    return path.read_text(encoding="utf-8") if path and path.is_file() else None
+
+
+def _visible(value: object) -> object:
+    """Control characters are spelled out: one that reverses text could disguise a revision."""
+    return printable(value) if type(value) is str else value
+
+
+def render(run: StoredRun, others: Sequence[StoredRun] = ()) -> str:
+    """The page is about `run`; the others are laid over its plots."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    runs = [run, *others]
+    plots = gather(runs)
+    return environment.get_template("report.html").render(
+        run=run,
+        record=run.record,
+        runs=runs,
+        plots=plots,
+        plotly=_plotly_script() if plots.groups() else None,
+        style=(_HERE / "report.css").read_text(encoding="utf-8"),
+        script=(_HERE / "plots.js").read_text(encoding="utf-8"),
+        changes=changes,
+        details=details,
+        overview=overview,
+        check_cells=check_cells,
+        describe_drive=describe_drive,
+        show=show,
+        show_clock=show_clock,
+    )

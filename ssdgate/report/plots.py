@@ -1,0 +1,139 @@
+"""The numbers behind the report's plots. plots.js draws them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from ssdgate.analysis.rate_by_lba import rates
+from ssdgate.analysis.trace import Cause, Trace
+from ssdgate.errors import Refused
+from ssdgate.record.model import TestResult, WorkloadResult
+from ssdgate.record.stored import StoredRun
+from ssdgate.report.thinning import MOST_POINTS, Point, thin
+from ssdgate.units import show
+
+_MOST_STALLS = 1000
+_MOST_LBA_PARTS = 200
+_PASSES = ("fresh pass", "pass after TRIM")
+_SPARE = re.compile(r"consistency::test_sustained_random_write\[spare=([^\]]+)\]")
+
+Series = dict[str, Any]
+
+
+@dataclass
+class Plots:
+    """Each group maps a position of its switch to the series that it shows, one for each run."""
+
+    consistency: dict[str, list[Series]] = field(default_factory=dict)
+    workloads: dict[str, list[Series]] = field(default_factory=dict)
+    trim: dict[str, list[Series]] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+
+    def groups(self) -> dict[str, list[list[Series]]]:
+        """Without the labels: plotly interprets markup, so it gets no text from a drive or a user."""
+        groups = {"consistency": self.consistency, "workloads": self.workloads, "trim": self.trim}
+        return {name: list(group.values()) for name, group in groups.items() if group}
+
+
+def _line(points: Iterable[Point], most: int = MOST_POINTS) -> dict[str, list[float]]:
+    kept = thin([point for point in points if math.isfinite(point[0] + point[1])], most)
+    return {"x": [round(x, 3) for x, _ in kept], "y": [float(f"{y:.6g}") for _, y in kept]}
+
+
+def _limits(test: TestResult) -> dict[str, list[tuple[float, str]]]:
+    limits: dict[str, list[tuple[float, str]]] = {"iops": [], "stall": [], "latency": []}
+    for check in test.checks:
+        name = check.name.rpartition(".")[2]
+        if check.unit == "IOPS":
+            plot = "iops"
+        elif check.unit == "s" and (name.endswith("stall") or name == "polling_margin"):
+            plot = "stall"
+        elif check.unit == "s" and name == "max_latency":
+            plot = "latency"
+        else:
+            continue
+        kind = "recurring, limit" if "recurring" in name else "limit"
+        limit = (check.limit, f"{kind} {show(check.limit, check.unit)}")
+        if math.isfinite(check.limit) and limit not in limits[plot]:
+            limits[plot].append(limit)
+    return limits
+
+
+def _series(test: TestResult, workload: WorkloadResult, trace: Trace) -> Series:
+    seconds = [(second, iops) for second, iops in enumerate(trace.iops) if second not in trace.idle_seconds]
+    steady_from = workload.steady_from_s
+    return {
+        "duration": float(trace.duration_s),
+        "steadyFrom": steady_from,
+        "thinned": len(seconds) > MOST_POINTS,
+        "whole": _line(seconds),
+        "steady": _line(point for point in seconds if point[0] >= steady_from) if steady_from else None,
+        "stalls": {
+            cause: _line(((s.start_s, s.length_s) for s in trace.stalls if s.cause == cause), _MOST_STALLS)
+            for cause in get_args(Cause)
+        },
+        "latency": _line((peak.end_s, peak.latency_s) for peak in trace.latency_peaks),
+        "percentiles": _line(sorted(trace.latency_percentiles.items())),
+        "limits": _limits(test) if workload.judged else {},
+    }
+
+
+def _by_lba(test: TestResult, fresh: Trace, later: Trace) -> Series:
+    parts = max(1, min(_MOST_LBA_PARTS, int(fresh.duration_s)))
+    lines = {
+        name: _line(
+            (100 * (part + 0.5) / parts, rate)
+            for part, rate in enumerate(rates(trace, parts))
+            if rate is not None
+        )
+        for name, trace in (("fresh", fresh), ("later", later))
+    }
+    shares = (check.limit for check in test.checks if check.name == "stalls.min_restored_rate")
+    return {**lines, "share": next(shares, None)}
+
+
+def _add_test(plots: Plots, number: int, run: StoredRun, test: TestResult) -> None:
+    title = test.id if len(run.record.drives) < 2 else f"{test.drive} {test.id}"
+    spare = _SPARE.fullmatch(title)
+    seen: Counter[str] = Counter()
+    passes = {}
+    for workload in test.workloads:
+        seen[workload.name] += 1
+        label = f"{title}: {workload.name}" + f" ({seen[workload.name]})" * (seen[workload.name] > 1)
+        try:
+            trace = run.trace(test, workload)
+            series = _series(test, workload, trace) if trace and trace.iops else None
+        except (Refused, TypeError, ValueError):
+            trace = series = None
+        if trace is None:
+            plots.missing.append(f"Run {number + 1}, {label}")
+        if trace is None or series is None:
+            continue
+        if spare and workload.judged:
+            plots.consistency.setdefault(spare[1], []).append({"run": number, **series})
+        else:
+            label += "" if workload.judged else " (not judged)"
+            plots.workloads.setdefault(label, []).append(
+                {"run": number, "interest": _interest(test, workload), **series}
+            )
+        if workload.name in _PASSES:
+            passes[workload.name] = trace
+    if len(passes) == len(_PASSES):
+        by_lba = _by_lba(test, *(passes[name] for name in _PASSES))
+        plots.trim.setdefault(title, []).append({"run": number, **by_lba})
+
+
+def _interest(test: TestResult, workload: WorkloadResult) -> int:
+    """The switch starts at the workload that says most."""
+    return workload.judged * (1 + (test.outcome == "fail"))
+
+
+def gather(runs: Sequence[StoredRun]) -> Plots:
+    plots = Plots()
+    for number, run in enumerate(runs):
+        for test in run.record.tests:
+            _add_test(plots, number, run, test)
+    return plots
