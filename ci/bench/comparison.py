@@ -1,7 +1,6 @@
 """False alarms between equal firmwares, and catches of a 10 % loss, over pairs of simulated samples."""
 
 import importlib
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
@@ -17,15 +16,13 @@ from ssdgate.station.station import Station
 from ssdgate.station.trial import Trial
 
 PAIRS = 100
-CAPACITY = "8GB"
-SETTINGS = ("consistency.duration=200s", "consistency.steady_from=140s")
 _TEST = "consistency::test_sustained_random_write[spare=0%]"
 
 
 def run(folder: Path, profile: str, seed: int, policy: Policy) -> StoredRun:
     """The suite's own test, without the cost of a process."""
     suite = importlib.import_module("ssdgate.suites.test_consistency")
-    name = f"sim:{profile},capacity={CAPACITY},seed={seed}"
+    name = f"sim:{profile},seed={seed}"
     with closing(Station(name, Permissions(), policy, seed, folder)) as station:
         drive = station.describe()
         trial = Trial(station, TestResult(id=_TEST, suite="consistency", drive=drive.serial), (), "erased")
@@ -46,15 +43,14 @@ def run(folder: Path, profile: str, seed: int, policy: Policy) -> StoredRun:
 
 
 def measure(small: bool) -> Iterator[str]:
-    pairs, policy = 2 if small else PAIRS, load(None, SETTINGS)
+    pairs, policy = 1 if small else PAIRS, load()
     flagged = {"steady": 0, "steady-slower": 0}
     shifts: dict[str, list[float]] = {profile: [] for profile in flagged}
     with tempfile.TemporaryDirectory() as temporary:
+        baseline = run(Path(temporary, "first"), "steady", 1, policy)
         for pair in range(1, pairs + 1):
-            folder = Path(temporary, str(pair))
-            baseline = run(folder / "baseline", "steady", pair, policy)
-            for profile in flagged:
-                candidate = run(folder / profile, profile, PAIRS + pair, policy)
+            candidates = {it: run(Path(temporary, f"{it}-{pair}"), it, pair + 1, policy) for it in flagged}
+            for profile, candidate in candidates.items():
                 found = compare([baseline], candidate, policy.compare)
                 if found.verdict == "inconclusive":
                     raise RuntimeError(f"pair {pair}, {profile}: {found.reason}")
@@ -63,7 +59,7 @@ def measure(small: bool) -> Iterator[str]:
                 hit = found.verdict == "fail" if profile == "steady" else mean.outcome == "regressed"
                 flagged[profile] += hit
                 shifts[profile].append(mean.change or 0)
-            shutil.rmtree(folder)
+            baseline = candidates["steady"]  # saves a third of the runs
     for profile, label in (("steady", "false alarms"), ("steady-slower", "catches of a 10 % loss")):
         moved = f"mean IOPS moved by {min(shifts[profile]):+.1%} to {max(shifts[profile]):+.1%}"
         yield f"{label}: {flagged[profile]} of {pairs}; {moved}"

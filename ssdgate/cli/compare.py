@@ -13,7 +13,7 @@ from ssdgate.record.model import FORMAT, RunComparison
 from ssdgate.record.stored import StoredRun, open_run
 from ssdgate.record.verdict import EXIT_CODES, decide
 from ssdgate.report.changes import print_comparison
-from ssdgate.report.console import open_console, say
+from ssdgate.report.console import STYLES, open_console, say
 from ssdgate.report.summary import describe_drive
 from ssdgate.text import one_line
 
@@ -60,6 +60,7 @@ def _print(baselines: list[StoredRun], candidate: StoredRun, comparison: RunComp
         for drive in run.record.drives:
             say(console, one_line(f"{role} {run.folder}: {describe_drive(drive)}"), "bold")
     print_comparison(console, comparison)
+    say(console, one_line(f"verdict: {comparison.verdict}: {comparison.reason}"), STYLES[comparison.verdict])
 
 
 def execute(arguments: argparse.Namespace) -> int:

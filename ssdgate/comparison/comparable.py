@@ -1,11 +1,12 @@
 """Whether two runs measured the same thing, and what else differs between them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
 from ssdgate.errors import Refused
-from ssdgate.record.model import RunRecord, TestResult
+from ssdgate.record.model import RunRecord, TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
 
 _DRIVE_FIELDS = ("model", "capacity_bytes", "interface", "block_size")
@@ -21,13 +22,28 @@ _LOAD_FIELDS = (
     "total_bytes",
     "rate_iops",
     "verify",
-    "fio_job",
 )
 _SHAPING_KEYS = {
-    "consistency": ("duration", "steady_from", "min_drive_writes", "spare", "jobs"),
-    "stalls": ("duration", "trim_size", "delete_size", "after_trim", "wear_down", "idle", "idle_gaps"),
-    "integrity": ("verify_size",),
-    "firmware": ("around_activation",),
+    "consistency": (
+        "consistency.duration",
+        "consistency.steady_from",
+        "consistency.min_drive_writes",
+        "consistency.spare",
+        "consistency.jobs",
+    ),
+    "stalls": (
+        "stalls.duration",
+        "stalls.trim_size",
+        "stalls.delete_size",
+        "stalls.after_trim",
+        "stalls.wear_down",
+        "stalls.idle",
+        "stalls.idle_gaps",
+        "consistency.min_drive_writes",  # how long the drive is prepared
+    ),
+    "integrity": ("integrity.verify_size",),
+    "trim": ("integrity.verify_size",),
+    "firmware": ("firmware.around_activation",),
 }
 _SHOWN = 3
 
@@ -48,19 +64,24 @@ def _drives(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
                 yield _differs(field, before, after)
 
 
-def _setting(record: RunRecord, table: str, key: str) -> Any:
+def _setting(record: RunRecord, key: str) -> Any:
+    table, _, name = key.partition(".")
     keys = record.policy.get(table)
-    return keys.get(key) if isinstance(keys, dict) else None
+    return keys.get(name) if isinstance(keys, dict) else None
 
 
 def _policies(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
     planned = {test.id for test in candidate.tests}
     shared = {test.suite for test in baseline.tests if test.id in planned}
-    for table in sorted(shared & _SHAPING_KEYS.keys()):
-        for key in _SHAPING_KEYS[table]:
-            before, after = _setting(baseline, table, key), _setting(candidate, table, key)
+    for suite in sorted(shared & _SHAPING_KEYS.keys()):
+        for key in _SHAPING_KEYS[suite]:
+            before, after = _setting(baseline, key), _setting(candidate, key)
             if before != after:
-                yield _differs(f"{table}.{key}", before, after)
+                yield _differs(key, before, after)
+
+
+def _job_file(workload: WorkloadResult) -> str:
+    return re.sub(r"(?m)^randseed=.*$", "", str(workload.load.get("fio_job") or ""))
 
 
 def _loads(old: TestResult, new: TestResult) -> Iterator[str]:
@@ -69,11 +90,11 @@ def _loads(old: TestResult, new: TestResult) -> Iterator[str]:
     if old.outcome == new.outcome == "pass" and len(olds) != len(news):
         yield _differs(f"the number of workloads in {new.id}", len(olds), len(news))
     for before, after in zip(olds, news, strict=False):
+        if _job_file(before) != _job_file(after):
+            yield f"the job file of {new.id} has changed"
         for field in _LOAD_FIELDS:
             was, now = before.load.get(field), after.load.get(field)
-            if was != now and field == "fio_job":
-                yield f"the job file of {new.id} has changed"
-            elif was != now:
+            if was != now:
                 yield _differs(f"the workload's {field} in {new.id}", was, now)
 
 
