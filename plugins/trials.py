@@ -8,7 +8,7 @@ import pytest
 from ssdgate.errors import Forbidden, Refused, SsdgateError
 from ssdgate.record.model import TestResult
 from ssdgate.station.flashing import STEP_ID
-from ssdgate.station.outcome import Finding, finding_of
+from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
 from ssdgate.station.station import Station
 from ssdgate.station.trial import Trial
 
@@ -74,11 +74,21 @@ class Trials:
                 and bool(result.firmware_updates)
                 and (revision is None or bool(revision.passed))
             )
-            result.waived &= runs
             if runs:
                 self._station.revision = self._station.side.identity.firmware
+            else:
+                self._withdraw_waivers(result, trial)
             self._ended(result)
         return runs
+
+    @staticmethod
+    def _withdraw_waivers(result: TestResult, trial: Trial) -> None:
+        if result.waivers:
+            for check in result.checks:
+                check.waiver = None
+            findings = [*trial.findings, *findings_of_checks(result.checks)]
+            settle_outcome(result, findings, trial.policy.plan, ())
+        result.waived = False
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:

@@ -52,6 +52,11 @@ def _cases_of(suite: str) -> Iterator[tuple[str, Case]]:
 
 CASES = {name: case for suite in SUITES for name, case in _cases_of(suite)}
 LOAD_CASES = {name: case for suite in ("consistency", "stalls") for name, case in _cases_of(suite)}
+FIRMWARE_CASES = dict(_cases_of("firmware"))
+
+
+def image_bytes(profile: str, revision: str, size: int = 72 * 1024) -> bytes:
+    return f'profile = "{profile}"\nrevision = "{revision}"\n'.encode().ljust(size, b"\0")
 
 
 @cache
@@ -70,13 +75,13 @@ def open_station(
 
 
 def run_test(station: Station, name: str) -> model.TestResult:
-    case, serial = (CASES | LOAD_CASES)[name], station.channel.backend.address.serial
+    case, serial = (CASES | LOAD_CASES | FIRMWARE_CASES)[name], station.channel.backend.address.serial
     planned = model.TestResult(id=name, suite=name.partition("::")[0], drive=serial)
     trial = Trial(station, planned, case.requires, case.state)
     try:
         drive = trial.begin()
         offered = {"drive": drive, "gate": trial.gate, "policy": trial.policy, "stamps": Stamps(drive)}
-        offered |= case.arguments
+        offered |= {"firmware": trial.firmware, **case.arguments}
         case.function(**{each: offered[each] for each in inspect.signature(case.function).parameters})
     except SsdgateError as error:
         trial.findings.append(finding_of(error))

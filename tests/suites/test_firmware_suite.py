@@ -1,0 +1,281 @@
+"""Flashing and the firmware suite, on simulated drives."""
+
+import hashlib
+import re
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from ssdgate.drive.firmware import Image
+from ssdgate.errors import CommandFailed, Forbidden, Refused
+from ssdgate.plugins.trials import Trials
+from ssdgate.protocol.commands import NvmeCommand
+from ssdgate.sim.faults import FAULTS
+from ssdgate.station import flashing
+from ssdgate.station.flashing import Firmware
+from tests.suites.harness import FIRMWARE_CASES, broken, image_bytes, open_station, run_test
+from tests.support import SERIAL, SMALL, Disguised, page
+
+CANDIDATE = Image("1.01.img", image_bytes("steady", "1.01"))
+PREVIOUS = Image("1.00.img", image_bytes("steady-slower", "1.00"))
+SURVIVE, UNDER_LOAD, DOWN_AND_UP, DAMAGED = FIRMWARE_CASES
+KEEPS_OLD = f"{SMALL},fault=keeps-old-firmware"
+WAIVE_ALL = """
+[plan]
+may_not_run = ["firmware"]
+
+[[waiver]]
+reason = "known"
+model = "*"
+test = "*"
+"""
+
+HARMLESS = ["activates-at-reset", "needs-reset"]
+# The fault, the outcome of the flash, the checks that it breaks, its words, and whether tests follow.
+FLASH_FAILURES = [
+    ("chunk-rejected", "fail", "", "firmware at 32768.*The drive now runs STEADY", False),
+    ("never-returns", "fail", "", "did not come back.*now runs cannot be read", False),
+    ("needs-power-cycle", "not-run", "", "reset required.*runs STEADY until a conventional reset", False),
+    ("keeps-old-firmware", "fail", "firmware.expected_revision", "runs STEADY, not 1.01", False),
+    ("update-loses-data", "fail", "firmware.data_survives", "LBA", True),
+    ("update-loses-counters", "fail", "firmware.counters_survive", "host_written_bytes went from", True),
+]
+SUITE_FAILURES = [
+    ("update-loses-data", SURVIVE, "firmware.data_survives", "LBA"),
+    ("activation-slow", UNDER_LOAD, "firmware.max_activation_stall", "15.0 s"),
+    ("activation-past-mtfa", UNDER_LOAD, "firmware.own_activation_time", "3.00 s"),
+    ("leaves-bus", UNDER_LOAD, "", "left its bus"),
+    ("downgrade-refused", DOWN_AND_UP, "", "rejected.*The drive now runs 1.01"),
+    ("keeps-old-firmware", DOWN_AND_UP, "firmware.previous_runs", "still runs STEADY"),
+    ("damage-accepted", DAMAGED, "firmware.damage_rejected", "took a damaged image"),
+]
+FIRMWARE_FAULTS = {*HARMLESS, *(row[0] for row in FLASH_FAILURES + SUITE_FAILURES)}
+
+
+def on_each_interface(rows):
+    return [
+        pytest.param(interface, *row, id=f"{row[0]}-{interface}")
+        for row in rows
+        for interface in ("nvme", "sata")
+        if FAULTS[row[0]].only in (None, interface)
+    ]
+
+
+@pytest.fixture
+def new_station(tmp_path):
+    with ExitStack() as stack:
+
+        def build(options, candidate=CANDIDATE, expected=None, policy=None):
+            if policy:
+                (tmp_path / "policy.toml").write_text(policy)
+            name = policy and str(tmp_path / "policy.toml")
+            station = stack.enter_context(open_station(tmp_path, options, policy=name))
+            station.firmware = Firmware(candidate, PREVIOUS, expected)
+            return station
+
+        yield build
+
+
+def flash(station):
+    """Whether the tests may follow, and the step's result."""
+    results = []
+    return Trials(station, lambda _: None, results.append).flash(), results[0]
+
+
+@pytest.mark.parametrize("options", ["interface=nvme", "interface=sata", *(f"fault={f}" for f in HARMLESS)])
+def test_a_sound_drive_passes(new_station, options):
+    station = new_station(options, expected="1.01")
+    runs, step = flash(station)
+    results = [step, *(run_test(station, name) for name in FIRMWARE_CASES)]
+    assert [(result.outcome, result.reason) for result in results] == [("pass", "")] * 5
+    assert runs
+    assert station.revision == "1.01"
+    assert step.firmware_updates[0]["sha256"] == hashlib.sha256(CANDIDATE.data).hexdigest()
+    assert step.firmware_updates[0]["reset"] == ("controller reset" if "fault" in options else None)
+
+
+def test_a_drive_that_leaves_its_bus_is_waited_for(new_station, interface):
+    runs, step = flash(new_station(f"interface={interface},fault=leaves-bus", expected="1.01"))
+    assert (runs, step.outcome) == (True, "pass")
+    assert "The drive left its bus and came back." in step.notes
+
+
+@pytest.mark.parametrize(
+    ("interface", "fault", "outcome", "check", "words", "goes_on"), on_each_interface(FLASH_FAILURES)
+)
+def test_the_flash_names_the_cause(new_station, interface, fault, outcome, check, words, goes_on):
+    runs, step = flash(new_station(f"interface={interface},fault={fault}", expected="1.01"))
+    assert (step.outcome, runs) == (outcome, goes_on)
+    assert {name for name in broken(step) if name.startswith("firmware.")} == set(check.split())
+    assert re.search(words, step.reason)
+    assert CANDIDATE.sha256 in step.notes[0]
+
+
+@pytest.mark.parametrize(("interface", "fault", "name", "check", "words"), on_each_interface(SUITE_FAILURES))
+def test_a_fault_fails_its_test(new_station, interface, fault, name, check, words):
+    station = new_station(f"interface={interface},fault={fault}")
+    flash(station)
+    result = run_test(station, name)
+    assert (result.outcome, broken(result)) == ("fail", set(check.split()))
+    assert re.search(words, result.reason)
+
+
+@pytest.mark.parametrize("name", [SURVIVE, UNDER_LOAD, DOWN_AND_UP])
+def test_an_update_that_ends_on_another_revision_fails(new_station, name):
+    assert broken(run_test(new_station("seed=0"), name)) == {"firmware.candidate_runs"}
+
+
+def test_every_check_is_broken_by_some_test():
+    sources = (flashing.__file__, FIRMWARE_CASES[SURVIVE].function.__code__.co_filename)
+    named = {name for each in sources for name in re.findall(r'"(firmware\.\w+)"', Path(each).read_text())}
+    caught = {row[2] for row in FLASH_FAILURES + SUITE_FAILURES} - {""}
+    assert named == caught | {"firmware.candidate_runs"}
+
+
+@pytest.mark.parametrize("policy", [None, WAIVE_ALL], ids=["plain", "waived"])
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        *(("keeps-old-firmware", expected) for expected in (None, "1.01")),
+        *(("needs-power-cycle", expected) for expected in (None, "1.01", "STEADY")),
+        ("chunk-rejected", None),
+    ],
+)
+def test_the_old_firmware_never_passes(new_station, fault, expected, policy):
+    runs, step = flash(new_station(f"fault={fault}", expected=expected, policy=policy))
+    assert (runs, step.waived) == (False, False)
+    assert step.outcome != "pass"
+    assert "waived" not in step.reason
+
+
+def test_the_same_revision_passes_where_it_is_expected(new_station):
+    runs, step = flash(new_station("seed=0", Image("same", image_bytes("steady", "STEADY")), "STEADY"))
+    assert (runs, step.outcome) == (True, "pass")
+
+
+def test_no_test_measures_the_firmware_that_a_failed_upgrade_left(new_station):
+    station = new_station("seed=0")
+    flash(station)
+    station.firmware = Firmware(CANDIDATE.damaged(), PREVIOUS)
+    assert run_test(station, DOWN_AND_UP).outcome == "fail"
+    following = run_test(station, UNDER_LOAD)
+    assert following.outcome == "inconclusive"
+    assert "left firmware 1.00 running, not 1.01" in following.reason
+
+
+def test_an_image_that_is_cut_short_says_so(new_station):
+    runs, step = flash(new_station("interface=sata", Image("short", CANDIDATE.data[: 64 * 1024])))
+    assert not runs
+    assert "cut short. The drive now runs STEADY" in step.reason
+
+
+@pytest.mark.parametrize(("size", "words"), [(0, "is empty"), (4097, "not a multiple of")])
+def test_an_unfit_image_is_refused(new_station, interface, size, words):
+    station = new_station(f"interface={interface}", Image("bad", CANDIDATE.data[:size]))
+    with pytest.raises(Refused, match=f"{words}.*still runs STEADY"):
+        station.require_right_firmware()
+
+
+@pytest.fixture
+def new_rig(new_rig, monkeypatch):
+    """The disguise hides that an NVMe drive takes firmware."""
+    disguised = Disguised._nvme_identify
+
+    def identify(backend, what, reply):
+        reply = disguised(backend, what, reply)
+        return replace(reply, data=page(4096, {256: b"\x0e"}, reply.data)) if what == 1 else reply
+
+    monkeypatch.setattr(Disguised, "_nvme_identify", identify)
+    return new_rig
+
+
+def downloads_and_commits(rig):
+    return [
+        "commit" if isinstance(each, NvmeCommand) and each.opcode == 0x10 else len(each.payload)
+        for each in rig.backend.received
+        if "firmware" in each.name
+    ]
+
+
+def test_the_last_part_is_short(new_rig, interface):
+    rig = new_rig(f"{SMALL},interface={interface}", firmware=[SERIAL])
+    assert rig.drive.update_firmware(CANDIDATE).after == "1.01"
+    assert downloads_and_commits(rig) == [32768, 32768, 8192, *["commit"] * (interface == "nvme")]
+
+
+def test_nothing_follows_a_rejected_part(new_rig, interface):
+    rig = new_rig(f"{SMALL},interface={interface},fault=chunk-rejected", firmware=[SERIAL])
+    with pytest.raises(CommandFailed, match="at 32768"):
+        rig.drive.update_firmware(CANDIDATE)
+    assert downloads_and_commits(rig) == [32768, 32768]
+
+
+def test_a_real_drive_needs_permission(new_rig, interface):
+    rig = new_rig(f"{SMALL},interface={interface}")
+    with pytest.raises(Forbidden, match=f"--allow-firmware {SERIAL}"):
+        rig.drive.update_firmware(CANDIDATE)
+    assert rig.backend.received == []
+
+
+def flashing_run(project, image, *words, **keywords):
+    (project.folder / "new.img").write_bytes(image)
+    return project.gate("--firmware=new.img", *words, **keywords)
+
+
+def test_a_run_records_the_image_and_the_new_revision(project):
+    run = flashing_run(project, CANDIDATE.data, "firmware")
+    run.assert_verdict("pass")
+    (drive,) = run.record["drives"]
+    assert drive["firmware"] == "1.01"
+    assert drive["firmware_sha256"] == hashlib.sha256(CANDIDATE.data).hexdigest()
+
+
+def test_an_empty_image_ends_the_run_before_it_starts(project):
+    flashing_run(project, b"", "firmware").assert_refused("is empty", "still runs STEADY")
+
+
+def test_no_selection_leaves_the_flash_out(project):
+    run = flashing_run(project, CANDIDATE.data, "health", "--", "-k", "self_test", drive=KEEPS_OLD)
+    run.assert_verdict("inconclusive")
+    assert "still reports STEADY" in run.test("flash")["reason"]
+    assert "pass" not in run.outcomes
+    assert run.record["drives"][0]["firmware_sha256"] is None
+
+
+def test_a_drive_that_does_not_come_back_fails_the_run(project):
+    run = flashing_run(project, CANDIDATE.data, "firmware", drive=f"{SMALL},fault=never-returns")
+    run.assert_verdict("fail")
+    assert "did not come back" in run.stdout
+
+
+def changes_of(run, test):
+    return {c["metric"]: c for c in run.record["comparison"]["changes"] if c["test"].endswith(test)}
+
+
+def test_the_vector_180s_update_mends_trim_and_keeps_the_pause(project):
+    pause, trim = "test_recurring_stalls[sequential]", "test_io_during_a_large_trim[writes]"
+    tests, drive = (f"stalls::{pause}", f"stalls::{trim}"), "sim:hitching-slow-trim,capacity=240GB"
+    project.gate(*tests, drive=drive, out="1.00").assert_verdict("fail")
+
+    run = flashing_run(project, image_bytes("hitching", "1.01"), *tests, "--baseline=1.00", drive=drive)
+
+    run.assert_verdict("fail")
+    assert (run.test(trim)["outcome"], run.test(pause)["outcome"]) == ("pass", "fail")
+    assert changes_of(run, trim)["max_stall_s"]["outcome"] == "improved"
+    assert {change["outcome"] for change in changes_of(run, pause).values()} == {"unchanged"}
+
+
+def test_the_m5_pros_update_keeps_the_mean_and_is_a_regression(project):
+    test, drive = "test_sustained_random_write[spare=25%]", "sim:steady,capacity=16GB"
+    project.gate(f"consistency::{test}", drive=drive, out="1.00").assert_verdict("pass")
+
+    image = image_bytes("swinging-gc", "1.02")
+    run = flashing_run(project, image, f"consistency::{test}", "--baseline=1.00", drive=drive)
+
+    assert (run.code, run.record["verdict"], set(run.outcomes)) == (1, "fail", {"pass"})
+    changes = changes_of(run, test)
+    assert changes["mean_iops"]["outcome"] == "unchanged"
+    assert abs(changes["mean_iops"]["change"]) < 0.03
+    assert changes["consistency"]["outcome"] == "regressed"
