@@ -54,7 +54,8 @@ def block_error(series: Series, statistic: Statistic) -> float:
         return 0.0
     length = math.isqrt(len(series))
     count = math.ceil(len(series) / length)
-    blocks = np.resize(series, (count, length))  # the last one wraps round
+    # Filled up with the mean: wrapping round would count an early dip twice.
+    blocks = np.append(series, np.full(count * length - len(series), series.mean())).reshape(count, length)
 
     def reduce(chosen: NDArray[np.int64], axis: int) -> Series:
         return _REDUCERS[statistic](blocks[chosen].reshape(*chosen.shape[:-1], -1))

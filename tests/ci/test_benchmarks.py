@@ -2,7 +2,7 @@
 
 import pytest
 
-from ci.bench import profiles, simulator
+from ci.bench import comparison, profiles, simulator
 
 
 def test_simulator():
@@ -20,3 +20,9 @@ def test_profiles_raises_on_a_wrong_verdict_or_reason(check, words):
     cell = profiles.CELLS[-1]._replace(check=check)
     with pytest.raises(RuntimeError, match=words):
         profiles.run(cell, "stalls::test_file_copy_after_a_large_delete", ",capacity=8GB")
+
+
+def test_comparison():
+    alarms, catches = comparison.measure(small=True)
+    assert alarms.startswith("false alarms: 0 of 1;")
+    assert catches.startswith("catches of a 10 % loss: 1 of 1;")
