@@ -23,6 +23,9 @@ def _beyond_tolerance(metric: Metric, before: float, now: float, tolerances: Tol
     is_time = kind.worst_case
     if timed_bytes and before > 0 and now > 0:
         before, now, is_time = timed_bytes / before, timed_bytes / now, True
+        # The baseline's TRIM may only have been lucky to miss a stall.
+        if 0 < now - before <= max(old.wait_s for old in metric.baselines):
+            return False
     share: float = getattr(tolerances, kind.tolerance)
     return abs(now - before) > max(share * abs(before), tolerances.least_time * is_time)
 

@@ -79,6 +79,8 @@ class Measure:
     source: Source | None = None
     timed_bytes: float | None = None
     """For a rate that comes from timing one command."""
+    wait_s: float = 0.0
+    """The test's longest stall, behind which that command may have waited."""
 
     @property
     def too_short(self) -> bool:
@@ -140,7 +142,8 @@ def _of_checks(sample: Sample) -> dict[str, Measure]:
         kind = Kind(held.unit, held.op == ">=", tolerance, worst_case=held.unit == "s", paced=is_rate)
         doubted = isinstance(held, Check) and held.passed is None
         value = None if doubted else _finite(held.value)
-        measures[name] = Measure(kind, value, host_paced, None, _trimmed_bytes(sample) if is_trim else None)
+        timed_bytes = _trimmed_bytes(sample) if is_trim else None
+        measures[name] = Measure(kind, value, host_paced, None, timed_bytes, test.metrics.max_stall_s or 0)
     return measures
 
 

@@ -8,7 +8,7 @@ import pytest
 from ssdgate.comparison.compare import compare, require_comparable
 from ssdgate.comparison.noise import block_error
 from ssdgate.errors import Refused
-from ssdgate.record.model import Figure
+from ssdgate.record.model import Figure, Metrics
 from tests.comparison.made_up_runs import POLICY, Runs, at_most, flat, trace
 
 
@@ -112,6 +112,16 @@ def test_checks_are_listed_once_and_health_is_not(run):
 def test_trim_rate_is_judged_by_its_time(run, before, after, outcome):
     figures = (Figure(name="stalls.min_trim_rate", value=it, op=">=", unit="B/s") for it in (before, after))
     assert outcomes(*(run(figures=[each]) for each in figures))["stalls.min_trim_rate"] == outcome
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(1.5, "pass"), (5, "fail")])
+def test_a_trim_may_land_behind_a_stall(run, seconds, verdict):
+    figures = (
+        Figure(name="stalls.min_trim_rate", value=2e10 / it, op=">=", unit="B/s") for it in (0.1, seconds)
+    )
+    assert (
+        against(*(run(figures=[each], metrics=Metrics(max_stall_s=2)) for each in figures)).verdict == verdict
+    )
 
 
 def test_a_value_that_the_candidate_lacks_is_inconclusive(run):
