@@ -43,7 +43,9 @@ def render(record: RunRecord) -> str:
     blocks += [_code(describe_drive(drive)) for drive in record.drives]
     blocks += _section("Failed", [_failure(failure) for failure in overview.failures(record)])
     if comparison := record.comparison:
-        items = [f"{_code(comparison.reason)} ({changes.tally(comparison)})"]
+        items = [_code(comparison.reason)] * (comparison.reason != record.reason) + [
+            changes.tally(comparison)
+        ]
         items += [f"warning: {_code(warning)}" for warning in comparison.warnings]
         items += [
             f"**{change.outcome}** {_code(change.test)}: {_code(changes.describe_change(change))}"

@@ -41,7 +41,7 @@ function logScale(values, label, withZero) {
     place: (value) => (value > 0 ? value : zero),
     axis: {
       type: "log",
-      range: [bottom - (withZero ? 0.8 : 0), top + 0.3],
+      range: [bottom - (withZero ? 0.8 : 0), top + Math.max(0.3, (top - bottom) / 8)],
       tickvals: withZero ? [zero, ...ticks] : ticks,
       ticktext: [...(withZero ? ["0"] : []), ...ticks.map(label)],
     },
@@ -94,10 +94,14 @@ function plot(traces, xaxis, yaxis, { limits = [], shapes = [], empty = "Not mea
     // Plotly writes a zoom into the axis that it is given, and the scales are shared.
     xaxis: structuredClone({ ...grid, ...xaxis }),
     yaxis: structuredClone({ ...grid, ...yaxis }),
-    yaxis2: { overlaying: "y", range: [0, 1], visible: false, fixedrange: true },
     shapes: [...shapes, ...lines],
     annotations,
   };
+  if (traces.some((trace) => trace.yaxis === "y2")) {
+    // A strip of their own, so that nobody reads the stalls as IOPS.
+    layout.yaxis.domain = [0, 0.88];
+    layout.yaxis2 = { ...grid, domain: [0.92, 1], range: [-1, 1], tickvals: [0], ticktext: ["stalls"], fixedrange: true };
+  }
   return { traces, layout };
 }
 
@@ -127,14 +131,14 @@ function tracePlots(shown, all) {
   const marker = (each, cause) => ({ ...CAUSES[cause], size: 6, ...(runBoxes.length && { color: colour(each.run) }) });
   const stallMarks = stalls((each, cause, line) => ({
     yaxis: "y2",
-    y: line.x.map(() => 0.98 - 0.03 * (each.run % 3)),
+    y: line.x.map(() => [0, -0.6, 0.6][each.run % 3]),
     marker: marker(each, cause),
   }));
   const lead = shown.slice(-1);
   const shaded = lead
     .filter((each) => each.steadyFrom)
     .map((each) => ({
-      type: "rect", yref: "paper", y0: 0, y1: 1, x0: each.steadyFrom, x1: each.duration,
+      type: "rect", yref: "y domain", y0: 0, y1: 1, x0: each.steadyFrom, x1: each.duration,
       fillcolor: "rgba(22,96,168,0.06)", line: { width: 0 }, layer: "below",
     }));
   const ranks = [...new Set(all.flatMap((each) => each.percentiles.x))].sort((a, b) => a - b);
@@ -194,6 +198,7 @@ async function draw(name) {
   const shown = chosen.filter((each) => runBoxes[each.run]?.checked ?? true).reverse();
   const all = name === "consistency" ? GROUPS[name].flat() : chosen;
   const plots = (name === "trim" ? trimPlots : tracePlots)(shown, all);
+  section.querySelector(".absent").hidden = chosen[0].run === 0;
   section.querySelector(".thinned")?.toggleAttribute("hidden", !shown.some((each) => each.thinned));
   for (const element of section.querySelectorAll(".plot")) {
     const { traces, layout } = plots[element.dataset.plot];
@@ -221,8 +226,9 @@ runBoxes.forEach((box, run) => {
   box.addEventListener("change", () => redraw(names));
 });
 if (GROUPS.workloads) {
-  const interest = GROUPS.workloads.map((series) => series[0].interest);
-  document.querySelector("#workloads select").value = interest.indexOf(highest(interest, 0));
+  const ranked = GROUPS.workloads.map(([first], index) => ({ ...first, index }));
+  ranked.sort((a, b) => a.run - b.run || b.interest - a.interest || b.duration - a.duration);
+  document.querySelector("#workloads select").value = ranked[0].index;
 }
 for (const name of names) document.getElementById(name).addEventListener("change", () => redraw([name]));
 redraw(names);

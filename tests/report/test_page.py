@@ -1,0 +1,149 @@
+"""report.html, in headless Chromium."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from ssdgate.analysis.trace import Stall
+from ssdgate.record.model import WaiverUse
+from ssdgate.report.files import write_reports
+from tests.report.made_up import MARKUP, SUSTAINED, comparison, result, stored, trace
+from tests.support import Project
+
+Opener = Callable[[Path], Page]
+DAY = 86400
+
+
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.fail("chromium is not on PATH. Install it: apt-get install chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def open_report(browser: Browser) -> Iterator[Opener]:
+    """Any request but for the file, and any error on the console, fails the test."""
+    page = browser.new_page(offline=True, bypass_csp=True)  # the page must be safe without its last defence
+    page.set_default_timeout(120_000)
+    requests, errors, opened = [], [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(str(error)))
+
+    def visit(folder: Path) -> Page:
+        opened.append((folder / "report.html").as_uri())
+        page.goto(opened[-1])
+        settle(page)
+        return page
+
+    yield visit
+    page.close()
+    assert (requests, errors) == (opened, [])
+
+
+def settle(page: Page) -> None:
+    page.wait_for_function("() => !document.querySelector('[aria-busy]')")
+
+
+def drawn(page: Page, name: str, section: str = "consistency") -> dict:
+    settle(page)
+    return page.locator(f"#{section} [data-plot={name}]").evaluate(
+        """plot => ({
+            y: plot.data.map(each => each.y), text: plot.data.map(each => each.text), axis: plot.layout.yaxis,
+            dots: plot.querySelectorAll('.point').length, words: plot.textContent,
+        })"""
+    )
+
+
+def test_a_failed_run_leaves_a_report(project: Project, open_report: Opener) -> None:
+    run = project.gate(SUSTAINED.format("0%"), drive="sim:lazy-gc")
+    run.assert_verdict("fail")
+    assert "Report: out/report.html" in run.stdout.splitlines()[-2]
+    assert "consistency.max_stall" in (run.folder / "summary.md").read_text()
+
+    page = open_report(run.folder)
+
+    assert all(word in page.inner_text("header") for word in ("FAIL", "LAZY-GC", "SIMULATED", "PARTIAL"))
+    assert "times the limit" in page.inner_text("#failed")
+    for name in ("whole", "steady-log", "steady-linear", "stalls", "latency", "percentiles"):
+        assert drawn(page, name)["dots"], name
+    assert "limit 1,000 IOPS" in drawn(page, "steady-log")["words"]
+    assert "limit 500 ms" in drawn(page, "stalls")["words"]
+    assert "read smart log" in page.text_content(".commands")
+    assert "consistency.max_stall" in page.inner_text("#policy")
+
+
+def test_switches_change_the_data_and_keep_the_scales(tmp_path: Path, open_report: Opener) -> None:
+    def run(name: str, full: float, spared: float):
+        folder, stalls = tmp_path / name, [Stall(2, 0.2, "write", "drive"), Stall(5, 0.3, "write", "host")]
+        tests = [
+            result(folder, SUSTAINED.format(spare), {"random write": trace([iops] * 10, stalls)}, 6)
+            for spare, iops in (("0%", full), ("25%", spared))
+        ]
+        passes = {"fresh pass": trace([4000] * 4), "pass after TRIM": trace([2000] * 8)}
+        return stored(folder, [*tests, result(folder, "stalls::test_trim_restores_speed", passes)])
+
+    write_reports(run("new", 2000, 30000), [run("old", 3000, 40000)])
+    page = open_report(tmp_path / "new")
+    before = drawn(page, "steady-linear")
+    assert before["y"] == [[3000] * 4, [2000] * 4]
+    assert drawn(page, "whole")["axis"]["range"] == drawn(page, "steady-log")["axis"]["range"]
+
+    page.check("[name=spare][value='1']")
+    assert drawn(page, "steady-linear")["y"] == [[40000] * 4, [30000] * 4]
+
+    page.uncheck("#runs [value='1']")
+    after = drawn(page, "steady-linear")
+    assert (after["y"], after["axis"]["range"]) == ([[30000] * 4], before["axis"]["range"])
+    assert drawn(page, "stalls")["text"] == [["200 ms stall (drive)"], ["300 ms stall (host)"]]
+    assert drawn(page, "lba", "trim")["y"] == [[16.384] * 4, [8.192] * 4]
+
+    page.select_option("#workloads select", label="stalls::test_trim_restores_speed: fresh pass")
+    assert drawn(page, "whole", "workloads")["y"] == [[4000] * 4]
+    assert page.is_hidden("#workloads .absent")
+
+
+def test_markup_stays_text(tmp_path: Path, open_report: Opener) -> None:
+    test = result(tmp_path, MARKUP, {MARKUP: trace([500] * 3)})
+    test.checks[0].name = MARKUP
+    run = stored(
+        tmp_path,
+        [test],
+        MARKUP,
+        comparison=comparison("fail", "unchanged", "regressed", text=MARKUP),
+        left_out={MARKUP: "--allow-sanitize"},
+        waivers=[WaiverUse(drive="S1", reason="known", check=None, test=None, needed=True)],
+    )
+    write_reports(run, [run])
+
+    page = open_report(tmp_path)
+
+    assert drawn(page, "whole", "workloads")["dots"] == 6
+    assert page.locator("img").count() == page.locator("b", has_text="@all").count() == 0
+    assert page.evaluate("window.pwned") is None
+    for part in ("header", "#failed", "#comparison", "#caveats", "#runs", "select", ".commands", "#bench"):
+        assert MARKUP in page.text_content(part), part
+    assert "pwned" not in page.text_content("#plot-data")
+    assert "-25.0 %" in page.inner_text("#comparison")
+    assert "Waived" in page.inner_text("#caveats")
+
+
+def test_one_second_without_io_shows_in_a_day(tmp_path: Path, open_report: Opener) -> None:
+    iops = [0 if second == 54321 else 20000 + second % 97 for second in range(DAY)]
+    write_reports(stored(tmp_path, [result(tmp_path, SUSTAINED.format("0%"), {"writes": trace(iops)}, 1400)]))
+
+    page = open_report(tmp_path)
+
+    for name in ("whole", "steady-log"):
+        plot = drawn(page, name)
+        zero = plot["y"][0][plot["text"][0].index("0 IOPS")]
+        assert plot["dots"] == len(plot["y"][0]) <= 3000
+        assert zero > 10 ** plot["axis"]["range"][0]
+        assert plot["axis"]["ticktext"][plot["axis"]["tickvals"].index(zero)] == "0"
+    assert page.is_visible(".thinned")
