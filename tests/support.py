@@ -178,7 +178,7 @@ class Disguised:
 
     def _nvme_identify(self, what: int, reply: Reply) -> Reply:
         if what == 0x01:
-            fields = {4: self.serial.ljust(20).encode(), 256: b"\x0a", 516: b"\x20"}
+            fields = {4: self.serial.ljust(20).encode(), 256: b"\x0e", 516: b"\x20"}
             fields[524] = bytes([self._format_attributes])
             return replace(reply, data=page(4096, fields, reply.data))
         if what in (0x02, 0x10):

@@ -101,7 +101,7 @@ class Trace:
         return {second for gap in self._foreign_gaps for second in gap.seconds}
 
     @cached_property
-    def _judged_seconds(self) -> list[int]:
+    def judged_seconds(self) -> list[int]:
         window = [
             s for s in range(math.ceil(self.steady_from_s), len(self.iops)) if s not in self.idle_seconds
         ]
@@ -126,12 +126,12 @@ class Trace:
 
     @property
     def min_iops(self) -> Reading | None:
-        if not self._judged_seconds:
+        if not self.judged_seconds:
             return None
-        worst = min(self._judged_seconds, key=self.iops.__getitem__)
-        zeros = sum(not self.iops[second] for second in self._judged_seconds)
+        worst = min(self.judged_seconds, key=self.iops.__getitem__)
+        zeros = sum(not self.iops[second] for second in self.judged_seconds)
         detail = f"The slowest second began at t={worst} s"
-        detail += f"; {zeros} of {len(self._judged_seconds)} seconds had no I/O." if zeros else "."
+        detail += f"; {zeros} of {len(self.judged_seconds)} seconds had no I/O." if zeros else "."
         # However slow the host, it cannot explain a second that the drive spent stalled.
         stalled = sum(max(0, min(s.end_s, worst + 1) - max(s.start_s, worst)) for s in self.drive_stalls)
         return Reading(
@@ -139,9 +139,9 @@ class Trace:
         )
 
     def _mean(self, series: Sequence[float], unit: str) -> Reading | None:
-        if not self._judged_seconds:
+        if not self.judged_seconds:
             return None
-        mean = statistics.fmean(series[second] for second in self._judged_seconds)
+        mean = statistics.fmean(series[second] for second in self.judged_seconds)
         return Reading(mean, unit, failure_doubt=self.pace_doubt)
 
     @property
@@ -159,7 +159,7 @@ class Trace:
         mean = self.mean_iops
         if not mean:
             return None
-        ranked = sorted(self.iops[second] for second in self._judged_seconds)
+        ranked = sorted(self.iops[second] for second in self.judged_seconds)
         slow = ranked[math.ceil(len(ranked) / 1000) - 1]
         detail = f"A slow second had {show(slow, 'IOPS')} against a mean of {show(mean, 'IOPS')}."
         return Reading(slow / mean, "fraction", detail, doubt=self.pace_doubt)
@@ -167,7 +167,7 @@ class Trace:
     @property
     def mean_over_deviation(self) -> Reading | None:
         """Mean IOPS over their standard deviation, as in AnandTech's later reviews."""
-        rates = [self.iops[second] for second in self._judged_seconds]
+        rates = [self.iops[second] for second in self.judged_seconds]
         if len(rates) < 2:
             return None
         mean = statistics.fmean(rates)

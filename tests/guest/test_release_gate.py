@@ -20,7 +20,8 @@ def test_a_throttled_drive_is_a_regression_and_an_unchanged_one_is_not(bench, pr
         throttled = bench.gate("GUESTNVME", "consistency", *SHORT).wait()
     finally:
         bench.guest.storage("GUESTNVME").throttle(None)
-    assert [run.code for run in (baseline, unchanged, throttled)] == [0, 0, 0], throttled.output
+    for run in (baseline, unchanged, throttled):
+        assert run.code == 0, run.output
 
     slower = project.ssdgate("compare", "--baseline", str(baseline.folder), str(throttled.folder))
     assert slower.code == 1, slower.stdout + slower.stderr

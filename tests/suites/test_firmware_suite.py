@@ -3,7 +3,6 @@
 import hashlib
 import re
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,7 @@ from ssdgate.sim.faults import FAULTS
 from ssdgate.station import flashing
 from ssdgate.station.flashing import Firmware
 from tests.suites.harness import FIRMWARE_CASES, broken, image_bytes, open_station, run_test
-from tests.support import SERIAL, SMALL, Disguised, page
+from tests.support import SERIAL, SMALL
 
 CANDIDATE = Image("1.01.img", image_bytes("steady", "1.01"))
 PREVIOUS = Image("1.00.img", image_bytes("steady-slower", "1.00"))
@@ -176,19 +175,6 @@ def test_an_unfit_image_is_refused(new_station, interface, size, words):
     station = new_station(f"interface={interface}", Image("bad", CANDIDATE.data[:size]))
     with pytest.raises(Refused, match=f"{words}.*still runs STEADY"):
         station.require_right_firmware()
-
-
-@pytest.fixture
-def new_rig(new_rig, monkeypatch):
-    """The disguise hides that an NVMe drive takes firmware."""
-    disguised = Disguised._nvme_identify
-
-    def identify(backend, what, reply):
-        reply = disguised(backend, what, reply)
-        return replace(reply, data=page(4096, {256: b"\x0e"}, reply.data)) if what == 1 else reply
-
-    monkeypatch.setattr(Disguised, "_nvme_identify", identify)
-    return new_rig
 
 
 def downloads_and_commits(rig):
