@@ -15,7 +15,6 @@ _PRELOADED = (
     "ssdgate.cli.drives",
     "ssdgate.plugins.session",
     "ssdgate.linux.backend",
-    "jinja2",
 )
 
 
@@ -47,7 +46,9 @@ def serve() -> None:
     for module in (*_PRELOADED, *(f"_pytest.{plugin}" for plugin in default_plugins)):
         importlib.import_module(module)
     importlib.import_module("ssdgate.policy.load").load()
-    importlib.import_module("ssdgate.record.model").RunRecord.model_rebuild()
+    importlib.import_module("ssdgate.report.page").template()
+    for model in importlib.import_module("ssdgate.record.model").Model.__subclasses__():
+        model.model_rebuild()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as server:

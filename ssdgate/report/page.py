@@ -2,7 +2,9 @@
 
 import importlib.util
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ssdgate.record.stored import StoredRun
 from ssdgate.report import changes, details, overview
@@ -10,6 +12,9 @@ from ssdgate.report.plots import gather
 from ssdgate.report.summary import check_cells, describe_drive
 from ssdgate.text import printable
 from ssdgate.units import show, show_clock
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 _HERE = Path(__file__).parent
 
@@ -26,8 +31,8 @@ def _visible(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
-def render(run: StoredRun, others: Sequence[StoredRun] = ()) -> str:
-    """The page is about `run`; the others are laid over its plots."""
+@cache
+def template() -> "Template":
     import jinja2
 
     environment = jinja2.Environment(
@@ -39,9 +44,14 @@ def render(run: StoredRun, others: Sequence[StoredRun] = ()) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.get_template("report.html")
+
+
+def render(run: StoredRun, others: Sequence[StoredRun] = ()) -> str:
+    """The page is about `run`; the others are laid over its plots."""
     runs = [run, *others]
     plots = gather(runs)
-    return environment.get_template("report.html").render(
+    return template().render(
         run=run,
         record=run.record,
         runs=runs,

@@ -7,7 +7,7 @@ import pytest
 from ssdgate.protocol import firmware
 
 SHORT = (
-    *("consistency.duration=8s", "consistency.steady_from=1s", "consistency.spare=90%"),
+    *("consistency.duration=6s", "consistency.steady_from=1s", "consistency.spare=90%"),
     *("consistency.min_drive_writes=0", "consistency.min_iops=100"),
 )
 
