@@ -16,6 +16,7 @@ for name in DRIVE IMAGE REVISION BASELINES; do
     [ -n "$(printenv "$name")" ] || { echo "gate: $name is not set. See the top of $0." >&2; exit 2; }
 done
 OUT=${OUT:-ssdgate-run}
+[ ! -e "$OUT/result.json" ] || { echo "gate: $OUT already holds a run. Remove it, or set OUT." >&2; exit 2; }
 
 compared=
 for run in "$BASELINES"/*/; do
@@ -33,6 +34,9 @@ fi
 status=0
 ssdgate run "--drive=$DRIVE" "--allow-erase=$DRIVE" "--allow-firmware=$DRIVE" \
     "--firmware=$IMAGE" "--expect-firmware=$REVISION" "--out=$OUT" "$@" || status=$?
+
+# `--dry-run` and `--help` exit 0 too, and measure nothing.
+if [ "$status" = 0 ] && ! grep -qs '^ "verdict": "pass",$' "$OUT/result.json"; then status=3; fi
 
 case $status in
 0) echo "gate: the firmware passed." ;;

@@ -5,6 +5,7 @@ import argparse
 from ssdgate.comparison.calibrate import calibrate
 from ssdgate.errors import Refused
 from ssdgate.record.stored import open_run
+from ssdgate.text import one_line
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -22,4 +23,5 @@ def execute(arguments: argparse.Namespace) -> int:
             file.write(policy)
     except OSError as error:
         raise Refused(f"cannot create {arguments.out}: {error.strerror}. Choose another --out.") from None
+    print(f"Wrote {one_line(arguments.out)}. Read its comments before you rely on it.")
     return 0

@@ -34,14 +34,18 @@ def _require_known_good(run: StoredRun, first: StoredRun, known: dict[str, Any])
         )
     if not run.record.finished:
         raise Refused(f"{run.folder} did not finish. Give runs that did.")
+    if run.record.comparison and run.record.comparison.verdict == "fail":
+        raise Refused(
+            f"{run.folder} is not known-good: it regressed against its baseline. Leave that run out."
+        )
     for test in run.record.tests:
         if test.outcome in ("pass", "unsupported") or test.waived:
             continue
         broken = [check for check in test.checks if not check.passed]
         by_limits = all(check.passed is False and _is_calibrated(check.name, known) for check in broken)
         if not (broken and by_limits and len(test.reason.splitlines()) <= len(broken)):
-            cause = test.reason.partition("\n")[0]
-            raise Refused(f"{run.folder} is not known-good: {test.id}: {cause} Leave that run out.")
+            cause = test.reason.partition("\n")[0].rstrip(".")
+            raise Refused(f"{run.folder} is not known-good: {test.id}: {cause}. Leave that run out.")
 
 
 def _settings(run: StoredRun, known: dict[str, Any]) -> dict[str, Any]:

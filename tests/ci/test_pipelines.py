@@ -55,6 +55,8 @@ def test_the_script_promotes_compares_and_tells_its_exits_apart(tmp_path):
     )
     code, said = gate("1.02", "steady", "--", "-k", "nothing")
     assert code == 3 and "NO VERDICT" in said
+    assert gate("dry", "steady-slower", "--dry-run")[0] == 3
+    assert gate("1.00", "steady", "--dry-run")[0] == 2
     assert gate("1.03", "steady", PROMOTE="true")[0] == 0
 
     (baseline,) = (tmp_path / "base lines").glob("[!.]*/result.json")

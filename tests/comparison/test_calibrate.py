@@ -1,3 +1,4 @@
+import json
 import shutil
 
 from ssdgate.policy.load import load
@@ -39,7 +40,12 @@ def test_runs_that_are_not_known_good_or_not_alike_are_refused(project):
     project.gate("trim::test_one_block", drive="sim:steady,capacity=2GB", out="other")
     shutil.copytree(project.folder / "other", project.folder / "cut")
     (project.folder / "cut/result.json").write_text('{"format": 1, "verd')
+    shutil.copytree(project.folder / "other", project.folder / "worse")
+    record = json.loads((project.folder / "worse/result.json").read_text())
+    record["comparison"] = {"verdict": "fail", "reason": "slower", "baselines": [], "changes": []}
+    (project.folder / "worse/result.json").write_text(json.dumps(record))
     for folders, cause in (
+        (["worse"], "regressed"),
         (["bad"], "not known-good"),
         (["other", "bad"], "different models or capacities"),
         (["other"], "measured no limit"),
