@@ -35,9 +35,7 @@ def _require_known_good(run: StoredRun, first: StoredRun, known: dict[str, Any])
     if not run.record.finished:
         raise Refused(f"{run.folder} did not finish. Give runs that did.")
     if run.record.comparison and run.record.comparison.verdict == "fail":
-        raise Refused(
-            f"{run.folder} is not known-good: it regressed against its baseline. Leave that run out."
-        )
+        raise Refused(f"{run.folder} regressed against its baseline. Leave that run out.")
     for test in run.record.tests:
         if test.outcome in ("pass", "unsupported") or test.waived:
             continue
