@@ -22,8 +22,8 @@ demo: setup-demo
 
 # Tests that time stalls in the guest need the machine to themselves.
 test: lint
-	$(BIN)/pytest -m "not timing" -n 2 --dist worksteal
-	$(BIN)/pytest -m timing
+	$(BIN)/pytest -m "timing and not sweep"
+	$(BIN)/pytest -m "not timing and not sweep" -n 2 --dist worksteal
 
 lint: setup-test
 	$(BIN)/ruff check
@@ -37,6 +37,7 @@ guest: setup-test
 
 bench: setup-test
 	$(BIN)/python -m ci.bench
+	$(BIN)/pytest -m sweep
 
 setup-demo setup-test: setup-%:
 	@ci/setup.sh $*

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,8 @@ def commands(page):
 def test_examples(project, page):
     for name, text in files(page).items():
         project.write(name, text)
+    for line in re.findall(r"^(?:printf|truncate) .*", page.read_text(), re.MULTILINE):
+        subprocess.run(line, shell=True, cwd=project.folder, check=True)
     lines = commands(page)
     lines += [
         (f"ssdgate run {name} --drive sim:steady", "")

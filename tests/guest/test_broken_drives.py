@@ -35,6 +35,7 @@ def test_io_errors_fail_the_drive(bench, writing):
     assert run.test("first")["health"]["after"]
 
 
+@pytest.mark.parametrize("serial", ["GUESTSATA", pytest.param("GUESTNVME", marks=pytest.mark.sweep)])
 def test_a_vanished_drive_fails_and_its_other_tests_are_not_run(bench, writing, serial):
     run = writing(serial)
     bench.guest.remove(serial)

@@ -43,6 +43,7 @@ def test_an_undisturbed_drive_passes_and_its_commands_replay(bench, serial):
     assert bench.guest.storage(serial).digest() != written
 
 
+@pytest.mark.parametrize("serial", ["GUESTSATA", pytest.param("GUESTNVME", marks=pytest.mark.sweep)])
 def test_pauses_of_the_storage_fail_the_drive_and_are_listed_with_their_length(bench, serial):
     run = bench.gate(serial, "consistency", "consistency.duration=9s", "consistency.steady_from=1s", *SHORT)
     run.wait_for(WRITING)
@@ -62,7 +63,11 @@ def test_pauses_of_the_storage_fail_the_drive_and_are_listed_with_their_length(b
     assert run.test()["metrics"]["min_iops"] == 0
 
 
-@pytest.mark.parametrize(("program", "cause"), [(FIO, "host"), (WITNESS, "unknown")], ids=["fio", "witness"])
+@pytest.mark.parametrize(
+    ("program", "cause"),
+    [(FIO, "host"), pytest.param(WITNESS, "unknown", marks=pytest.mark.sweep)],
+    ids=["fio", "witness"],
+)
 def test_a_pause_on_the_host_neither_blames_nor_clears_the_drive(bench, program, cause):
     run = bench.gate("GUESTNVME", random_writes(bench, 7)).wait_for(WRITING)
     bench.pause_program(program, 1.5)

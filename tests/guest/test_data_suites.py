@@ -11,8 +11,13 @@ def outcomes(run):
     return {test["id"].partition("::test_")[2]: test["outcome"] for test in run.record["tests"]}
 
 
-def test_the_data_suites_pass(bench, serial):
-    run = bench.gate(serial, SUITES).wait()
+# One test for each kind of command.
+SOME = "test_erase or and_reset or agrees or unaligned or zeroes or the_end or discards or self_test"
+
+
+@pytest.mark.parametrize("tests", [SOME, pytest.param("test_", marks=pytest.mark.sweep)], ids=["some", "all"])
+def test_the_data_suites_pass(bench, serial, tests):
+    run = bench.gate(serial, f"{SUITES} -- -k '{tests}'").wait()
     assert run.code == 0, run.output
     unsupported = {name for name, outcome in outcomes(run).items() if outcome == "unsupported"}
     erases = {"erase[crypto-erase]", "erase[enhanced-erase]"}
@@ -22,10 +27,13 @@ def test_the_data_suites_pass(bench, serial):
     assert len(run.record["left_out"]) == 3 and "--allow-sanitize" in run.output
 
 
-def test_they_pass_through_nvme_cli_with_4_kib_blocks_under_multipath(bench):
-    # One test for each kind of command: starting `nvme` for all of them takes the guest three minutes.
-    some = "secure-erase or flush_and_reset or unaligned or zeroes or past_the_end or 4KiB or written"
-    run = bench.gate("ODDNVME", f"{SUITES} --transport nvme-cli -- -k '{some}'").wait()
+@pytest.mark.parametrize(
+    "tests",
+    ["secure-erase or past_the_end or 4KiB or one_block", pytest.param("test_", marks=pytest.mark.sweep)],
+    ids=["some", "all"],
+)
+def test_they_pass_through_nvme_cli_with_4_kib_blocks_under_multipath(bench, tests):
+    run = bench.gate("ODDNVME", f"{SUITES} --transport nvme-cli -- -k '{tests}'").wait(900)
     assert run.code == 0, run.output
     assert "nvme-cli" in run.record["bench"]["tools"] and run.record["drives"][0]["block_size"] == 4096
     assert outcomes(run)["erase[secure-erase]"] == outcomes(run)["verified_writes_at_depth[4KiB]"] == "pass"

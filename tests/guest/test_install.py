@@ -10,7 +10,7 @@ import pytest
 CHECKOUT = Path(__file__).parents[2]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def installed():
     # Inside the checkout's cache, where the guest can see it. It takes the last commit, not the work tree.
     home = CHECKOUT / ".cache/installed"
@@ -20,9 +20,14 @@ def installed():
     shutil.rmtree(home)
 
 
-def test_an_installed_copy_gates_simulated_and_real_drives(bench, installed, tmp_path):
+def test_an_installed_copy_gates_a_simulated_drive(installed, tmp_path):
     simulated = subprocess.run([installed, "run", "consistency", "--drive", "sim:lazy-gc"], cwd=tmp_path)
     assert simulated.returncode == 1
+    assert list(tmp_path.glob("runs/*/report.html"))
+
+
+@pytest.mark.sweep
+def test_an_installed_copy_gates_a_real_drive(bench, installed):
     # Tests that use the holder, fio and the witness, and time nothing: the machine is busy.
     tests = "'erase::test_erase[secure-erase]' 'integrity::test_verified_writes_at_depth[128KiB]'"
     run = bench.gate("GUESTNVME", tests, program=str(installed)).wait()

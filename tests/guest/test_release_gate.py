@@ -12,24 +12,35 @@ SHORT = (
 )
 
 
-@pytest.mark.timing
-def test_a_throttled_drive_is_a_regression_and_an_unchanged_one_is_not(bench, project):
-    baseline, unchanged = (bench.gate("GUESTNVME", "consistency", *SHORT).wait() for _ in range(2))
-    bench.guest.storage("GUESTNVME").throttle(400)
+def measured(bench, iops=None):
+    bench.guest.storage("GUESTNVME").throttle(iops)
     try:
-        throttled = bench.gate("GUESTNVME", "consistency", *SHORT).wait()
+        run = bench.gate("GUESTNVME", "consistency", *SHORT).wait()
     finally:
         bench.guest.storage("GUESTNVME").throttle(None)
-    for run in (baseline, unchanged, throttled):
-        assert run.code == 0, run.output
+    assert run.code == 0, run.output
+    return str(run.folder)
 
-    slower = project.ssdgate("compare", "--baseline", str(baseline.folder), str(throttled.folder))
-    assert slower.code == 1, slower.stdout + slower.stderr
+
+@pytest.fixture(scope="module")
+def baseline(bench):
+    return measured(bench)
+
+
+@pytest.mark.timing
+def test_a_throttled_drive_is_a_regression(bench, project, baseline):
+    compared = project.ssdgate("compare", "--baseline", baseline, measured(bench, iops=400))
+    assert compared.code == 1, compared.stdout + compared.stderr
+
+
+@pytest.mark.sweep
+def test_an_unchanged_drive_is_no_regression(bench, project, baseline):
+    compared = project.ssdgate("compare", "--baseline", baseline, measured(bench))
     # The emulated CPU sets the pace of an unthrottled run, which leaves its rates inconclusive.
-    same = project.ssdgate("compare", "--baseline", str(baseline.folder), str(unchanged.folder))
-    assert same.code in (0, 3), same.stdout + same.stderr
+    assert compared.code in (0, 3), compared.stdout + compared.stderr
 
 
+@pytest.mark.parametrize("serial", ["GUESTNVME", pytest.param("GUESTSATA", marks=pytest.mark.sweep)])
 def test_a_drive_that_leaves_its_bus_is_found_again_by_its_serial(bench, serial):
     own = bench.write_test("""
 def test_comes_back(drive, gate, stamps):

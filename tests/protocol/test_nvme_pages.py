@@ -24,7 +24,7 @@ from tests.support import little, page
         (261, b"\x08", {"has_telemetry": True}),
         (262, b"\xff", {"error_log_entries": 256}),
         (266, little(343, 2), {"warning_temperature_kelvin": 343}),
-        (316, little(300, 2), {"extended_self_test_s": 18_000}),
+        (270, b"\x0a\x00", {"activation_s": 1}),
     ],
 )
 def test_a_controller_field_changes_its_own_value_only(offset, raw, changed):
