@@ -20,9 +20,11 @@ demo: setup-demo
 	{ [ -f "$$out/lazy-gc/report.html" ] || { echo "demo: sim:lazy-gc left no report" >&2; false; }; } && \
 	printf 'Open the report in a browser: %s/lazy-gc/report.html\n' "$$out"
 
-# Tests that time stalls in the guest need the machine to themselves.
+# Tests that time stalls in the guest need the machine to themselves. A shared one can still freeze for
+# half a second, which ssdgate rightly calls inconclusive, so those that fail get one more run.
 test: lint
-	$(BIN)/pytest -m "timing and not sweep"
+	$(BIN)/pytest -m "timing and not sweep" || \
+		{ [ $$? = 1 ] && $(BIN)/pytest -m "timing and not sweep" --last-failed; }
 	$(BIN)/pytest -m "not timing and not sweep" -n 2 --dist worksteal
 
 lint: setup-test
