@@ -13,12 +13,12 @@ from ssdgate.policy.load import keys_set_by_user, load
 from ssdgate.policy.model import Policy, limit_of
 from ssdgate.record.checks import describe, judge
 from ssdgate.record.model import FORMAT, Check, Comparison, Metrics, Verdict
+from ssdgate.record.verdict import EXIT_CODES
 from ssdgate.report.console import STYLES, open_console, say, say_table
 from ssdgate.report.summary import CHECK_HEADINGS, check_cells
 from ssdgate.text import one_line
 from ssdgate.units import show
 
-_EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 _STEADY_FROM = "consistency.steady_from"
 _RATES = ("consistency.min_iops", "consistency.min_consistency")
 _MIN_WINDOW_S = 60
@@ -174,7 +174,7 @@ def execute(arguments: argparse.Namespace) -> int:
         notes.append(f"--set has no effect here on {', '.join(idle)}.")
     if not arguments.json:
         _print(run, checks, notes, verdict, why)
-        return _EXIT_CODES[verdict]
+        return EXIT_CODES[verdict]
     # A rate in bytes needs a block size, which an averaged IOPS log lacks.
     metrics = Metrics.of(replace(trace, bytes_per_s=trace.bytes_per_s or [0.0] * len(trace.iops)))
     if not trace.bytes_per_s:
@@ -192,4 +192,4 @@ def execute(arguments: argparse.Namespace) -> int:
         "notes": notes,
     }
     print(json.dumps(result, indent=1))
-    return _EXIT_CODES[verdict]
+    return EXIT_CODES[verdict]
