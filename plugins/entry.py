@@ -7,6 +7,8 @@ import pytest
 
 from ssdgate import options
 
+from . import hooks
+
 _MARKERS = (
     "requires(*capabilities): ssdgate: the test is unsupported on a drive that lacks one",
     "drive_state(state): ssdgate: start from a drive that is erased, filled, steady, or in any state",
@@ -14,6 +16,10 @@ _MARKERS = (
     "for_each(argument, key): ssdgate: run once for each value that the policy lists under the key",
 )
 _WANTED = pytest.StashKey[bool]()
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hooks)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -43,7 +43,7 @@ def open_station(config: pytest.Config) -> Station:
         raise Refused("the tests of one drive cannot run side by side. Leave out -n and --tx.")
     policy = load.load(given.ssdgate_policy, given.ssdgate_set or ())
     if config.args_source == pytest.Config.ArgsSource.ARGS and not given.pyargs:
-        config.args = plans.expand(config.args)
+        config.args = plans.expand(config.args, policy.plan.include)
     folder = Path(given.ssdgate_out) if given.ssdgate_out else run_folder.default_folder()
     run_folder.require_usable(folder)
     permissions = Permissions(

@@ -20,6 +20,8 @@ OPT_INS = {
     "firmware": "--firmware IMAGE",
     "previous-firmware": "--firmware IMAGE and --previous-firmware IMAGE",
     "damaged-firmware": "--firmware IMAGE and --allow-damaged-firmware SERIAL",
+    "host-idle-recovery": "--set plan.include=host-idle-recovery",
+    "cross-stimulus-recovery": "--set plan.include=cross-stimulus-recovery",
 }
 
 

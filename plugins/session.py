@@ -31,7 +31,10 @@ from .opening import open_station
 from .selection import OPT_INS, Selection
 from .trials import FLASH, Trials
 
-_FIXTURES = ("ssdgate.fixtures.drive", "ssdgate.fixtures.gate", "ssdgate.plugins.fio_jobs")
+_FIXTURES = (
+    *(f"ssdgate.fixtures.{name}" for name in ("drive", "gate", "power", "pts")),
+    "ssdgate.plugins.fio_jobs",
+)
 
 
 class Run:

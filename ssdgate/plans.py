@@ -7,10 +7,13 @@ from pathlib import Path
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
 
-SUITES = ("integrity", "erase", "trim", "health", "consistency", "stalls", "firmware")
+_RELEASE = ("integrity", "erase", "trim", "health", "consistency", "stalls", "firmware")
+_QUALIFICATION = (*_RELEASE, "pts", "powerloss", "endurance")
+SUITES = (*_QUALIFICATION, "ocp")
 PLANS = {
     "smoke": ("integrity", "erase", "trim", "health", "stalls::test_recurring_stalls[sequential]"),
-    "release": SUITES,
+    "release": _RELEASE,
+    "qualification": _QUALIFICATION,
 }
 DEFAULT_PLAN = "release"
 
@@ -25,9 +28,11 @@ def is_built_in(target: str) -> bool:
     return target in PLANS or target.partition("::")[0] in SUITES
 
 
-def expand(targets: Sequence[str]) -> list[str]:
+def expand(targets: Sequence[str], included: Sequence[str] = ()) -> list[str]:
     """From suites, plans and paths to what pytest collects. `SUITE::TEST` names one test."""
     paths = []
+    if not {"release", "qualification"}.isdisjoint(targets):
+        targets = [*targets, *(name for name in included if name in SUITES)]
     for target in targets:
         if is_built_in(target):
             for member in PLANS.get(target, [target]):

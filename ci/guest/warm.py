@@ -47,7 +47,7 @@ def serve() -> None:
         importlib.import_module(module)
     importlib.import_module("ssdgate.policy.load").load()
     importlib.import_module("ssdgate.report.page").template()
-    for model in importlib.import_module("ssdgate.record.model").Model.__subclasses__():
+    for model in importlib.import_module("ssdgate.record.base").Model.__subclasses__():
         model.model_rebuild()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)

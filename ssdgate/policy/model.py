@@ -2,13 +2,15 @@
 
 import difflib
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ssdgate import units
 from ssdgate.capabilities import require_known
 from ssdgate.errors import Refused
+from ssdgate.policy.lifetime import Endurance, PowerLoss
+from ssdgate.policy.pts import Pts
 from ssdgate.policy.quantities import (
     CountLimit,
     InUnit,
@@ -34,6 +36,7 @@ FORMAT = 1
 class Plan(Table):
     require: Names
     may_not_run: Names
+    include: Annotated[list[Literal["host-idle-recovery", "cross-stimulus-recovery", "ocp"]], OneOrMore]
 
     @field_validator("require")
     @classmethod
@@ -170,6 +173,9 @@ class Policy(Table):
     erase: Erase
     health: HealthLimits
     firmware: FirmwareLimits
+    pts: Pts
+    powerloss: PowerLoss
+    endurance: Endurance
     compare: Tolerances
     waiver: list[Waiver] = Field(default=[])
     custom: dict[str, dict[str, Annotated[Limit, BeforeValidator(_custom_limit)]]] = Field(default={})

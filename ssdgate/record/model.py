@@ -2,20 +2,19 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from ssdgate.analysis.trace import Stall, Trace
 from ssdgate.health.snapshot import Health
+from ssdgate.record.base import Model
+from ssdgate.record.lot import Lot
+from ssdgate.record.pts import PtsResult
 
 FORMAT = 1
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Outcome = Literal["pass", "fail", "inconclusive", "unsupported", "not-run"]
 Comparison = Literal["<=", ">=", "=="]
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(defer_build=True)
 
 
 class Check(Model):
@@ -28,6 +27,8 @@ class Check(Model):
     detail: str = ""
     waiver: str | None = None
     """The reason for which the policy lets this failure pass."""
+    requirement: str | None = None
+    """Its ID in the specification that the policy follows."""
 
 
 class Figure(Model):
@@ -112,6 +113,7 @@ class TestResult(Model):
     metrics: Metrics = Field(default_factory=Metrics)
     stalls: list[Stall] = []
     health: HealthReadings = Field(default_factory=HealthReadings)
+    pts: PtsResult | None = None
     erase_method: str | None = None
     firmware_updates: list[dict[str, Any]] = []
     notes: list[str] = []
@@ -137,6 +139,10 @@ class DriveResult(Model):
     capabilities: list[str] = []
     firmware_sha256: str | None = None
     """Of the image that the run flashed."""
+    host: str | None = None
+    """Its name in the bench file; None for the host that the run was started on."""
+    labels: dict[str, str] = {}
+    bench: dict[str, Any] = {}
 
 
 class WaiverUse(Model):
@@ -168,6 +174,14 @@ class RunComparison(Model):
     warnings: list[str] = []
 
 
+class Interruption(Model):
+    last_written: str
+    """When the run wrote its record for the last time."""
+    resumed: str
+    during: dict[str, str]
+    """For each drive that was in the middle of a test, that test."""
+
+
 class RunRecord(Model):
     format: int = FORMAT
     verdict: Verdict = "inconclusive"
@@ -185,3 +199,5 @@ class RunRecord(Model):
     """Tests behind an opt-in that was not given, each with the option that brings it in."""
     waivers: list[WaiverUse] = []
     comparison: RunComparison | None = None
+    lot: Lot | None = None
+    interruptions: list[Interruption] = []

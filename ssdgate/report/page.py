@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssdgate.record.stored import StoredRun
-from ssdgate.report import changes, details, overview
+from ssdgate.report import changes, details, overview, pts
 from ssdgate.report.plots import gather
 from ssdgate.report.summary import check_cells, describe_drive
 from ssdgate.text import printable
@@ -56,12 +56,13 @@ def render(run: StoredRun, others: Sequence[StoredRun] = ()) -> str:
         record=run.record,
         runs=runs,
         plots=plots,
-        plotly=_plotly_script() if plots.groups() else None,
+        plotly=_plotly_script() if plots.groups() or any(test.pts for test in run.record.tests) else None,
         style=(_HERE / "report.css").read_text(encoding="utf-8"),
         script=(_HERE / "plots.js").read_text(encoding="utf-8"),
         changes=changes,
         details=details,
         overview=overview,
+        pts=pts,
         check_cells=check_cells,
         describe_drive=describe_drive,
         show=show,

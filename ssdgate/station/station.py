@@ -9,6 +9,7 @@ from ssdgate.drive.firmware import require_fits
 from ssdgate.drive.guard import Permissions
 from ssdgate.drive.opening import open_backend
 from ssdgate.drive.side import Side
+from ssdgate.drive.switch import SwitchCommands
 from ssdgate.errors import DriveFailure, Refused
 from ssdgate.health import vendors
 from ssdgate.policy.model import Policy
@@ -30,7 +31,9 @@ class Station:
         folder: Path,
         transport: str | None = None,
         firmware: Firmware | None = None,
+        switch: SwitchCommands | None = None,
     ) -> None:
+        self.switch = switch
         self.policy, self.seed, self.folder = policy, seed, folder
         self.firmware = firmware or Firmware()
         self.revision: str | None = None
@@ -87,7 +90,7 @@ class Station:
             "firmware": bool(firmware.candidate),
             "previous-firmware": bool(firmware.previous),
             "damaged-firmware": bool(firmware.candidate) and guard.opted_in("damaged_firmware"),
-        }[opt_in]
+        }.get(opt_in, opt_in in self.policy.plan.include)
 
     def require_right_firmware(self) -> None:
         """Before the first write: the images fit the drive, or it already runs what is expected."""

@@ -1,0 +1,8 @@
+"""The hooks that users' plugins may implement."""
+
+import pytest
+
+
+@pytest.hookspec(firstresult=True)
+def pytest_ssdgate_power_switch(serial: str) -> object:
+    """Return an object with `off()` and `on()` for this drive's power, or None."""

@@ -1,0 +1,1 @@
+"""The convergence plots and the matrices of the `pts` suite."""
