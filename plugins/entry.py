@@ -26,12 +26,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     options.declare(parser.getgroup("ssdgate", "ssdgate (see `ssdgate run --help`)").addoption, "--drive")
 
 
+def _asks_for_a_drive(args: list[str]) -> bool:
+    for word, following in zip(args, [*args[1:], ""], strict=False):
+        flag, _, value = word.partition("=")
+        if flag in ("--drive", "--allow-erase"):
+            return True
+        if flag == "--bench" and (value or following).endswith(".toml"):
+            return True
+    return False
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> None:
     # Names such as --seed belong to other projects too, so they are taken only for a run on a drive.
-    if any(argument.partition("=")[0] in ("--drive", "--allow-erase") for argument in args):
+    if _asks_for_a_drive(args) or early_config.pluginmanager.has_plugin(options.COMMAND_PLUGIN):
         early_config.stash[_WANTED] = True
         options.declare(parser.getgroup("ssdgate").addoption, *(f for f in options.OPTIONS if f != "--drive"))
         early_config.known_args_namespace = parser.parse_known_args(args, copy.copy(early_config.option))
@@ -40,6 +50,11 @@ def pytest_load_initial_conftests(
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
     if not config.stash.get(_WANTED, False) or config.option.help or config.option.version:
+        return None
+    if given := getattr(config, "workerinput", {}).get("ssdgate"):
+        from .worker import Worker
+
+        config.pluginmanager.register(Worker(config, given), "ssdgate-worker")
         return None
     from .supervisor import supervise
 

@@ -1,6 +1,8 @@
-"""From the command line to an open drive. All that can be refused without one is refused first."""
+"""From the command line to a ledger and its seats. What can be refused without a drive is refused here."""
 
+import os
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -10,14 +12,19 @@ from ssdgate.drive.firmware import Image
 from ssdgate.drive.guard import Permissions
 from ssdgate.errors import Refused
 from ssdgate.policy import load
+from ssdgate.policy.model import Policy
 from ssdgate.record import folder as run_folder
+from ssdgate.record.model import Invocation
+from ssdgate.record.stored import StoredRun, open_run
+from ssdgate.station.bench_file import Seat, seats_for
 from ssdgate.station.flashing import Firmware
-from ssdgate.station.station import Station
+from ssdgate.station.ledger import Ledger
+from ssdgate.station.request import Request
 
 
-def _seed(written: str | None) -> int:
+def _seed(written: str | None, earlier: StoredRun | None) -> int:
     if written is None:
-        return secrets.randbelow(10**6)
+        return earlier.record.seed if earlier else secrets.randbelow(10**6)
     if not (written.isascii() and written.isdigit() and len(written) <= 15):
         raise Refused(f"--seed {written!r} is not a whole number of up to 15 digits. Write it like --seed 7.")
     return int(written)
@@ -33,31 +40,69 @@ def _firmware(candidate: str | None, previous: str | None, expected: str | None)
     return Firmware(candidate_image, previous_image, expected and expected.strip())
 
 
-def open_station(config: pytest.Config) -> Station:
+def _folder(out: str | None, earlier: StoredRun | None) -> Path:
+    if earlier is None:
+        folder = Path(out) if out else run_folder.default_folder()
+        run_folder.require_usable(folder)
+        return folder.absolute()
+    if out and Path(out).resolve() != earlier.folder.resolve():
+        raise Refused("a resumed run goes on in its own folder. Leave --out out.")
+    run_folder.require_room(earlier.folder)
+    return earlier.folder
+
+
+def _earlier(named: str | None) -> StoredRun | None:
+    if named is None:
+        return None
+    run_folder.hold(open_run(named).folder)
+    return open_run(Path(named).absolute())  # it may have changed until it was held
+
+
+def seats_of(config: pytest.Config) -> list[Seat]:
     given = config.option
-    if not given.ssdgate_drive:
+    if not given.ssdgate_drive and given.ssdgate_bench is None:
         raise Refused(options.NO_DRIVE)
-    if len(given.ssdgate_drive) > 1:
-        raise Refused("a run takes one --drive. Start one run for each drive.")
     if getattr(given, "numprocesses", None) or getattr(given, "tx", None):
-        raise Refused("the tests of one drive cannot run side by side. Leave out -n and --tx.")
-    policy = load.load(given.ssdgate_policy, given.ssdgate_set or ())
-    if config.args_source == pytest.Config.ArgsSource.ARGS and not given.pyargs:
+        raise Refused("ssdgate starts one worker for each drive. Leave out -n and --tx.")
+    return seats_for(given.ssdgate_drive or (), given.ssdgate_bench)
+
+
+def expand_targets(config: pytest.Config, policy: Policy) -> None:
+    if config.args_source == pytest.Config.ArgsSource.ARGS and not config.option.pyargs:
         config.args = plans.expand(config.args, policy.plan.include)
-    folder = Path(given.ssdgate_out) if given.ssdgate_out else run_folder.default_folder()
-    run_folder.require_usable(folder)
-    permissions = Permissions(
-        erase=given.ssdgate_allow_erase or (),
-        sanitize=given.ssdgate_allow_sanitize or (),
-        firmware=given.ssdgate_allow_firmware or (),
-        damaged_firmware=given.ssdgate_allow_damaged_firmware or (),
+
+
+def open_ledger(config: pytest.Config, set_exit_code: Callable[[int], None]) -> Ledger:
+    given = config.option
+    earlier = _earlier(given.ssdgate_resume)
+    policy = load.load(given.ssdgate_policy, given.ssdgate_set or ())
+    firmware = _firmware(
+        given.ssdgate_firmware, given.ssdgate_previous_firmware, given.ssdgate_expect_firmware
     )
-    return Station(
-        given.ssdgate_drive[0],
-        permissions,
+    request = Request(
         policy,
-        _seed(given.ssdgate_seed),
-        folder.absolute(),
+        _seed(given.ssdgate_seed, earlier),
+        _folder(given.ssdgate_out, earlier),
+        Permissions(
+            erase=given.ssdgate_allow_erase or (),
+            sanitize=given.ssdgate_allow_sanitize or (),
+            firmware=given.ssdgate_allow_firmware or (),
+            damaged_firmware=given.ssdgate_allow_damaged_firmware or (),
+        ),
         given.ssdgate_transport,
-        _firmware(given.ssdgate_firmware, given.ssdgate_previous_firmware, given.ssdgate_expect_firmware),
+        firmware,
+        only_plan=given.ssdgate_dry_run or given.collectonly,
     )
+    invocation = Invocation(
+        folder=os.getcwd(),
+        options=options.as_words(given, options.LASTING),
+        pytest_words=options.others(map(str, config.invocation_params.args)),
+        autoload=not os.environ.get(options.NO_AUTOLOAD),
+        images=[image.sha256 for image in (firmware.candidate, firmware.previous) if image],
+    )
+    baselines = [open_run(folder) for folder in given.ssdgate_baseline or ()]
+    began = earlier.record.invocation if earlier else None
+    if began and not baselines and options.to_repeat(began.options) != began.options:
+        raise Refused("the run is to be compared with a baseline. Give --baseline again.")
+    permissions = options.as_words(given, options.PERMISSIONS)
+    return Ledger(request, invocation, permissions, baselines, earlier, set_exit_code)

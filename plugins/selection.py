@@ -82,7 +82,7 @@ def _refuse_misspelt_markers(item: pytest.Item) -> None:
 
 class Selection:
     def __init__(self, policy: Policy, targets: Sequence[str]) -> None:
-        self._policy, self._names_tests = policy, any("::" in target for target in targets)
+        self._policy, self._targets = policy, targets
         self._problems: list[str] = []
         self._deselected = False
         self.skipped_files: list[tuple[str, str]] = []
@@ -108,7 +108,12 @@ class Selection:
 
     def is_partial(self, config: pytest.Config) -> bool:
         narrowing = any(config.getoption(name, None) for name in ("ignore", "ignore_glob", "lf"))
-        return self._deselected or narrowing or self._names_tests
+        return self._deselected or narrowing or any("::" in target for target in self._targets)
+
+    def asks_for(self, test: Selected) -> bool:
+        """Naming a test that runs on request is a request. It is no permission."""
+        named = {test.id, test.id.partition("[")[0]}
+        return "plan.include" in OPT_INS[test.opt_in or ""] and not named.isdisjoint(self._targets)
 
     def of(self, items: Sequence[pytest.Item]) -> dict[pytest.Item, Selected]:
         if self._problems:

@@ -20,7 +20,7 @@ _CLEAN_UP_S = 10
 _CODE, _ENDED = 0, 1
 
 
-def _interrupt_once() -> None:
+def interrupt_once() -> None:
     """Ctrl-C arrives twice, from the terminal and from the parent: the second must not cut the clean-up."""
     last = -float("inf")
 
@@ -37,7 +37,7 @@ def _interrupt_once() -> None:
 
 def _child(config: pytest.Config, shared: mmap.mmap) -> NoReturn:
     try:
-        _interrupt_once()
+        interrupt_once()
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
         from .session import run_session
 

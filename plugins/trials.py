@@ -5,10 +5,12 @@ from collections.abc import Callable, Generator
 
 import pytest
 
-from ssdgate.errors import Forbidden, Refused, SsdgateError
+from ssdgate.errors import CannotRecord, Forbidden, Refused, SsdgateError
+from ssdgate.record.folder import is_full
 from ssdgate.record.model import TestResult
 from ssdgate.station.flashing import STEP_ID
 from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
+from ssdgate.station.recorder import INTERRUPTED
 from ssdgate.station.station import Station
 from ssdgate.station.trial import Trial
 
@@ -31,7 +33,7 @@ def _finding(error: BaseException, item: pytest.Item, trial: Trial) -> Finding:
     if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
         return Finding("inconclusive", f"the test was skipped: {error.msg}")
     if isinstance(error, KeyboardInterrupt | pytest.exit.Exception):
-        return Finding("inconclusive", "the run was interrupted during this test")
+        return Finding("inconclusive", INTERRUPTED)
     if isinstance(error, pytest.FixtureLookupError):
         return Finding("inconclusive", f"there is no fixture named {error.argname!r}")
     trial.keep("traceback.txt", "".join(traceback.format_exception(error)))
@@ -57,14 +59,29 @@ class Trials:
     def planned(self, test: Selected) -> TestResult:
         return TestResult(id=test.id, suite=test.suite, drive=self._station.channel.backend.address.serial)
 
+    def _begin(self, test: Selected) -> Trial:
+        self._starting(self.planned(test))
+        try:
+            return Trial(self._station, self.planned(test), test.requires, test.state)
+        except OSError as error:
+            raise CannotRecord(f"cannot write to {self._station.folder}: {error.strerror}") from None
+
+    def _conclude(self, trial: Trial) -> TestResult:
+        result = trial.conclude()
+        if result.outcome != "fail":
+            # Such a test would stand as inconclusive, and each that follows too.
+            if result.outcome == "inconclusive" and is_full(self._station.folder):
+                raise CannotRecord(f"cannot write to {self._station.folder}: the disk is full")
+            result.interrupted = Finding("inconclusive", INTERRUPTED) in trial.findings
+        return result
+
     def flash(self) -> bool:
         """The run's first step, which no selection leaves out. True if the candidate now runs."""
-        self._starting(self.planned(FLASH))
-        trial = Trial(self._station, self.planned(FLASH), (), "any")
+        trial = self._begin(FLASH)
         try:
             trial.flash()
         finally:
-            result = trial.conclude()
+            result = self._conclude(trial)
             revision = next(
                 (check for check in result.checks if check.name == "firmware.expected_revision"), None
             )
@@ -92,16 +109,14 @@ class Trials:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        test = self.selected[item]
-        self._starting(self.planned(test))
-        trial = self._current = Trial(self._station, self.planned(test), test.requires, test.state)
+        trial = self._current = self._begin(self.selected[item])
         try:
             return (yield)
         except BaseException as error:
             trial.findings.append(_finding(error, item, trial))
             raise
         finally:
-            self._ended(trial.conclude())
+            self._ended(self._conclude(trial))
             if self._station.channel.lost or self.refusal:
                 item.session.shouldfail = str(self._station.channel.lost or self.refusal)
 

@@ -26,6 +26,10 @@ class BenchError(SsdgateError):
     """The host or its tools are at fault, so the drive is neither blamed nor cleared."""
 
 
+class CannotRecord(SsdgateError):
+    """Results can no longer be kept, so the run stops, to be resumed."""
+
+
 class NotRun(SsdgateError):
     """The bench lacks a part that the test needs."""
 

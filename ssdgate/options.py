@@ -9,8 +9,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--drive": {
         "action": "append",
         "metavar": "DRIVE",
-        "help": "the SSD to test: a serial number, a device path, or sim:PROFILE",
+        "help": "the SSD to test: a serial number, a device path, or sim:PROFILE; repeat it for a lot",
     },
+    "--bench": {
+        "metavar": "FILE",
+        "help": "the drives, hosts and power switches; --drive chooses among them",
+    },
+    "--resume": {"metavar": "DIR", "help": "go on with an interrupted run; give the permissions again"},
     "--allow-erase": {
         "action": "append",
         "metavar": "SERIAL",
@@ -49,7 +54,16 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--out": {"metavar": "DIR", "help": "where to keep the record (default: a new folder under runs/)"},
 }
 
-_OF_ONE_RUN = ("--out", "--seed", "--baseline")
+PERMISSIONS = tuple(flag for flag in OPTIONS if flag.startswith("--allow-"))
+LASTING = tuple(
+    flag
+    for flag in OPTIONS
+    if flag not in (*PERMISSIONS, "--drive", "--resume", "--out", "--seed", "--dry-run")
+)
+"""Those that a resumed run takes from its record."""
+COMMAND_PLUGIN = "ssdgate-command"
+"""Its presence tells the plugin that `ssdgate run` started pytest."""
+NO_AUTOLOAD = "PYTEST_DISABLE_PLUGIN_AUTOLOAD"
 
 NO_DRIVE = (
     "no drive was named. Give --drive SERIAL (`ssdgate drives` lists them), "
@@ -78,5 +92,18 @@ def as_words(given: object, flags: Iterable[str]) -> list[str]:
     return words
 
 
-def to_repeat(given: object, seed: int) -> list[str]:
-    return [*as_words(given, (flag for flag in OPTIONS if flag not in _OF_ONE_RUN)), f"--seed={seed}"]
+def others(words: Iterable[str]) -> list[str]:
+    """A command line without the options above."""
+    kept, rest = [], iter(words)
+    for word in rest:
+        flag, equals, _ = word.partition("=")
+        if flag not in OPTIONS:
+            kept.append(word)
+        elif not equals and OPTIONS[flag].get("action") != "store_true":
+            next(rest, None)
+    return kept
+
+
+def to_repeat(lasting: Iterable[str]) -> list[str]:
+    """One test cannot be compared with a whole run."""
+    return [word for word in lasting if not word.startswith("--baseline=")]

@@ -17,6 +17,7 @@ _PACKAGES = {
     "fio": ("fio", "fio"),
     "smartctl": ("smartmontools", "smartmontools"),
     "mkfs.ext4": ("e2fsprogs", "e2fsprogs"),
+    "ssh": ("openssh-client", "openssh-clients"),
     "nvme": ("nvme-cli", "nvme-cli"),
     "libnvme": ("libnvme1", "libnvme"),
     "libsgutils2": ("sg3-utils", "sg3_utils"),
@@ -42,9 +43,9 @@ def own_program(module: str) -> list[str]:
     return [sys.executable, "-I", "-S", "-c", start, home]
 
 
-def die_with_parent() -> Callable[[], None]:
+def die_with_parent(parent: int | None = None) -> Callable[[], None]:
     """For a child to call, so that not even SIGKILL leaves it writing to a drive."""
-    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
+    prctl, parent = ctypes.CDLL(None).prctl, parent or os.getpid()
 
     def arm() -> None:
         prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

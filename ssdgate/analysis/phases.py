@@ -37,6 +37,7 @@ def joined(phases: Sequence[tuple[float, Trace]]) -> Trace:
         read_bytes=sum(trace.read_bytes for trace in traces),
         written_bytes=sum(trace.written_bytes for trace in traces),
         cpu_share=paced.cpu_share,
+        cpu_wait_share=paced.cpu_wait_share,
         mean_depth=paced.mean_depth,
         host_paced=paced.host_paced,
         idle_seconds=frozenset(idle),

@@ -12,6 +12,7 @@ from ssdgate.analysis.period import Recurrence, begun_series, find_recurrence
 from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.units import show
 
+_CROWDED = 0.25
 MIN_STALL_S = 0.05
 _ADJACENT_S = 0.01
 
@@ -78,6 +79,8 @@ class Trace:
     written_bytes: int = 0
     cpu_share: float | None = None
     """fio's use of one core, for each job."""
+    cpu_wait_share: float = 0.0
+    """The share of its time in which fio waited for a core."""
     mean_depth: float | None = None
     host_paced: bool = False
     resolution_s: float = 0.002
@@ -119,6 +122,11 @@ class Trace:
     def pace_doubt(self) -> str:
         if not self.host_paced:
             return ""
+        if self.cpu_wait_share >= _CROWDED:
+            return (
+                f"The host set the pace: fio waited for a core {show(self.cpu_wait_share, 'fraction')} of the "
+                "time. Run fewer drives or other programs on it at once."
+            )
         return (
             f"The host set the pace: fio used {show(self.cpu_share, 'fraction')} of a core and kept "
             f"{show(self.mean_depth, '')} in flight. Use more jobs or a faster, idle host."

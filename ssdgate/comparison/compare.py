@@ -20,6 +20,7 @@ _FLASH = "firmware::flash"
 @dataclass(frozen=True)
 class _Pairing:
     name: str
+    drive: str
     outcome: Change | None
     metrics: list[Metric]
     measured: bool
@@ -48,7 +49,9 @@ def _pairings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iterator[
             usable = [old for old in olds if _has_values(old.test)]
             metrics = list(metrics_of(usable, Sample(candidate, new))) if new and _has_values(new) else []
             measured = bool(new and new.measured and answered(new))
-            yield _Pairing(name, outcome_change(name, [old.test for old in olds], new), metrics, measured)
+            yield _Pairing(
+                name, drive.serial, outcome_change(name, [old.test for old in olds], new), metrics, measured
+            )
 
 
 def _name(changes: Sequence[Change]) -> str:
@@ -89,8 +92,9 @@ def compare(baselines: Sequence[StoredRun], candidate: StoredRun, tolerances: To
     among = sum(len(pairing.metrics) for pairing in pairings)
     changes: list[Change] = []
     for pairing in pairings:
-        changes += [pairing.outcome] if pairing.outcome else []
-        changes += [change_of(pairing.name, metric, tolerances, among) for metric in pairing.metrics]
+        own = [pairing.outcome] if pairing.outcome else []
+        own += [change_of(pairing.name, metric, tolerances, among) for metric in pairing.metrics]
+        changes += [change.model_copy(update={"drive": pairing.drive}) for change in own]
     verdict, reason = _verdict(changes, any(each.measured and each.outcome for each in pairings))
     return RunComparison(
         verdict=verdict,

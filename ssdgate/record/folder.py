@@ -1,19 +1,35 @@
 """The folder of one run."""
 
+import contextlib
 import dataclasses
+import fcntl
 import json
 import os
 import shutil
-from datetime import datetime
+import time
+from datetime import datetime, timezone
 from pathlib import Path
 
 from ssdgate.analysis.trace import Trace
 from ssdgate.errors import Refused
-from ssdgate.record.model import FORMAT
+from ssdgate.record.model import FORMAT, TestResult
+from ssdgate.text import file_name
 from ssdgate.units import show
 
 RESULT = "result.json"
 MIN_FREE_BYTES = 64 * 10**6
+_FULL_BYTES = 10**6
+_DYING_S = 2
+
+
+def _sync_folder(folder: Path) -> None:
+    """Or a reboot could undo the renaming."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -25,8 +41,17 @@ def write_atomically(path: Path, text: str) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+        _sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(timezone.utc)).isoformat(timespec="seconds")
+
+
+def evidence_folder(test: TestResult) -> str:
+    return f"{file_name(test.drive)}/{file_name(test.id.replace('::', '.'))}"
 
 
 def default_folder() -> Path:
@@ -34,13 +59,17 @@ def default_folder() -> Path:
 
 
 def _taken(folder: Path) -> Refused:
-    return Refused(f"{folder} already holds a run. Choose another --out, or remove that folder.")
+    return Refused(f"{folder} already holds a run. Choose another --out, or go on with --resume.")
 
 
 def require_usable(folder: Path) -> None:
+    if os.path.exists(folder / RESULT):
+        raise _taken(folder)
+    require_room(folder)
+
+
+def require_room(folder: Path) -> None:
     try:
-        if (folder / RESULT).exists():
-            raise _taken(folder)
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         free = shutil.disk_usage(nearest).free
     except OSError as error:
@@ -52,6 +81,29 @@ def require_usable(folder: Path) -> None:
             f"{folder} has {show(free, 'B')} free, and a run needs {show(MIN_FREE_BYTES, 'B')}. "
             "Make room, or choose another --out."
         )
+
+
+def is_full(folder: Path) -> bool:
+    try:
+        return shutil.disk_usage(folder).free < _FULL_BYTES
+    except OSError:
+        return True
+
+
+def hold(folder: Path) -> None:
+    """Until this process ends, so that a run cannot be resumed while it still runs."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        give_up = time.monotonic() + _DYING_S
+        while True:
+            try:
+                return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if time.monotonic() > give_up:
+                    raise Refused(f"the run in {folder} is still going. Wait for it, or stop it.") from None
+                time.sleep(0.05)
+    except OSError:
+        return None  # some network file systems cannot lock a folder
 
 
 def claim(folder: Path, first_record: str) -> None:
@@ -71,6 +123,7 @@ def claim(folder: Path, first_record: str) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise Refused(f"cannot write to {folder}: {error.strerror}. Choose another --out.") from None
+    hold(folder)
 
 
 def save_trace(path: Path, trace: Trace) -> None:

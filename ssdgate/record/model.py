@@ -104,6 +104,8 @@ class TestResult(Model):
     outcome: Outcome = "not-run"
     reason: str = ""
     measured: bool = False
+    interrupted: bool = False
+    """A resumed run begins it again."""
     waived: bool = False
     """The policy lets this outcome pass."""
     waivers: list[str] = []
@@ -137,6 +139,8 @@ class DriveResult(Model):
     capacity_bytes: int | None = None
     block_size: int | None = None
     capabilities: list[str] = []
+    write_cache: bool | None = None
+    """As the run found it."""
     firmware_sha256: str | None = None
     """Of the image that the run flashed."""
     host: str | None = None
@@ -156,6 +160,7 @@ class WaiverUse(Model):
 
 class Change(Model):
     test: str
+    drive: str | None = None
     metric: str
     unit: str
     baseline: float | None
@@ -172,6 +177,19 @@ class RunComparison(Model):
     baselines: list[str]
     changes: list[Change]
     warnings: list[str] = []
+
+
+class Invocation(Model):
+    """What `--resume` needs to start the run again. It holds no permission."""
+
+    folder: str
+    drives: list[str] = []
+    options: list[str]
+    pytest_words: list[str]
+    autoload: bool
+    """Whether pytest loaded the installed plugins."""
+    images: list[str]
+    """The SHA-256 of each firmware image."""
 
 
 class Interruption(Model):
@@ -200,4 +218,5 @@ class RunRecord(Model):
     waivers: list[WaiverUse] = []
     comparison: RunComparison | None = None
     lot: Lot | None = None
+    invocation: Invocation | None = None
     interruptions: list[Interruption] = []

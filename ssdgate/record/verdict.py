@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ssdgate.record.model import RunRecord, TestResult, Verdict
+from ssdgate.record.model import RunComparison, RunRecord, TestResult, Verdict
 
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 EXIT_REFUSED = 2
@@ -28,6 +28,15 @@ def decide(tests: Sequence[TestResult], *, finished: bool) -> tuple[Verdict, str
     return "pass", ", ".join([passed, *(f"{count} {kind}" for kind, count in others.items())])
 
 
+def _against_baseline(comparison: RunComparison, serial: str) -> Verdict:
+    """One drive's regression does not fail the rest of its lot."""
+    bad = [change for change in comparison.changes if change.outcome in ("regressed", "inconclusive")]
+    if not bad:
+        return comparison.verdict
+    own = {change.outcome for change in bad if change.drive in (None, serial)}
+    return "fail" if "regressed" in own else "inconclusive" if own else "pass"
+
+
 def settle(record: RunRecord) -> None:
     record.verdict, record.reason = decide(record.tests, finished=record.finished)
     for drive in record.drives:
@@ -35,8 +44,10 @@ def settle(record: RunRecord) -> None:
         drive.verdict, reason = decide(own, finished=record.finished)
         if record.verdict == "pass" and drive.verdict != "pass":
             record.verdict, record.reason = drive.verdict, f"{drive.serial}: {reason}"
-    comparison = record.comparison
-    if comparison and _RANKS[comparison.verdict] > _RANKS[record.verdict]:
-        record.verdict, record.reason = comparison.verdict, comparison.reason
+    if comparison := record.comparison:
+        if _RANKS[comparison.verdict] > _RANKS[record.verdict]:
+            record.verdict, record.reason = comparison.verdict, comparison.reason
         for drive in record.drives:
-            drive.verdict = max(drive.verdict, comparison.verdict, key=_RANKS.__getitem__)
+            drive.verdict = max(
+                drive.verdict, _against_baseline(comparison, drive.serial), key=_RANKS.__getitem__
+            )

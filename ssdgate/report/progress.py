@@ -15,6 +15,15 @@ _LIVE_EVERY_S = 0.5
 _PLAIN_EVERY_S = 10.0
 
 
+def describe_progress(phase: str, left_s: float | None, iops: float | None) -> str:
+    parts = [one_line(phase)]
+    if iops is not None:
+        parts.append(show(round(iops), "IOPS"))
+    if left_s is not None:
+        parts.append(f"{show_clock(max(0, left_s))} left")
+    return ", ".join(parts)
+
+
 class ProgressDisplay:
     def __init__(self, console: Console) -> None:
         self._console = console
@@ -37,12 +46,7 @@ class ProgressDisplay:
         if news == self._shown and waited < (_LIVE_EVERY_S if live else _PLAIN_EVERY_S):
             return
         self._shown, self._shown_at = news, time.monotonic()
-        parts = [one_line(phase)]
-        if iops is not None:
-            parts.append(show(round(iops), "IOPS"))
-        if left_s is not None:
-            parts.append(f"{show_clock(max(0, left_s))} left")
-        text = f"  {', '.join(parts)}"
+        text = f"  {describe_progress(phase, left_s, iops)}"
         if live:
             self._clear()
             self._console.print(Text(text[: self._console.width - 1], style="dim"), end="")

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ssdgate.errors import DriveFailure, DriveLost, NotRun, SsdgateError, Unsupported
-from ssdgate.policy.model import Plan
+from ssdgate.policy.model import Plan, Policy
 from ssdgate.policy.waivers import Waiver
 from ssdgate.record.checks import describe
-from ssdgate.record.model import Check, Outcome, TestResult, WaiverUse
+from ssdgate.record.model import Check, DriveResult, Outcome, TestResult, WaiverUse
 
 _WORST_FIRST: tuple[Outcome, ...] = ("fail", "inconclusive", "not-run", "unsupported")
 
@@ -70,6 +70,10 @@ def settle_outcome(
     names = {result.suite, result.id, result.id.partition("[")[0]}
     may_not_run = result.outcome == "not-run" and not names.isdisjoint(plan.may_not_run)
     result.waived = may_not_run or bool(waived and not standing)
+
+
+def waivers_for(policy: Policy, drive: DriveResult) -> list[Waiver]:
+    return [each for each in policy.waiver if drive.model and each.is_for(drive.model, drive.firmware or "")]
 
 
 def use_of(waiver: Waiver, serial: str, tests: Sequence[TestResult]) -> WaiverUse:

@@ -1,6 +1,6 @@
 """One drive, held open for a whole run."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 from ssdgate.drive.channel import Channel
@@ -10,13 +10,14 @@ from ssdgate.drive.guard import Permissions
 from ssdgate.drive.opening import open_backend
 from ssdgate.drive.side import Side
 from ssdgate.drive.switch import SwitchCommands
-from ssdgate.errors import DriveFailure, Refused
+from ssdgate.errors import BenchError, DriveFailure, Refused
 from ssdgate.health import vendors
 from ssdgate.policy.model import Policy
 from ssdgate.policy.waivers import Waiver
 from ssdgate.protocol.commands import Effect
 from ssdgate.record.model import DriveResult
 from ssdgate.station.flashing import Firmware
+from ssdgate.station.outcome import waivers_for
 
 
 class Station:
@@ -80,8 +81,7 @@ class Station:
     @property
     def waivers(self) -> list[Waiver]:
         """Those for this model and the firmware that it runs now."""
-        drive = self.describe()
-        return [w for w in self.policy.waiver if drive.model and w.is_for(drive.model, drive.firmware or "")]
+        return waivers_for(self.policy, self.describe())
 
     def opted_in(self, opt_in: str) -> bool:
         guard, firmware = self.channel.guard, self.firmware
@@ -92,32 +92,52 @@ class Station:
             "damaged-firmware": bool(firmware.candidate) and guard.opted_in("damaged_firmware"),
         }.get(opt_in, opt_in in self.policy.plan.include)
 
-    def require_right_firmware(self) -> None:
+    def require_right_firmware(self, *, flashes: bool) -> None:
         """Before the first write: the images fit the drive, or it already runs what is expected."""
         firmware = self.firmware
         if isinstance(self._side, DriveFailure):
             return
         for image in filter(None, (firmware.candidate, firmware.previous)):
             require_fits(image, self._side, self.channel.backend.max_transfer_bytes)
-        if not firmware.candidate:
+        if not flashes:
             self.revision = self._side.identity.firmware
             if firmware.expected not in (None, self.revision):
                 raise Refused(
                     f"the drive runs {self.revision}, not {firmware.expected}. Flash it with --firmware."
                 )
 
-    def require_permitted(self, *, writes: bool, erases: bool, opt_ins: Iterable[str]) -> None:
+    def require_permitted(self, *, writes: bool, erases: bool, opt_ins: Collection[str]) -> None:
         """Refuses before the first write what the guard would refuse in mid-run."""
         if isinstance(self._side, DriveFailure):
             return
         for effect in (
             [Effect.DESTRUCTIVE] * writes
             + [Effect.SANITIZE] * ("sanitize" in opt_ins)
-            + [Effect.FIRMWARE] * bool(self.firmware.candidate)
+            + [Effect.FIRMWARE] * any("firmware" in name for name in opt_ins)
         ):
             self.channel.guard.require(effect)
         if erases:
             self._side.require_erase_permitted()
+
+    def require_unlocked(self) -> None:
+        """A run that was killed can leave the ATA password set, and every test would then be wasted."""
+        if not isinstance(self._side, DriveFailure):
+            try:
+                self._side.require_usable()
+            except BenchError as error:
+                raise Refused(str(error)) from None
+
+    def write_cache(self) -> bool | None:
+        """None where the drive has none, or will not say: its tests find that out."""
+        try:
+            return self.side.write_cache() if "write-cache" in self.side.capabilities else None
+        except (DriveFailure, BenchError):
+            return None
+
+    def restore_write_cache(self, on: bool | None) -> None:
+        """For a run that was killed while a test had switched it."""
+        if on is not None and self.write_cache() is (not on):
+            self.channel.send(self.side.set_write_cache(on))
 
     def close(self) -> None:
         self.channel.backend.close()

@@ -9,7 +9,7 @@ from ssdgate.drive.states import prepare
 from ssdgate.errors import BenchError, DriveFailure, SsdgateError
 from ssdgate.health.snapshot import Health
 from ssdgate.record.checks import judge
-from ssdgate.record.folder import save_trace
+from ssdgate.record.folder import evidence_folder, save_trace
 from ssdgate.record.model import Metrics, TestResult, WorkloadResult
 from ssdgate.station.excerpts import around_worst_stalls
 from ssdgate.station.flashing import flash_candidate
@@ -17,7 +17,6 @@ from ssdgate.station.gate import Gate
 from ssdgate.station.health_check import hold_error_log, hold_health, hold_kernel_log
 from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
 from ssdgate.station.station import Station
-from ssdgate.text import file_name
 
 
 def _workload_result(ran: RanLoad) -> WorkloadResult:
@@ -60,7 +59,7 @@ class Trial:
         self.uses_drive = False
         self._activity_before_body = 0
         backend = self._channel.backend
-        self.result.evidence = f"{file_name(planned.drive)}/{file_name(planned.id.replace('::', '.'))}"
+        self.result.evidence = evidence_folder(planned)
         self._evidence = Evidence(station.folder / self.result.evidence, backend.address.node, backend.now())
         self._channel.evidence = self._evidence
         self._kernel_lines_before = len(backend.kernel_messages())

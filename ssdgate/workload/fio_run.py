@@ -17,6 +17,7 @@ from ssdgate.analysis.attribution import Span
 from ssdgate.analysis.trace import LatencyPeak, Trace
 from ssdgate.errors import BenchError, DriveFailure, DriveLost
 from ssdgate.units import show
+from ssdgate.workload.contention import Contention
 from ssdgate.workload.fio_job import bytes_per_job, job_file
 from ssdgate.workload.fio_output import FioSummary, read_latency_peaks, read_summary
 from ssdgate.workload.load import Load, Progress
@@ -72,6 +73,7 @@ class FioRun:
         except BaseException:
             self._witness.stop()
             raise
+        self._contention = Contention(self._fio.pid)
         try:
             while self._seen.origin is None and not self.wait(0.03):
                 pass
@@ -128,6 +130,8 @@ class FioRun:
 
     def _watchdog(self) -> None:
         self._target.require_present()
+        if self._seen.origin is not None:
+            self._contention.sample()
         if not self._witness.watching:
             raise BenchError("the witness stopped, so stalls could not be measured. Run again.")
         plan = self._load.plan
@@ -199,7 +203,8 @@ class FioRun:
             mean_latency_s=summary.mean_latency_s,
             latency_percentiles=summary.percentiles,
             cpu_share=summary.cpu_share,
-            host_paced=self._host_paced(summary.cpu_share, trace.mean_depth),
+            cpu_wait_share=self._contention.share,
+            host_paced=self._host_paced(summary.cpu_share + self._contention.share, trace.mean_depth),
         )
 
     def _host_paced(self, cpu_share: float, depth: float | None) -> bool:

@@ -1,0 +1,110 @@
+"""Going on with a run: what is left of it, and what must not have changed."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from ssdgate.errors import Refused
+from ssdgate.policy.model import resolved
+from ssdgate.record.folder import RESULT, evidence_folder, timestamp
+from ssdgate.record.model import DriveResult, Interruption, Invocation, RunRecord, TestResult
+from ssdgate.record.stored import StoredRun
+from ssdgate.station.flashing import STEP_ID
+from ssdgate.station.request import Admission, Offer, Request
+
+_NEW_RUN = "or start a new run."
+
+
+def _changed_keys(stored: Any, now: Any, key: str = "") -> Iterator[str]:
+    """Keys that a later release has added do not count."""
+    if isinstance(stored, dict) and isinstance(now, dict):
+        added = now if key.startswith(("custom", "pts.")) else {}
+        for name in stored | added:
+            yield from _changed_keys(stored.get(name), now.get(name), f"{key}.{name}".lstrip("."))
+    elif stored != now and key != "name":
+        yield f"{key} was {stored!r}, and is now {now!r}"
+
+
+def require_same_request(record: RunRecord, request: Request, invocation: Invocation) -> None:
+    policy = json.loads(json.dumps(resolved(request.policy)))
+    if change := next(_changed_keys(record.policy, policy), None):
+        raise Refused(f"the policy has changed: {change}. Restore it, {_NEW_RUN}")
+    if request.seed != record.seed:
+        raise Refused(f"the run's seed is {record.seed}. Leave --seed out, {_NEW_RUN}")
+    if record.invocation and invocation.images != record.invocation.images:
+        raise Refused(f"the firmware images are not those that the run began with. Give those, {_NEW_RUN}")
+
+
+def _is_open(test: TestResult) -> bool:
+    return test.interrupted or test.outcome == "not-run"
+
+
+def _known(record: RunRecord, drive: DriveResult) -> DriveResult:
+    known = next((each for each in record.drives if each.serial == drive.serial), None)
+    if known is None:
+        serials = ", ".join(each.serial for each in record.drives)
+        raise Refused(f"the run was of {serials}, not of {drive.serial}. Name its own drives, {_NEW_RUN}")
+    for name in ("namespace", "simulated", "model", "capacity_bytes", "block_size"):
+        before, now = getattr(known, name), getattr(drive, name)
+        if None not in (before, now) and before != now:
+            raise Refused(f"the {name} of {drive.serial} was {before}, and is now {now}. Start a new run.")
+    return known
+
+
+def _must_flash(known: DriveResult, drive: DriveResult, own: list[TestResult]) -> bool:
+    if not any(test.id == STEP_ID for test in own):
+        return False
+    # A simulated drive begins each process new, and the firmware suite goes down a revision on purpose.
+    excused = drive.simulated or any(test.interrupted and test.suite == "firmware" for test in own)
+    return not known.firmware_sha256 or (excused and drive.firmware != known.firmware)
+
+
+def admit(record: RunRecord, offer: Offer) -> Admission:
+    drive = offer.drive
+    known = _known(record, drive)
+    own = [test for test in record.tests if test.drive == drive.serial]
+    offered, recorded = {test.id for test in offer.tests}, {test.id for test in own}
+    if added := sorted(offered - recorded - record.left_out.keys()):
+        raise Refused(f"{added[0]} was not part of the run. Restore the plan, {_NEW_RUN}")
+    pending = [test.id for test in own if _is_open(test) and test.id != STEP_ID]
+    flash = _must_flash(known, drive, own)
+    if flash and not known.firmware_sha256:
+        if any(test.id == STEP_ID and test.outcome == "fail" for test in own):
+            return Admission(pending=[], resumed=known)
+    elif not pending:
+        return Admission(pending=[], resumed=known)
+    for test_id in pending:
+        if test_id in offer.left_out:
+            raise Refused(f"{test_id} is still to run, and needs {offer.left_out[test_id]} again.")
+        if test_id not in offered:
+            raise Refused(f"{test_id} is still to run, but was not found. Restore it, {_NEW_RUN}")
+    if not flash and None not in (known.firmware, drive.firmware) and known.firmware != drive.firmware:
+        raise Refused(
+            f"{drive.serial} ran firmware {known.firmware}, and now runs {drive.firmware}. "
+            f"Flash that again, {_NEW_RUN}"
+        )
+    return Admission(pending=[STEP_ID] * flash + pending, resumed=known)
+
+
+def _set_aside(folder: Path) -> None:
+    if folder.is_dir():
+        names = (folder.with_name(f"{folder.name}.interrupted-{n}") for n in itertools.count(1))
+        folder.rename(next(name for name in names if not name.exists()))
+
+
+def note_interruption(run: StoredRun, pending: dict[str, list[str]]) -> None:
+    """Also makes room for the tests that run again, and keeps what their earlier tries left."""
+    record = run.record
+    again = [test for test in record.tests if test.id in pending.get(test.drive, ())]
+    if again or not record.finished:
+        written = datetime.fromtimestamp((run.folder / RESULT).stat().st_mtime, timezone.utc)
+        during = {test.drive: test.id for test in again if test.interrupted}
+        record.interruptions.append(
+            Interruption(last_written=timestamp(written), resumed=timestamp(), during=during)
+        )
+    for test in again:
+        _set_aside(run.folder / evidence_folder(test))
+    record.finished, record.lot = False, None
