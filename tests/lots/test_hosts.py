@@ -50,7 +50,7 @@ def test_one_host_dies_the_other_finishes_and_a_resume_completes_the_rest(projec
     run = project.finish(process)
     assert run.code == 3 and "Traceback" not in run.stdout + run.stderr, run.stdout + run.stderr
     assert outcomes_by_drive(run) == [["pass", "inconclusive", "not-run"], ["pass"] * 3]
-    assert verdicts(run) == ["inconclusive", "pass"]
+    assert verdicts(run) == ["inconclusive", "pass"], run.stdout + run.stderr
     assert "rack0 was lost" in run.record["tests"][2]["reason"]
     assert not list(healthy.scratch.glob("ssdgate-*"))
 
