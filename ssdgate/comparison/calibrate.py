@@ -19,9 +19,9 @@ _LEAST_TIME_MARGIN_S = 0.05
 
 
 def _is_calibrated(name: str, known: dict[str, Any]) -> bool:
-    """A health counter that moved is a finding, never a reason to allow more."""
+    """A health counter that moved is a finding, never a reason to allow more. Nor is OCP's limit ours."""
     is_limit = name in known and name.rpartition(".")[2].startswith(("min_", "max_"))
-    return name.startswith("custom.") or (is_limit and not name.startswith("health."))
+    return name.startswith("custom.") or (is_limit and not name.startswith(("health.", "ocp.")))
 
 
 def _require_known_good(run: StoredRun, first: StoredRun, known: dict[str, Any]) -> None:
@@ -125,10 +125,8 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
         if home != table:
             text += ["", f"[{'.'.join(table := home)}]"]
         text.append(f"{f'{name} = {value}':<40}  # {comment}")
-    for waiver in runs[0].record.policy.get("waiver", []):
-        text += [
-            "",
-            "[[waiver]]",
-            *(f"{key} = {_written(value, '')}" for key, value in waiver.items() if value),
-        ]
+    for kind in ("waiver", "requirement"):
+        for entry in runs[0].record.policy.get(kind, []):
+            keys = (f"{key} = {_written(value, '')}" for key, value in entry.items() if value is not None)
+            text += ["", f"[[{kind}]]", *keys]
     return "\n".join([*text, ""])

@@ -99,6 +99,9 @@ class NvmeSide:
             zeroes_blocks=min(
                 max(1, (self._max_zeroes_bytes or transfer) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
             ),
+            deallocating_zeroes_blocks=min(
+                max(1, (self._max_zeroes_bytes or 2**32) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
+            ),
         )
 
     def _block_size(self) -> int:

@@ -42,6 +42,8 @@ class Limits:
     trim_range_blocks: int
     trim_blocks: int | None = None
     zeroes_blocks: int = 0
+    deallocating_zeroes_blocks: int = 0
+    """Such a Write Zeroes touches no data, so only the drive's own limit holds."""
     activation_s: float | None = None
     """The longest that the drive says it stops to activate firmware (MTFA)."""
 

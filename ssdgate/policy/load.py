@@ -83,7 +83,7 @@ def _merge(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict) and isinstance(inherited, dict):
             merged[key] = _merge(inherited, value)
         elif isinstance(inherited, list) and inherited and isinstance(inherited[0], dict):
-            merged[key] = inherited + (value if isinstance(value, list) else [value])  # waivers add up
+            merged[key] = inherited + (value if isinstance(value, list) else [value])  # such tables add up
         else:
             merged[key] = value
     return merged

@@ -27,6 +27,7 @@ from ssdgate.policy.quantities import (
     Time,
     TimeLimit,
 )
+from ssdgate.policy.requirements import Requirement
 from ssdgate.policy.waivers import Waiver
 from ssdgate.text import suggest
 
@@ -117,6 +118,19 @@ class FirmwareLimits(Table):
     max_activation_stall: TimeLimit
 
 
+class Ocp(Table):
+    duration: Annotated[Time, Field(ge=2)]
+    max_admin_time: TimeLimit
+    max_io_time: TimeLimit
+    max_deallocation_time: TimeLimit
+    max_trim_slowdown: ShareLimit
+    max_log_stall: TimeLimit
+    max_log_lag: TimeLimit
+    max_telemetry_delay: TimeLimit
+    min_firmware_slots: CountLimit
+    max_activation_time: TimeLimit
+
+
 class Tolerances(Table):
     """By how much a build may be worse than its baseline."""
 
@@ -176,7 +190,9 @@ class Policy(Table):
     pts: Pts
     powerloss: PowerLoss
     endurance: Endurance
+    ocp: Ocp
     compare: Tolerances
+    requirement: list[Requirement] = Field(default=[])
     waiver: list[Waiver] = Field(default=[])
     custom: dict[str, dict[str, Annotated[Limit, BeforeValidator(_custom_limit)]]] = Field(default={})
 

@@ -7,20 +7,25 @@ from pydantic import StringConstraints, model_validator
 
 from ssdgate.policy.quantities import Table
 
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-def _matches(pattern: str, text: str) -> bool:
+def matches(pattern: str, text: str) -> bool:
     """Only `*` is special: test ids hold brackets."""
     return bool(re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.DOTALL))
 
 
+def in_test(pattern: str | None, test_id: str) -> bool:
+    """A test's name stands for all its parameters."""
+    return pattern is None or any(matches(pattern, name) for name in (test_id, test_id.partition("[")[0]))
+
+
 class Waiver(Table):
-    reason: _Text
-    model: _Text
-    firmware: _Text = "*"
-    check: _Text | None = None
-    test: _Text | None = None
+    reason: Text
+    model: Text
+    firmware: Text = "*"
+    check: Text | None = None
+    test: Text | None = None
 
     @model_validator(mode="after")
     def _names_something(self) -> "Waiver":
@@ -29,10 +34,9 @@ class Waiver(Table):
         return self
 
     def is_for(self, model: str, firmware: str) -> bool:
-        return _matches(self.model, model) and _matches(self.firmware, firmware)
+        return matches(self.model, model) and matches(self.firmware, firmware)
 
     def covers(self, test_id: str, check: str | None) -> bool:
         """A failure that is no check's, such as an `assert`, needs a waiver for the whole test."""
-        names = (test_id, test_id.partition("[")[0])
-        in_test = self.test is None or any(_matches(self.test, name) for name in names)
-        return in_test and (self.check is None or (check is not None and _matches(self.check, check)))
+        is_named = self.check is None or (check is not None and matches(self.check, check))
+        return is_named and in_test(self.test, test_id)

@@ -41,6 +41,7 @@ class Identify(IntEnum):
     ACTIVE_NAMESPACES = 0x02
     COMMAND_SET_LIMITS = 0x06
     ALLOCATED_NAMESPACES = 0x10
+    UUID_LIST = 0x17
 
 
 class Log(IntEnum):

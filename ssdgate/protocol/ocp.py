@@ -1,9 +1,12 @@
-"""Log C0h of the OCP Datacenter NVMe SSD Specification 2.0."""
+"""Log C0h of the OCP Datacenter NVMe SSD Specification 2.0, and the Identify fields that it fixes."""
 
-from ssdgate.protocol.commands import number
+from dataclasses import dataclass
+
+from ssdgate.protocol.commands import number, require_length
 
 LENGTH = 512
 GUID = bytes.fromhex("AFD514C97C6F4F9CA4F2BFEA2810AFC5")[::-1]
+UUID = bytes.fromhex("C194D55BE0944794A21D29998F56BE6F")
 
 # Offset and length.
 FIELDS = {
@@ -41,3 +44,35 @@ def smart(page: bytes) -> dict[str, int] | None:
     if page[496:LENGTH] != GUID:
         return None
     return {name: number(page, *place) for name, place in FIELDS.items()}
+
+
+@dataclass(frozen=True)
+class Claims:
+    warning_temperature_c: int
+    critical_temperature_c: int
+    writable_firmware_slots: int
+    activates_without_reset: bool
+    has_uuid_list: bool
+
+
+def claims(controller: bytes) -> Claims:
+    require_length(controller, 4096, "Identify Controller")
+    slots, first_is_read_only = controller[260] >> 1 & 0b111, controller[260] & 1
+    return Claims(
+        warning_temperature_c=number(controller, 266, 2) - 273,
+        critical_temperature_c=number(controller, 268, 2) - 273,
+        writable_firmware_slots=max(0, slots - first_is_read_only),
+        activates_without_reset=bool(controller[260] & 1 << 4),
+        has_uuid_list=bool(number(controller, 96, 4) & 1 << 9),
+    )
+
+
+def blocks_in_use(namespace: bytes) -> int:
+    require_length(namespace, 4096, "Identify Namespace")
+    return number(namespace, 16, 8)
+
+
+def lists_uuid(page: bytes) -> bool:
+    """Entries of 32 bytes follow a header of that size. The UUID is the second half of each."""
+    require_length(page, 4096, "the UUID list")
+    return any(page[at + 16 : at + 32] == UUID for at in range(32, 4096, 32))

@@ -24,8 +24,12 @@ def judge(name: str, value: float | None, op: Comparison, limit: float, unit: st
     return check
 
 
+def label(check: Check) -> str:
+    return f"{check.name} [{check.requirement}]" if check.requirement else check.name
+
+
 def describe(check: Check) -> str:
     if check.op == "==":
-        return f"{check.name}: {check.detail or ('holds' if check.passed else 'does not hold')}"
+        return f"{label(check)}: {check.detail or ('holds' if check.passed else 'does not hold')}"
     amounts = f"{show(check.value, check.unit)}, limit {show(check.limit, check.unit)}"
-    return f"{check.name}: {amounts}. {check.detail}".strip()
+    return f"{label(check)}: {amounts}. {check.detail}".strip()

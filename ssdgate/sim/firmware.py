@@ -1,4 +1,4 @@
-"""The one firmware slot of a simulated drive, and the images that it takes."""
+"""The firmware slots of a simulated drive, and the images that they take."""
 
 import re
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 from ssdgate.sim.profiles import PROFILES, Profile
 
 GRANULE_BYTES, SEGMENT_BYTES = 16 * 1024, 32 * 1024
+SLOTS = 2
 _TEXT = re.compile(rb'profile = "([a-z0-9-]+)"\nrevision = "([!#-~]{1,8})"\n?')
 # How long I/O stops, and the longest that the drive promises (MTFA).
 _ACTIVATION_S = {"activation-slow": (15.0, 20.0), "activation-past-mtfa": (3.0, 2.0)}
@@ -14,11 +15,21 @@ _ACTIVATION_S = {"activation-slow": (15.0, 20.0), "activation-past-mtfa": (3.0, 
 class Slot:
     def __init__(self, fault: str) -> None:
         self._fault = fault
-        self.activation_s, self.promised_s = _ACTIVATION_S.get(fault, (0.8, 2.0))
+        self.activation_s, self.promised_s = _ACTIVATION_S.get(fault, (0.8, 1.0))
         self.waiting: Profile | None = None
         """Committed, and not yet running."""
+        self.committed = self._ran_from = 1
+        """The slot of the last commit."""
+        self._revisions: dict[int, str] = {}
         self._received = bytearray()
         self._last_revision = ""
+
+    @property
+    def active(self) -> int:
+        return self._ran_from if self.waiting else self.committed
+
+    def revisions(self, running: Profile) -> dict[int, str]:
+        return self._revisions | {self.committed: (self.waiting or running).revision}
 
     def receive(self, offset: int, chunk: bytes) -> bool:
         """Parts come in order; offset 0 starts again. False if this one is rejected."""
@@ -39,9 +50,11 @@ class Slot:
             return None
         return replace(PROFILES[name], revision=found[2].decode())
 
-    def commit(self, image: Profile) -> bool:
-        """False if the drive prohibits it."""
+    def commit(self, image: Profile, number: int = 0, running: Profile | None = None) -> bool:
+        """False if the drive prohibits it. With slot 0, the image replaces the one that runs."""
         if self._fault == "downgrade-refused" and image.revision < self._last_revision:
             return False
+        self._revisions, self._ran_from = self.revisions(running or image), self.active
+        self.committed = number or self._ran_from
         self.waiting, self._last_revision = image, image.revision
         return True

@@ -9,7 +9,7 @@ from ssdgate.protocol.nvme import ALL_NAMESPACES, PAGE, WRITE_CACHE_FEATURE, Adm
 from ssdgate.protocol.nvme_status import Status
 from ssdgate.sim import nvme_pages
 from ssdgate.sim.device import ZEROES, Device
-from ssdgate.sim.firmware import GRANULE_BYTES
+from ssdgate.sim.firmware import GRANULE_BYTES, SLOTS
 from ssdgate.sim.spec import BLOCK_SIZE
 
 NAMESPACE = 1
@@ -47,6 +47,8 @@ def _identify(device: Device, command: NvmeCommand) -> bytes:
             return nvme_pages.page(PAGE, {0: NAMESPACE} if command.nsid < NAMESPACE else {})
         case Identify.COMMAND_SET_LIMITS:
             return bytes(PAGE)
+        case Identify.UUID_LIST:
+            return nvme_pages.uuid_list()
     raise _Rejected(Status.INVALID_FIELD)
 
 
@@ -100,10 +102,10 @@ def _download(device: Device, command: NvmeCommand) -> None:
 def _commit(device: Device, command: NvmeCommand) -> None:
     slot, action = command.cdw10 & 0b111, command.cdw10 >> 3 & 0b111
     _require(action == 1 or (action == 3 and device.fault != "activates-at-reset"))
-    _require(slot <= 1, Status.INVALID_FIRMWARE_SLOT)
+    _require(slot <= SLOTS, Status.INVALID_FIRMWARE_SLOT)
     if not (image := device.slot.take_image()):
         raise _Rejected(Status.INVALID_FIRMWARE_IMAGE)
-    _require(device.slot.commit(image), Status.FIRMWARE_ACTIVATION_PROHIBITED)
+    _require(device.slot.commit(image, slot, device.profile), Status.FIRMWARE_ACTIVATION_PROHIBITED)
     if device.fault in _RESET_NEEDED:
         raise _Rejected(_RESET_NEEDED[device.fault])
     if action == 3:
@@ -141,7 +143,10 @@ def _write(device: Device, command: NvmeCommand) -> None:
 
 
 def _write_zeroes(device: Device, command: NvmeCommand) -> None:
-    device.write_zeroes(*_addressed_blocks(device, command, None))
+    lba, blocks = _addressed_blocks(device, command, None)
+    device.write_zeroes(lba, blocks)
+    if command.cdw12 & 1 << 25:  # deallocate
+        device.flash.trim(lba * BLOCK_SIZE, blocks * BLOCK_SIZE)
 
 
 def _flush(device: Device, command: NvmeCommand) -> None:

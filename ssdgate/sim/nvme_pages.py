@@ -5,11 +5,12 @@ from collections.abc import Callable
 from ssdgate.protocol.nvme import PAGE, Log
 from ssdgate.sim.counters import ERROR_LOG_ENTRIES, SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C
 from ssdgate.sim.device import EXTENDED_SELF_TEST_S, Device
-from ssdgate.sim.firmware import GRANULE_BYTES
+from ssdgate.sim.firmware import GRANULE_BYTES, SLOTS
 from ssdgate.sim.profiles import MODEL
 
 MAX_TRANSFER_EXPONENT = 9
 _TELEMETRY_LAST_BLOCKS = (4, 16, 4100)  # the third area takes more than one transfer
+_OCP_UUID = 0xC194D55BE0944794A21D29998F56BE6F
 _OCP_GUID = 0xAFD514C97C6F4F9CA4F2BFEA2810AFC5
 
 
@@ -29,8 +30,9 @@ def controller(device: Device) -> bytes:
         64: device.profile.revision.ljust(8).encode(),
         77: MAX_TRANSFER_EXPONENT,
         80: 0x2_00_00,  # version 2.0.0
+        96: 1 << 9,  # CTRATT: a UUID list
         256: 1 << 4 | 1 << 2 | 1 << 1,  # OACS: self-test, firmware, Format
-        260: (device.fault != "activates-at-reset") << 4 | 1 << 1,  # FRMW: activates at once; one slot
+        260: (device.fault != "activates-at-reset") << 4 | SLOTS << 1,  # FRMW: activates at once
         261: 1 << 3 | 1 << 2,  # LPA: telemetry, log offsets
         262: ERROR_LOG_ENTRIES - 1,
         266: 273 + TEMPERATURE_LIMIT_C,
@@ -47,9 +49,20 @@ def controller(device: Device) -> bytes:
     return page(PAGE, fields)
 
 
+def uuid_list() -> bytes:
+    return page(PAGE, {48: _OCP_UUID.to_bytes(16, "big")})
+
+
+def _blocks_in_use(device: Device) -> int:
+    """An erase leaves a pattern, or noise of a negative seed. Neither is the host's data."""
+    extents = device._media._contents._extents
+    return sum(it.end - it.first for it in extents if isinstance(it.filler, int) and it.filler >= 0)
+
+
 def namespace(device: Device) -> bytes:
     fields: dict[int, bytes | int] = {
-        **dict.fromkeys((0, 8, 16), device.spec.blocks),
+        **dict.fromkeys((0, 8), device.spec.blocks),
+        16: _blocks_in_use(device),
         25: 1,  # two LBA formats
         26: device.format_index,
         33: int(device.fault != "trim-unstable"),  # DLFEAT 1: deallocated blocks read as zeroes
@@ -89,8 +102,9 @@ def _errors(device: Device) -> bytes:
 
 
 def _firmware_slots(device: Device) -> bytes:
-    waiting = device.slot.waiting
-    return page(512, {0: bool(waiting) << 4 | 1, 8: (waiting or device.profile).revision.ljust(8).encode()})
+    slot = device.slot
+    names = {8 * number: name.ljust(8).encode() for number, name in slot.revisions(device.profile).items()}
+    return page(512, {0: (slot.committed if slot.waiting else 0) << 4 | slot.active, **names})
 
 
 def _self_test(device: Device) -> bytes:

@@ -18,8 +18,8 @@ _SHOWN = 3
 class Gate:
     """A value that is None or NaN makes the test inconclusive. With a limit of "none" it is only recorded."""
 
-    def __init__(self, policy: Policy) -> None:
-        self._policy = policy
+    def __init__(self, policy: Policy, test_id: str = "") -> None:
+        self._policy, self._test_id = policy, test_id
         self._checks: list[Check] = []
         self._figures: list[Figure] = []
         self._saw_stall = False
@@ -38,15 +38,22 @@ class Gate:
     def that(self, name: str, holds: bool | None, detail: str = "") -> None:
         """Something that must be so. `detail` says what was found where it is not."""
         value = None if holds is None else float(bool(holds))
-        self._checks.append(judge(name, value, "==", 1, "", "" if holds else detail))
+        self._add(judge(name, value, "==", 1, "", "" if holds else detail))
 
     def none_of(self, name: str, problems: Sequence[object] | None) -> None:
         """A list that must be empty, such as `stamps.mismatches()`."""
         shown = "; ".join(map(str, problems[:_SHOWN])) if problems else ""
         more = f"; and {len(problems) - _SHOWN} more" if problems and len(problems) > _SHOWN else ""
-        self._checks.append(
-            judge(name, None if problems is None else len(problems), "<=", 0, "", shown + more)
+        self._add(judge(name, None if problems is None else len(problems), "<=", 0, "", shown + more))
+
+    def _add(self, check: Check) -> None:
+        ids = (
+            each.id
+            for each in self._policy.requirement
+            if each.covers(self._test_id, check.name) and each.is_shown_by(check.op, check.limit, check.unit)
         )
+        check.requirement = ", ".join(dict.fromkeys(ids)) or None
+        self._checks.append(check)
 
     def _hold(self, key: str, value: float | None, op: Comparison, own: Quantity | None, detail: str) -> None:
         if value is not None and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
@@ -77,4 +84,4 @@ class Gate:
             )
             self._figures.append(Figure(name=key, value=known, op=op, unit=limit.unit))
         else:
-            self._checks.append(judge(key, value, op, limit.value, limit.unit, detail))
+            self._add(judge(key, value, op, limit.value, limit.unit, detail))

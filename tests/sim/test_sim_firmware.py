@@ -1,5 +1,7 @@
 """The simulator's side of a firmware update."""
 
+from dataclasses import astuple
+
 import pytest
 
 from ssdgate import RandomWrite
@@ -46,7 +48,7 @@ def test_an_invalid_image_is_not_committed(image):
 def test_a_commit_needs_a_known_slot_and_action():
     backend = open_simulated(SMALL)
     download(backend, 0, IMAGE)
-    assert [commit(backend, word) for word in (0x1A, 0x30, 0x19, 0x19)] == [0x106, 0x002, 0, 0x107]
+    assert [commit(backend, word) for word in (0x1B, 0x30, 0x19, 0x19)] == [0x106, 0x002, 0, 0x107]
 
 
 def test_action_1_waits_for_a_reset(new_rig):
@@ -58,6 +60,14 @@ def test_action_1_waits_for_a_reset(new_rig):
     rig.channel.reset()
     assert rig.backend.send(slots, 60).data[0] == 1
     assert rig.drive.identify().firmware == "1.01"
+
+
+def test_the_second_slot_leaves_the_first_as_it_was(new_rig):
+    rig = new_rig()
+    assert (download(rig.backend, 0, IMAGE), commit(rig.backend, 0x0A)) == (0, 0)
+    assert astuple(rig.drive.logs.firmware_slots()) == (1, 2, {1: "STEADY", 2: "1.01"})
+    rig.channel.reset()
+    assert astuple(rig.drive.logs.firmware_slots()) == (2, None, {1: "STEADY", 2: "1.01"})
 
 
 def test_the_count_register_says_whether_more_is_wanted():
