@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from ssdgate.errors import Refused
+from ssdgate.policy.pts import SHAPING
 from ssdgate.record.model import RunRecord, TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
 
@@ -40,6 +41,11 @@ _SHAPING_KEYS = {
         "stalls.idle",
         "stalls.idle_gaps",
         "consistency.min_drive_writes",  # how long the drive is prepared
+    ),
+    "pts": (
+        *dict.fromkeys(f"pts.{key}" for keys in SHAPING.values() for key in keys),
+        "pts.jobs_per_thread",
+        "pts.recovered_share",
     ),
     "integrity": ("integrity.verify_size",),
     "trim": ("integrity.verify_size",),

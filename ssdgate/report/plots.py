@@ -101,6 +101,9 @@ def _add_test(plots: Plots, number: int, run: StoredRun, test: TestResult) -> No
     seen: Counter[str] = Counter()
     passes = {}
     for workload in test.workloads:
+        # The PTS section has its own plots. These are for a stall that needs explaining.
+        if test.pts and not (test.outcome == "fail" and workload.metrics.max_stall_s):
+            continue
         seen[workload.name] += 1
         label = f"{title}: {workload.name}" + f" ({seen[workload.name]})" * (seen[workload.name] > 1)
         try:

@@ -42,6 +42,8 @@ class Flash:
 
     def erase(self) -> None:
         self._map = PageMap()
+        self.journal_search_s = 0.0
+        """Each write searches a journal that a leaking firmware never compacts."""
         self._copies_per_write = 0.0
         self._backlog_bytes = 0.0
         self._low_mark_bytes = math.inf
@@ -128,6 +130,8 @@ class Flash:
 
     def tick(self, seconds: float, *, writing: bool) -> None:
         """The timer of the map flush runs whatever the load. Only writes wait for a flush."""
+        if writing and self._pattern[1]:
+            self.journal_search_s += seconds * self.profile.journal_leak
         self.until_flush_s -= seconds
         if self.until_flush_s <= _SLACK:
             period_s = self.profile.map_flush_period_s

@@ -104,6 +104,7 @@ class Flow:
             self._noise = self._rng.triangular(1 - _NOISE, 1 + _NOISE)
         depth = self.load.queue_depth * self.load.jobs
         cleaning_s = self._flash_bytes_per_io * self._flash.delay_s_per_byte
+        cleaning_s += (1 - self._reads) * self._flash.journal_search_s
         alone_s = self._alone_s + cleaning_s
         iops = self._noise * min(1 / (self._busy_s + cleaning_s), depth / alone_s)
         if self.load.rate_iops and self.load.rate_iops < iops:

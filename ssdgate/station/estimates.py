@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ssdgate.analysis.pts_method import BURST_S, IDLE_TIMES_S, MATRICES, Cell, Matrix
 from ssdgate.analysis.steady import WINDOW
 from ssdgate.drive.states import ROUND_SHARE, least_drive_writes
 from ssdgate.policy.model import Policy
@@ -69,12 +70,36 @@ class Estimator:
             ),
         }
 
+    def _pts_cell(self, cell: Cell, matrix: Matrix) -> Cost:
+        seconds = self._policy.pts.cell_duration
+        rate = min(self._rate, RANDOM_IOPS * cell.block_size) if matrix.random else self._rate
+        return Cost(seconds * rate * (1 - cell.read_percent / 100), seconds)
+
+    def _pts(self, test: str) -> Cost:
+        """For a drive that is steady in its first five rounds."""
+        rules = self._policy.pts
+        if matrix := MATRICES.get(test):
+            cells = (self._pts_cell(cell, matrix) for cell in rules.cells(test) * WINDOW)
+            return sum(cells, self._in_order(rules.precondition * self._capacity))
+        settling_s = self._stirring(1).seconds + (WINDOW - 1) * rules.round_interval + rules.cell_duration
+        if test == "write_saturation":
+            filling_s = self._stirring(rules.saturation_writes).seconds
+            return self._at_random(min(settling_s, filling_s, rules.saturation_time))
+        if test == "host_idle_recovery":
+            bursts_s = 2 * len(IDLE_TIMES_S) * rules.idle_cycles * BURST_S
+            return self._at_random(settling_s + bursts_s) + Cost(0, rules.idle_cycles * sum(IDLE_TIMES_S))
+        return self._in_order(2 * rules.cross_sequential * self._rate) + self._at_random(
+            rules.cross_random, 2
+        )
+
     def _own(self, test_id: str) -> tuple[Cost | None, str | None]:
         suite, _, name = test_id.partition("::test_")
         if suite == "consistency":
             return self._consistency(float(name.rpartition("=")[2].rstrip("%]")) / 100), None
         if suite == "stalls":
             return self._stalls()[name]
+        if suite == "pts":
+            return Cost(0, _ERASE_S) + self._pts(name.partition("[")[0]), None
         if suite == "firmware":
             return self._at_random(2 * self._policy.firmware.around_activation * ("load" in name)) + Cost(
                 0, 20

@@ -1,0 +1,101 @@
+"""The PTS method's values, from traces. What makes a part doubtful makes the whole so."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ssdgate.analysis.reading import Reading
+from ssdgate.analysis.trace import Trace
+
+Readings = Sequence[Reading | None]
+
+_GAP = "The host paused during the workload, which fio counts as latency. Run again on an idle host."
+
+
+def _latency(value: float | None, trace: Trace) -> Reading | None:
+    paused = any(stall.cause != "drive" for stall in trace.stalls)
+    return None if value is None else Reading(value, "s", failure_doubt=trace.pace_doubt or _GAP * paused)
+
+
+def measure(name: str, trace: Trace) -> Reading | None:
+    match name:
+        case "min_iops":
+            return trace.mean_iops
+        case "min_rate":
+            return trace.mean_rate
+        case "max_mean_latency":
+            return _latency(trace.mean_latency_s, trace)
+        case "max_p99_999_latency":
+            return _latency(trace.latency_percentiles.get(99.999), trace)
+    return trace.max_latency
+
+
+def between(name: str, trace: Trace, start_s: int, end_s: int) -> Reading | None:
+    """A mean rate over whole seconds of a trace."""
+    part = replace(
+        trace,
+        iops=trace.iops[start_s:end_s],
+        bytes_per_s=trace.bytes_per_s[start_s:end_s],
+        stalls=[
+            replace(gap, start_s=gap.start_s - start_s)
+            for gap in trace._foreign_gaps
+            if gap.end_s > start_s and gap.start_s < end_s
+        ],
+    )
+    return measure(name, part)
+
+
+def samples(name: str, trace: Trace, length_s: int) -> list[Reading | None]:
+    """A trace shorter than one sample is one."""
+    starts = range(0, max(1, len(trace.iops) - length_s + 1), length_s)
+    return [between(name, trace, start, start + length_s) for start in starts]
+
+
+def mean_of(readings: Readings) -> Reading | None:
+    known = [each for each in readings if each is not None]
+    if not known:
+        return None
+    lost = len(readings) - len(known)
+    too_few = f"Host gaps hid {lost} of {len(readings)} samples. Run again on an idle host."
+    return Reading(
+        statistics.fmean(known),
+        known[0].unit,
+        doubt=too_few if lost > len(known) else next(filter(None, (each.doubt for each in known)), ""),
+        failure_doubt=next(filter(None, (each.failure_doubt for each in known)), ""),
+    )
+
+
+def worst_of(readings: Readings) -> Reading | None:
+    """The highest. A sample that was not measured could have been any higher."""
+    known = [each for each in readings if each is not None]
+    if not known:
+        return None
+    worst, most_hidden = max(known), max(known, key=lambda each: each.ceiling)
+    ceiling, why = most_hidden.ceiling, most_hidden.ceiling_doubt
+    if len(known) < len(readings):
+        ceiling, why = float("inf"), "Host gaps hid a whole workload. Run again on an idle host."
+    return type(worst)(
+        worst, worst.unit, worst.detail, failure_doubt=worst.failure_doubt, ceiling=ceiling, ceiling_doubt=why
+    )
+
+
+def recovery_time(before: Reading | None, share: float, after: Readings, length_s: int) -> Reading | None:
+    """To the end of the first sample that is back at that share of the earlier rate."""
+    overall = mean_of(after)
+    if before is None or overall is None:
+        return None
+    # A host that sets the pace lowers the mark, as well as the samples.
+    doubt = before.doubt or before.failure_doubt or overall.doubt
+    for count, sample in enumerate(after, start=1):
+        if sample is not None and sample >= share * before:
+            hidden = "Host gaps hid earlier samples. Run again on an idle host." * (None in after[:count])
+            return Reading(count * length_s, "s", doubt=doubt, failure_doubt=overall.failure_doubt or hidden)
+    return Reading(
+        len(after) * length_s,
+        "s",
+        "The rate had not recovered by then.",
+        doubt=doubt,
+        failure_doubt=overall.failure_doubt,
+        ceiling=float("inf"),
+        ceiling_doubt="The rate had not recovered when the test ended. Raise pts.cross_sequential.",
+    )
