@@ -115,3 +115,23 @@ def comparison(verdict: str, *outcomes: str, text: str = "a::b") -> model.RunCom
     return model.RunComparison(
         verdict=verdict, reason=f"why {text}", baselines=["old"], changes=changes, warnings=[f"kernel {text}"]
     )
+
+
+def lot(folder: Path, drives: Sequence[list[model.TestResult]], **fields) -> StoredRun:
+    """The drives are D00, D01 and so on, each with its list of tests."""
+    folder.mkdir(exist_ok=True)
+    record = stored(folder, [], **fields).record
+    [first], record.drives = record.drives, []
+    for number, tests in enumerate(drives):
+        serial = f"D{number:02}"
+        own = {"serial": serial, "host": f"rack{number % 2}", "labels": {"slot": str(number)}}
+        record.drives.append(first.model_copy(update=own))
+        record.tests += [test.model_copy(update={"drive": serial}, deep=True) for test in tests]
+    settle(record)
+    (folder / "result.json").write_text(record.model_dump_json())
+    return StoredRun(folder, record)
+
+
+def bare(test_id: str = "a::b", outcome: model.Outcome = "pass", **fields) -> model.TestResult:
+    """A test without evidence."""
+    return model.TestResult(id=test_id, suite="a", drive="S1", outcome=outcome, measured=True, **fields)
