@@ -4,12 +4,15 @@ import argparse
 from pathlib import Path
 
 from ssdgate.errors import Refused
-from ssdgate.record.folder import write_atomically
+from ssdgate.record.folder import RESULT, write_atomically
 from ssdgate.record.stored import StoredRun, open_run
-from ssdgate.report import page
+from ssdgate.report import manifest, page
 from ssdgate.report.console import open_console, say
-from ssdgate.report.files import SUMMARY, write_reports
+from ssdgate.report.files import REPORTS, write_reports
 from ssdgate.report.summary import REPORT
+from ssdgate.text import one_line
+
+_MOST_NAMED_FILES = 5
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +27,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         metavar="FILE",
-        help=f"write the page there, instead of {REPORT} and {SUMMARY} in the last DIR",
+        help=f"write the page there, instead of {', '.join(REPORTS)} in the last DIR",
     )
 
 
@@ -39,6 +42,54 @@ def _baselines(run: StoredRun) -> list[StoredRun]:
     return found
 
 
+def _some(items: list[str]) -> str:
+    more = len(items) - _MOST_NAMED_FILES
+    return one_line(", ".join(items[:_MOST_NAMED_FILES]) + f", and {more} more" * (more > 0))
+
+
+def _name_in(folder: Path, path: Path) -> str | None:
+    inside = path.resolve().is_relative_to(folder.resolve())
+    return path.resolve().relative_to(folder.resolve()).as_posix() if inside else None
+
+
+def _discord(folder: Path, sums: manifest.Sums) -> str:
+    """Empty if record and evidence are as the run left them."""
+    found = [f"{RESULT} is not listed"] * (RESULT not in sums) + manifest.mismatches(folder, sums, REPORTS)
+    return f"{folder} does not match its {manifest.MANIFEST}: {_some(found)}." if found else ""
+
+
+def _rebuild(run: StoredRun, others: list[StoredRun]) -> None:
+    """New reports with new sums would vouch for a record or evidence that was changed."""
+    sums = manifest.read(run.folder)
+    if sums is not None and (discord := _discord(run.folder, sums)):
+        raise Refused(f"{discord} Copy the run's folder again, or write a page elsewhere with --out.")
+    write_reports(run, others, sums)
+    if sums is None:
+        say(
+            open_console(),
+            f"The run had no {manifest.MANIFEST}. The new one lists its files as they are now.",
+        )
+    elif added := [name for name in manifest.files(run.folder) if name not in sums and name not in REPORTS]:
+        say(open_console(), f"Added after the run, and left out of {manifest.MANIFEST}: {_some(added)}.")
+
+
+def _write_page(out: Path, run: StoredRun, others: list[StoredRun]) -> None:
+    for other in (each for each in others if each.folder.resolve() != run.folder.resolve()):
+        if (name := _name_in(other.folder, out)) and name in (manifest.read(other.folder) or ()):
+            raise Refused(f"--out {out} is a file of the run {other.folder}. Choose another --out.")
+    sums, name = manifest.read(run.folder), _name_in(run.folder, out)
+    discord = "" if sums is None else _discord(run.folder, sums)
+    listed = name in (sums or ())
+    if listed and (discord or name != REPORT):
+        raise Refused(f"{discord} --out {out} is a file of the run. Choose another --out.".strip())
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(out, page.render(run, others, discord))
+    if sums and listed:
+        manifest.renew(run.folder, sums, [REPORT])
+    if discord:
+        say(open_console(), f"Warning: {discord}")
+
+
 def execute(arguments: argparse.Namespace) -> int:
     out: Path | None = arguments.out
     if out and out.suffix.lower() not in (".html", ".htm"):
@@ -47,10 +98,9 @@ def execute(arguments: argparse.Namespace) -> int:
     others = others or _baselines(run)
     try:
         if out:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(out, page.render(run, others))
+            _write_page(out, run, others)
         else:
-            write_reports(run, others)
+            _rebuild(run, others)
     except OSError as error:
         raise Refused(
             f"cannot write to {out or run.folder}: {error.strerror}. Choose another --out."

@@ -2,13 +2,21 @@
 
 from xml.etree import ElementTree
 
-from ssdgate.record.model import RunComparison, RunRecord, TestResult
+from ssdgate.record.model import DriveResult, RunComparison, RunRecord, TestResult
+from ssdgate.record.verdict import decide
 from ssdgate.report.changes import describe_change, notable
+from ssdgate.report.wording import is_lot
 from ssdgate.text import printable
 
 
+def _text(value: object) -> str:
+    """A lot has 100,000 attributes, and next to none needs a look at each character."""
+    text = str(value)
+    return text if text.isprintable() else printable(text)
+
+
 def _element(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
-    return ElementTree.SubElement(parent, tag, {k: printable(str(v)) for k, v in attributes.items()})
+    return ElementTree.SubElement(parent, tag, {k: _text(v) for k, v in attributes.items()})
 
 
 def _properties(parent: ElementTree.Element, values: list[tuple[str, object]]) -> None:
@@ -32,10 +40,23 @@ def _add_case(suite: ElementTree.Element, test: TestResult) -> None:
         values += [
             (f"{check.name}.{part}", getattr(check, part)) for part in ("value", "op", "limit", "unit")
         ]
+        if check.requirement:
+            values.append((f"{check.name}.requirement", check.requirement))
     _properties(case, values)
     if tag := _tag(test):
         first_line = test.reason.partition("\n")[0]
         _element(case, tag, type=test.outcome, message=first_line).text = printable(test.reason)
+
+
+def _facts(drive: DriveResult) -> list[tuple[str, object]]:
+    facts = drive.model_dump(exclude={"capabilities", "host", "labels", "bench"})
+    facts |= {"host": drive.host} if drive.host else {}
+    return [*facts.items(), *((f"label.{key}", value) for key, value in drive.labels.items())]
+
+
+def _reason(record: RunRecord, tests: list[TestResult]) -> str:
+    """That of a lot may be about another drive."""
+    return decide(tests, finished=record.finished)[1] if is_lot(record) else record.reason
 
 
 def _comparison_case(comparison: RunComparison, serial: str) -> TestResult:
@@ -50,15 +71,15 @@ def render(record: RunRecord) -> str:
     root = ElementTree.Element("testsuites", name="ssdgate")
     for drive in record.drives:
         suite = _element(root, "testsuite", name=drive.serial, timestamp=record.started)
-        _properties(suite, [*drive.model_dump(exclude={"capabilities"}).items(), ("seed", record.seed)])
-        for test in record.tests:
-            if test.drive == drive.serial:
-                _add_case(suite, test)
+        _properties(suite, [*_facts(drive), ("seed", record.seed)])
+        tests = [test for test in record.tests if test.drive == drive.serial]
+        for test in tests:
+            _add_case(suite, test)
         if record.comparison:
             _add_case(suite, _comparison_case(record.comparison, drive.serial))
         verdict = TestResult(id="verdict", suite="ssdgate", drive=drive.serial, outcome=drive.verdict)
         if (tag := _tag(verdict)) and suite.find(f"testcase/{tag}") is None:
-            _add_case(suite, verdict.model_copy(update={"reason": record.reason}))
+            _add_case(suite, verdict.model_copy(update={"reason": _reason(record, tests)}))
         counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
         suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
     ElementTree.indent(root)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ssdgate.record.model import RunRecord
-from ssdgate.report import changes, overview
-from ssdgate.report.summary import describe_drive
+from ssdgate.report import changes, lot, overview
+from ssdgate.report.wording import counted, describe_drive, describe_model, interruptions, is_lot, labels
 from ssdgate.text import one_line
 
 _MOST_ITEMS = 10
@@ -22,30 +22,61 @@ def _code(text: str) -> str:
     return f"{fence}{padding}{text}{padding}{fence}" if text else ""
 
 
-def _section(heading: str, items: Sequence[str]) -> list[str]:
-    lines = [f"- {item}" for item in items[:_MOST_ITEMS]]
-    if len(items) > _MOST_ITEMS:
-        lines.append(f"- and {len(items) - _MOST_ITEMS} more")
+def _section(heading: str, items: Sequence[str], most: int = _MOST_ITEMS) -> list[str]:
+    lines = [f"- {item}" for item in items[:most]]
+    if len(items) > most:
+        lines.append(f"- and {len(items) - most} more")
     return [f"### {heading}", "\n".join(lines)] if lines else []
 
 
 def _failure(failure: overview.Failure) -> str:
+    where = _code(failure.test) + f" on {_code(failure.drives)}" * bool(failure.drives)
     if not failure.margin:
         what = ": ".join(filter(None, (failure.check, failure.detail or failure.value)))
-        return f"{_code(failure.test)}: {_code(what)}"
+        return f"{where}: {_code(what)}"
     amounts = f"{failure.check}: {failure.value}, limit {failure.limit}"
-    return f"{_code(failure.test)}: {_code(amounts)} ({failure.margin})"
+    return f"{where}: {_code(amounts)} ({failure.margin})"
+
+
+def _failures(record: RunRecord) -> list[str]:
+    items = []
+    for first, *others in overview.failures_by_check(record):
+        also = f"; also on {_code(', '.join(each.drives for each in others))}" if others else ""
+        items.append(_failure(first) + also)
+    return items
+
+
+def _drives(record: RunRecord) -> list[str]:
+    if not is_lot(record):
+        return [_code(describe_drive(drive)) for drive in record.drives]
+    rows = ["| Verdict | Serial | Drive | Host | Labels | Tests |", "|---" * 6 + "|"]
+    for drive in lot.worst_first(record):
+        texts = drive.serial, describe_model(drive), drive.host or "", labels(drive)
+        # A bar ends a cell even inside a code span, and a backslash before it would undo its escape.
+        cells = (re.sub(r"\\*\|", r"\\|", _code(text)) for text in texts)
+        verdict = drive.verdict if drive.verdict == "pass" else f"**{drive.verdict}**"
+        rows.append(f"| {verdict} | {' | '.join(cells)} | {lot.tally(lot.tests_of(record, drive))} |")
+    return [f"Lot of {lot.verdicts(record)}.", "\n".join(rows)]
+
+
+def _outliers(record: RunRecord) -> list[str]:
+    return [
+        f"{_code(serial)}: {_code(lot.describe_outlier(*first))}"
+        + f", and {counted(len(others), 'other value')}" * bool(others)
+        for serial, (first, *others) in lot.outliers(lot.spreads(record)).items()
+    ]
 
 
 def render(record: RunRecord) -> str:
     marks = overview.marks(record)
     blocks = [f"## ssdgate: {record.verdict}" + f" ({', '.join(marks)})" * bool(marks), _code(record.reason)]
-    blocks += [_code(describe_drive(drive)) for drive in record.drives]
-    blocks += _section("Failed", [_failure(failure) for failure in overview.failures(record)])
+    blocks += _drives(record)
+    blocks += _section("Failed", _failures(record))
+    blocks += _section("Outliers, which change no verdict", _outliers(record))
     if comparison := record.comparison:
-        items = [_code(comparison.reason)] * (comparison.reason != record.reason) + [
-            changes.tally(comparison)
-        ]
+        items = [f"baseline: {', '.join(map(_code, comparison.baselines))}"] * bool(comparison.baselines)
+        items += [_code(comparison.reason)] * (comparison.reason != record.reason)
+        items.append(changes.tally(comparison))
         items += [f"warning: {_code(warning)}" for warning in comparison.warnings]
         items += [
             f"**{change.outcome}** {_code(change.test)}: {_code(changes.describe_change(change))}"
@@ -53,5 +84,6 @@ def render(record: RunRecord) -> str:
         ]
         blocks += _section(f"Against the baseline: {comparison.verdict}", items)
     blocks += _section("Not measured, left out or waived", [_code(each) for each in overview.caveats(record)])
+    blocks += _section("Interruptions", [*map(_code, interruptions(record))], len(record.interruptions))
     blocks.append("Plots and evidence: `report.html`, in the run's folder.")
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -1,11 +1,12 @@
 """What a release manager reads first, for the page and for summary.md alike."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ssdgate.record.checks import describe
 from ssdgate.record.model import Check, RunRecord, TestResult
-from ssdgate.report.summary import check_cells, remarks
+from ssdgate.report import lot
+from ssdgate.report.wording import Remark, check_cells, is_lot, merged, name_drives, remarks
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Failure:
     limit: str = ""
     margin: str = ""
     detail: str = ""
+    drives: str = ""
+    """In a lot, those that failed in just this way."""
 
 
 def _margin(check: Check) -> str:
@@ -43,27 +46,48 @@ def _failures(test: TestResult) -> Iterator[Failure]:
 
 def failures(record: RunRecord) -> list[Failure]:
     failed = (test for test in record.tests if test.outcome == "fail" and not test.waived)
-    return [failure for test in failed for failure in _failures(test)]
+    found = [(test.drive, failure) for test in failed for failure in _failures(test)]
+    if not is_lot(record):
+        return [failure for _, failure in found]
+    alike: dict[Failure, list[str]] = {}
+    for serial, failure in found:
+        alike.setdefault(failure, []).append(serial)
+    return [replace(failure, drives=name_drives(record, own)) for failure, own in alike.items()]
+
+
+def failures_by_check(record: RunRecord) -> list[list[Failure]]:
+    """In a lot, the failures of one check on all drives belong together."""
+    groups: dict[object, list[Failure]] = {}
+    for number, failure in enumerate(failures(record)):
+        groups.setdefault((failure.test, failure.check) if is_lot(record) else number, []).append(failure)
+    return list(groups.values())
+
+
+def _gaps(test: TestResult) -> Iterator[Remark]:
+    if test.outcome in ("inconclusive", "not-run"):
+        state = "Inconclusive" if test.outcome == "inconclusive" else "Not run"
+        yield test.drive, ": ".join(filter(None, (state + ", waived" * test.waived, test.id, test.reason)))
+    else:
+        unknown = (check for check in test.checks if check.passed is None)
+        yield from ((test.drive, f"Not measured: {test.id}: {describe(check)}") for check in unknown)
 
 
 def caveats(record: RunRecord) -> list[str]:
     """What was not measured, left out or waived."""
-    found = []
-    for test in record.tests:
-        if test.outcome in ("inconclusive", "not-run"):
-            state = "Inconclusive" if test.outcome == "inconclusive" else "Not run"
-            found.append(": ".join(filter(None, (state + ", waived" * test.waived, test.id, test.reason))))
-        else:
-            unknown = (check for check in test.checks if check.passed is None)
-            found += [f"Not measured: {test.id}: {describe(check)}" for check in unknown]
-    return [*found, *remarks(record)]
+    tests, not_run = record.tests, []
+    if is_lot(record):
+        tests, not_run = [test for test in tests if test.outcome != "not-run"], lot.not_run(record)
+    return [*not_run, *merged(record, (gap for test in tests for gap in _gaps(test))), *remarks(record)]
 
 
 def marks(record: RunRecord) -> dict[str, str]:
     """What limits the worth of the verdict, each with its meaning."""
     found = {}
-    if any(drive.simulated for drive in record.drives):
-        found["simulated"] = "The drive is simulated: this says nothing about real hardware."
+    if simulated := [drive.serial for drive in record.drives if drive.simulated]:
+        subject = "Every drive" if is_lot(record) else "The drive"
+        if len(simulated) < len(record.drives):
+            subject = f"A part of the lot ({name_drives(record, simulated)})"
+        found["simulated"] = f"{subject} is simulated: this says nothing about real hardware."
     if record.partial:
         found["partial"] = "Only a part of the plan was run."
     if not record.finished:

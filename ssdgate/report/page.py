@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssdgate.record.stored import StoredRun
-from ssdgate.report import changes, details, overview, pts
+from ssdgate.report import changes, details, lot, lot_page, overview, pts, wording
 from ssdgate.report.plots import gather
-from ssdgate.report.summary import check_cells, describe_drive
+from ssdgate.report.wording import check_cells, describe_drive, is_lot
 from ssdgate.text import printable
 from ssdgate.units import show, show_clock
 
@@ -47,18 +47,23 @@ def template() -> "Template":
     return environment.get_template("report.html")
 
 
-def render(run: StoredRun, others: Sequence[StoredRun] = ()) -> str:
-    """The page is about `run`; the others are laid over its plots."""
+def render(run: StoredRun, others: Sequence[StoredRun] = (), discord: str = "") -> str:
+    """The page is about `run`; the others are laid over its plots. `discord` tells of altered evidence."""
     runs = [run, *others]
-    plots = gather(runs)
+    plots = lot_page.gather_by_drive(runs) if any(is_lot(each.record) for each in runs) else gather(runs)
     return template().render(
         run=run,
         record=run.record,
         runs=runs,
+        discord=discord,
         plots=plots,
         plotly=_plotly_script() if plots.groups() or any(test.pts for test in run.record.tests) else None,
         style=(_HERE / "report.css").read_text(encoding="utf-8"),
         script=(_HERE / "plots.js").read_text(encoding="utf-8"),
+        is_lot=is_lot(run.record),
+        detailed=lot_page.detailed_tests(run.record),
+        lot=lot,
+        wording=wording,
         changes=changes,
         details=details,
         overview=overview,

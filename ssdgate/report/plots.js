@@ -16,6 +16,8 @@ const CONFIG = {
 };
 
 const runBoxes = [...document.querySelectorAll("#runs input")];
+const driveSwitch = document.querySelector("#drive select");
+const ofChosenDrive = (each) => (each.drive ?? null) === null || each.drive === Number(driveSwitch?.value ?? 0);
 const colour = (run) => RUN_COLOURS[run % RUN_COLOURS.length];
 const runName = (run) => (run ? `Run ${run + 1}` : "This run");
 const highest = (values, least) => values.reduce((a, b) => Math.max(a, b), least);
@@ -195,10 +197,11 @@ async function draw(name) {
   const section = document.getElementById(name);
   const chosen = GROUPS[name][section.querySelector("select, input:checked").value];
   // This run is drawn last, on top of the others.
-  const shown = chosen.filter((each) => runBoxes[each.run]?.checked ?? true).reverse();
+  const own = chosen.filter(ofChosenDrive);
+  const shown = own.filter((each) => runBoxes[each.run]?.checked ?? true).reverse();
   const all = name === "consistency" ? GROUPS[name].flat() : chosen;
   const plots = (name === "trim" ? trimPlots : tracePlots)(shown, all);
-  section.querySelector(".absent").hidden = chosen[0].run === 0;
+  section.querySelector(".absent").hidden = own[0]?.run === 0;
   section.querySelector(".thinned")?.toggleAttribute("hidden", !shown.some((each) => each.thinned));
   for (const element of section.querySelectorAll(".plot")) {
     const { traces, layout } = plots[element.dataset.plot];
@@ -225,8 +228,9 @@ runBoxes.forEach((box, run) => {
   box.nextElementSibling.style.background = colour(run);
   box.addEventListener("change", () => redraw(names));
 });
+driveSwitch?.addEventListener("change", () => redraw(names));
 if (GROUPS.workloads) {
-  const ranked = GROUPS.workloads.map(([first], index) => ({ ...first, index }));
+  const ranked = GROUPS.workloads.map((all, index) => ({ ...(all.find(ofChosenDrive) ?? { run: Infinity }), index }));
   ranked.sort((a, b) => a.run - b.run || b.interest - a.interest || b.duration - a.duration);
   document.querySelector("#workloads select").value = ranked[0].index;
 }

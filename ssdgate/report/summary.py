@@ -1,58 +1,24 @@
 """The end of a run on the terminal: every check, what went wrong, and the verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
 
-from ssdgate.record.model import Check, DriveResult, RunRecord, TestResult
+from ssdgate.record.model import Check, RunRecord, TestResult
+from ssdgate.report import lot, lot_summary
 from ssdgate.report.changes import print_comparison
 from ssdgate.report.console import STYLES, say
+from ssdgate.report.wording import check_cells as check_cells
+from ssdgate.report.wording import describe_drive as describe_drive
+from ssdgate.report.wording import interruptions, is_lot, outcome, remarks
 from ssdgate.text import one_line
 from ssdgate.units import show
 
 REPORT = "report.html"
 CHECK_HEADINGS = ("Check", "Value", "Limit", "Result")
-
-
-def describe_drive(drive: DriveResult) -> str:
-    parts = [drive.model or "unidentified", f"firmware {drive.firmware or 'unknown'}"]
-    parts.append("NVMe" if drive.interface == "nvme" else "SATA")
-    if drive.capacity_bytes:
-        parts.append(show(drive.capacity_bytes, "B"))
-    return one_line(f"{drive.serial}: {', '.join(parts)}{' (simulated)' * drive.simulated}")
-
-
-def check_cells(check: Check) -> tuple[str, str, str, str]:
-    result = {True: "pass", False: "fail", None: "inconclusive"}[check.passed]
-    result = "waived" if check.waiver else result
-    if check.op == "==":
-        return check.name, "holds" if check.passed else "broken", "", result
-    return check.name, show(check.value, check.unit), f"{check.op} {show(check.limit, check.unit)}", result
-
-
-def _outcome(test: TestResult) -> str:
-    return f"{test.outcome}, waived" if test.waived else test.outcome
-
-
-def remarks(record: RunRecord) -> Iterator[str]:
-    for test in record.tests:
-        if test.outcome == "unsupported":
-            yield f"Unsupported: {test.id}: {test.reason}"
-        judged = any(workload.judged for workload in test.workloads)
-        if (
-            test.outcome == "pass"
-            and judged
-            and all(check.name.startswith("health.") for check in test.checks)
-        ):
-            yield f"No limit: {test.id} gave the gate no limit for its workload"
-    for test_id, option in record.left_out.items():
-        yield f"Left out: {test_id}: it needs {option}"
-    for use in record.waivers:
-        state = {True: "Waived", False: "Waiver no longer needed", None: "Waiver not exercised"}[use.needed]
-        if use.needed is False and record.partial:
-            state = "Waiver not needed by these tests"
-        yield f"{state}: {' in '.join(filter(None, (use.check, use.test)))}: {use.reason}"
+_MOST_TOLD_IN_FULL = 3
 
 
 def _is_news(check: Check) -> bool:
@@ -70,33 +36,59 @@ def _print_table(console: Console, tests: Sequence[TestResult]) -> None:
         rows += [(figure.name, show(figure.value, figure.unit), "no limit", "") for figure in figures]
     widths = [max((len(row[column]) for rows in shown for row in rows), default=0) for column in range(3)]
     for test, rows in zip(tests, shown, strict=True):
-        say(console, f"{_outcome(test):<12} {one_line(test.id)}", STYLES.get(test.outcome, ""))
+        say(console, f"{outcome(test):<12} {one_line(test.id)}", STYLES.get(test.outcome, ""))
         for *cells, result in rows:
             aligned = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True))
             say(console, one_line(f"    {aligned}  {result}"), STYLES.get(result, "") * (result != "pass"))
 
 
+def _print_trouble(console: Console, test: TestResult, folder: Path, where: str = "") -> None:
+    say(console)
+    say(console, f"{outcome(test).upper()} {test.id}{one_line(where)}", STYLES.get(test.outcome, ""))
+    lines = [*test.reason.splitlines(), *test.notes]
+    if test.evidence and test.outcome in ("fail", "inconclusive"):
+        lines.append(f"Evidence: {folder / test.evidence}/")
+    if test.repeat and test.outcome in ("fail", "inconclusive"):
+        lines.append(f"Repeat: {test.repeat}")
+    say(console, "\n".join(f"  {line}" for line in lines))
+
+
+def _print_lot(console: Console, record: RunRecord, folder: Path) -> None:
+    spreads = lot.spreads(record)
+    lot_summary.print_table(console, record, spreads)
+    told: Counter[str] = Counter()
+    for test, drives in lot_summary.troubles(record):
+        told[test.id] += 1
+        if told[test.id] <= _MOST_TOLD_IN_FULL:
+            _print_trouble(console, test, folder, f" on {drives}")
+        else:
+            line = f"{outcome(test).upper()} also on {drives}: " + test.reason.partition("\n")[0]
+            say(console, one_line(line), STYLES[test.outcome])
+    lot_summary.print_outliers(console, spreads)
+
+
 def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
     say(console)
-    _print_table(console, record.tests)
-    for test in record.tests:
-        if test.outcome not in ("pass", "unsupported"):
-            say(console)
-            say(console, f"{_outcome(test).upper()} {test.id}", STYLES.get(test.outcome, ""))
-            lines = [*test.reason.splitlines(), *test.notes]
-            if test.evidence and test.outcome in ("fail", "inconclusive"):
-                lines.append(f"Evidence: {folder / test.evidence}/")
-            if test.repeat and test.outcome in ("fail", "inconclusive"):
-                lines.append(f"Repeat: {test.repeat}")
-            say(console, "\n".join(f"  {line}" for line in lines))
+    if is_lot(record):
+        _print_lot(console, record, folder)
+    else:
+        _print_table(console, record.tests)
+        for test in record.tests:
+            if test.outcome not in ("pass", "unsupported"):
+                _print_trouble(console, test, folder)
     if record.comparison:
         say(console)
         print_comparison(console, record.comparison)
     say(console)
-    for remark in remarks(record):
+    for line in lot.not_run(record) if is_lot(record) else ():
+        say(console, one_line(line), STYLES["not-run"])
+    for remark in (*remarks(record), *interruptions(record)):
         say(console, one_line(remark))
-    for drive in record.drives:
-        say(console, describe_drive(drive))
+    if is_lot(record):
+        lot_summary.print_verdicts(console, record)
+    else:
+        for drive in record.drives:
+            say(console, describe_drive(drive))
     say(console, f"Record: {folder}/")
     if (folder / REPORT).is_file():
         say(console, f"Report: {folder / REPORT}")

@@ -9,8 +9,9 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from ssdgate.analysis.trace import Stall
 from ssdgate.record.model import WaiverUse
+from ssdgate.report import manifest
 from ssdgate.report.files import write_reports
-from tests.report.made_up import MARKUP, SUSTAINED, comparison, result, stored, trace
+from tests.report.made_up import MARKUP, SUSTAINED, comparison, lot, result, stored, trace
 from tests.support import Project
 
 Opener = Callable[[Path], Page]
@@ -66,6 +67,8 @@ def test_a_failed_run_leaves_a_report(project: Project, open_report: Opener) -> 
     run.assert_verdict("fail")
     assert "Report: out/report.html" in run.stdout.splitlines()[-2]
     assert "consistency.max_stall" in (run.folder / "summary.md").read_text()
+    sums = manifest.read(run.folder)
+    assert (list(sums), manifest.mismatches(run.folder, sums)) == (list(manifest.files(run.folder)), [])
 
     page = open_report(run.folder)
 
@@ -147,3 +150,20 @@ def test_one_second_without_io_shows_in_a_day(tmp_path: Path, open_report: Opene
         assert zero > 10 ** plot["axis"]["range"][0]
         assert plot["axis"]["ticktext"][plot["axis"]["tickvals"].index(zero)] == "0"
     assert page.is_visible(".thinned")
+
+
+def test_the_plots_of_a_lot_follow_the_chosen_drive(tmp_path: Path, open_report: Opener) -> None:
+    def tests(folder: Path, iops: float):
+        return [result(folder, SUSTAINED.format("0%"), {"writes": trace([iops] * 2)})]
+
+    new, old = tmp_path / "new", tmp_path / "old"
+    run = lot(new, [tests(new, 2000), tests(new, 500), []])
+    write_reports(run, [stored(old, tests(old, 3000))])
+    page = open_report(new)
+    failed = drawn(page, "steady-linear")
+    assert failed["y"] == [[3000] * 2, [500] * 2]
+
+    page.select_option("#drive select", index=2)
+    passed = drawn(page, "steady-linear")
+    assert (passed["y"], passed["axis"]["range"]) == ([[3000] * 2, [2000] * 2], failed["axis"]["range"])
+    assert page.inner_text("#drive option:checked").startswith("pass: D00")

@@ -1,0 +1,96 @@
+"""What the reports say of a lot as a whole."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from ssdgate.comparison.spread import FEWEST_DRIVES, lot_of
+from ssdgate.record.lot import Outlier, Spread
+from ssdgate.record.model import DriveResult, RunRecord, TestResult
+from ssdgate.report.wording import counted, describe_model, is_lot, name_drives, outcome, with_requirement
+from ssdgate.units import show
+
+Outliers = dict[str, list[tuple[Spread, Outlier]]]
+
+TOO_FEW = f"Outliers are sought among {FEWEST_DRIVES} drives or more."
+_WORST_FIRST = ("fail", "inconclusive", "not-run", "pass", "unsupported")
+_MOST_NAMED_TESTS = 3
+
+
+def spreads(record: RunRecord) -> list[Spread]:
+    """A run that was killed has stored none."""
+    return (record.lot or lot_of(record)).spreads if is_lot(record) else []
+
+
+def by_test(found: Iterable[Spread]) -> dict[str, list[Spread]]:
+    groups: dict[str, list[Spread]] = {}
+    for spread in found:
+        groups.setdefault(spread.test, []).append(spread)
+    return groups
+
+
+def _is_headline(spread: Spread) -> bool:
+    """Held by a test itself, and not 0 on every drive."""
+    return spread.kind != "metric" and not spread.name.startswith("health.") and any((spread.min, spread.max))
+
+
+def headlines(found: Iterable[Spread]) -> list[Spread]:
+    return list(filter(_is_headline, found))
+
+
+def spread_cells(spread: Spread) -> tuple[str, ...]:
+    amounts = (show(amount, spread.unit) for amount in (spread.min, spread.median, spread.max))
+    return with_requirement(spread.name, spread.requirement), *amounts, str(spread.count)
+
+
+def outliers(found: Sequence[Spread]) -> Outliers:
+    """By drive, with the values that a test holds first."""
+    groups: Outliers = {}
+    for spread in sorted(found, key=lambda spread: not _is_headline(spread)):
+        for outlier in spread.outliers:
+            groups.setdefault(outlier.drive, []).append((spread, outlier))
+    return groups
+
+
+def describe_outlier(spread: Spread, outlier: Outlier) -> str:
+    name, _, middle, *_ = spread_cells(spread)
+    return f"{spread.test}: {name}: {show(outlier.value, spread.unit)}, median {middle}"
+
+
+def tests_of(record: RunRecord, drive: DriveResult) -> list[TestResult]:
+    return [test for test in record.tests if test.drive == drive.serial]
+
+
+def rank(test: TestResult) -> tuple[bool, int]:
+    """Lowest for the test that weighs most on the verdict."""
+    return test.waived or test.outcome == "unsupported", _WORST_FIRST.index(test.outcome)
+
+
+def tally(tests: Iterable[TestResult]) -> str:
+    counts = Counter(test.outcome + " (waived)" * test.waived for test in sorted(tests, key=rank))
+    return ", ".join(f"{count} {name}" for name, count in counts.items()) or "no tests"
+
+
+def worst_first(record: RunRecord) -> list[DriveResult]:
+    return sorted(record.drives, key=lambda drive: _WORST_FIRST.index(drive.verdict))
+
+
+def kinds(record: RunRecord) -> list[str]:
+    return list(dict.fromkeys(describe_model(drive, firmware=False) for drive in record.drives))
+
+
+def verdicts(record: RunRecord) -> str:
+    counts = Counter(drive.verdict for drive in worst_first(record))
+    return f"{len(record.drives)} drives: {', '.join(f'{count} {name}' for name, count in counts.items())}"
+
+
+def not_run(record: RunRecord) -> list[str]:
+    """A line for each cause: a lost host leaves hundreds of tests with the same one."""
+    ids: dict[tuple[str, str, str], list[str]] = {}
+    for test in record.tests:
+        if test.outcome == "not-run":
+            ids.setdefault((outcome(test), test.reason, test.drive), []).append(test.id)
+    drives: dict[tuple[str, str, str], list[str]] = {}
+    for (state, reason, serial), own in ids.items():
+        what = ", ".join(own) if len(own) <= _MOST_NAMED_TESTS else counted(len(own), "test")
+        drives.setdefault((state.replace("not-run", "Not run"), what, reason), []).append(serial)
+    return [f"{': '.join(filter(None, key))} (on {name_drives(record, own)})" for key, own in drives.items()]

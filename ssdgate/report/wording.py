@@ -1,0 +1,106 @@
+"""Drives, checks and remarks in words, for every kind of report."""
+
+from collections.abc import Iterable, Iterator
+
+from ssdgate.record.model import Check, DriveResult, RunRecord, TestResult
+from ssdgate.text import one_line
+from ssdgate.units import show
+
+Remark = tuple[str | None, str]
+"""The serial of the drive that it is about, if any, and its text."""
+
+
+def is_lot(record: RunRecord) -> bool:
+    return len(record.drives) > 1
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def labels(drive: DriveResult) -> str:
+    return ", ".join(f"{key}={value}" for key, value in drive.labels.items())
+
+
+def whereabouts(drive: DriveResult) -> str:
+    """Host and labels, to follow a drive's name."""
+    return "".join(f"; {part}" for part in (drive.host and f"host {drive.host}", labels(drive)) if part)
+
+
+def describe_model(drive: DriveResult, *, firmware: bool = True) -> str:
+    parts = [drive.model or "unidentified"] + [f"firmware {drive.firmware or 'unknown'}"] * firmware
+    parts.append("NVMe" if drive.interface == "nvme" else "SATA")
+    if drive.capacity_bytes:
+        parts.append(show(drive.capacity_bytes, "B"))
+    return f"{', '.join(parts)}{' (simulated)' * drive.simulated}"
+
+
+def describe_drive(drive: DriveResult) -> str:
+    return one_line(f"{drive.serial}: {describe_model(drive)}{whereabouts(drive)}")
+
+
+def name_drives(record: RunRecord, serials: Iterable[str]) -> str:
+    """The shorter of two lists: those that are meant, or those that are not."""
+    named = dict.fromkeys(serials)
+    others = [drive.serial for drive in record.drives if drive.serial not in named]
+    if not others:
+        return f"all {len(named)} drives"
+    return f"all drives but {', '.join(others)}" if 2 * len(others) < len(named) else ", ".join(named)
+
+
+def with_requirement(name: str, requirement: str | None) -> str:
+    return f"{name} ({requirement})" if requirement else name
+
+
+def check_cells(check: Check) -> tuple[str, str, str, str]:
+    name = with_requirement(check.name, check.requirement)
+    result = {True: "pass", False: "fail", None: "inconclusive"}[check.passed]
+    result = "waived" if check.waiver else result
+    if check.op == "==":
+        return name, "holds" if check.passed else "broken", "", result
+    return name, show(check.value, check.unit), f"{check.op} {show(check.limit, check.unit)}", result
+
+
+def outcome(test: TestResult) -> str:
+    return f"{test.outcome}, waived" if test.waived else test.outcome
+
+
+def merged(record: RunRecord, found: Iterable[Remark]) -> list[str]:
+    """In a lot each text comes once, with its drives."""
+    if not is_lot(record):
+        return [text for _, text in found]
+    drives: dict[str, list[str]] = {}
+    for serial, text in found:
+        drives.setdefault(text, []).extend([serial] if serial else [])
+    return [f"{text} (on {name_drives(record, own)})" if own else text for text, own in drives.items()]
+
+
+def _remarks(record: RunRecord) -> Iterator[Remark]:
+    for test in record.tests:
+        if test.outcome == "unsupported":
+            yield test.drive, f"Unsupported: {test.id}: {test.reason}"
+        judged = any(workload.judged for workload in test.workloads)
+        if (
+            test.outcome == "pass"
+            and judged
+            and all(check.name.startswith("health.") for check in test.checks)
+        ):
+            yield test.drive, f"No limit: {test.id} gave the gate no limit for its workload"
+    for test_id, option in record.left_out.items():
+        yield None, f"Left out: {test_id}: it needs {option}"
+    for use in record.waivers:
+        state = {True: "Waived", False: "Waiver no longer needed", None: "Waiver not exercised"}[use.needed]
+        if use.needed is False and record.partial:
+            state = "Waiver not needed by these tests"
+        yield use.drive, f"{state}: {' in '.join(filter(None, (use.check, use.test)))}: {use.reason}"
+
+
+def remarks(record: RunRecord) -> list[str]:
+    return merged(record, _remarks(record))
+
+
+def interruptions(record: RunRecord) -> Iterator[str]:
+    for each in record.interruptions:
+        tests = merged(record, each.during.items())
+        moment = f"during {'; '.join(tests)}" if tests else "between tests"
+        yield f"Interrupted after {each.last_written}, {moment}; resumed {each.resumed}"
