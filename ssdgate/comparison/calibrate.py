@@ -59,7 +59,7 @@ def _settings(run: StoredRun, known: dict[str, Any]) -> dict[str, Any]:
 def _written(value: Any, unit: str) -> str:
     if isinstance(value, list):
         return f"[{', '.join(_written(each, unit) for each in value)}]"
-    if value is None or isinstance(value, str):
+    if value is None or isinstance(value, str | bool):
         return json.dumps("none" if value is None else value, ensure_ascii=False)
     number = f"{value:.12g}"
     return number if unit in ("", "fraction") else f'"{number} {unit}"'

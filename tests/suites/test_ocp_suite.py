@@ -174,6 +174,12 @@ def test_every_id_is_on_a_check_that_is_made(passed):
         assert all(each.is_shown_by(check["op"], check["limit"], check["unit"]) for check in own), each
 
 
+def test_a_calibrated_policy_keeps_the_ids_and_the_specifications_limits(passed, project):
+    assert project.ssdgate("calibrate", str(passed.folder), "--out=ours.toml").code == 0
+    ours, ocp = load(str(project.folder / "ours.toml")), load("ocp", [SHORT])
+    assert (ours.requirement, ours.ocp, ours.powerloss.protected) == (ocp.requirement, ocp.ocp, True)
+
+
 def test_the_manual_lists_every_id_beside_its_check():
     for each in load("ocp").requirement:
         row = rf"^\| {re.escape(each.id)} \|.*`{re.escape(each.check)}`"
