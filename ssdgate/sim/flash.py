@@ -10,6 +10,7 @@ from ssdgate.sim.profiles import Profile
 from ssdgate.workload.load import Load
 
 _SETTLED_PAGES = 3 * PAGES
+_SORTED_PAGES = 30 * PAGES
 _SMOOTHING = 0.1
 _BATCH_JITTER = 0.08
 _SWING_JITTER = 0.6
@@ -82,7 +83,9 @@ class Flash:
     @property
     def _settled(self) -> bool:
         """More of the same writes would tell the map nothing new, so long runs need not pay for it."""
-        return self._pattern_pages >= _SETTLED_PAGES
+        # Writes in order take many passes to sort a stirred map.
+        sorting = not self._pattern[1] and self._copies_per_write
+        return self._pattern_pages >= (_SORTED_PAGES if sorting else _SETTLED_PAGES)
 
     @property
     def _effort(self) -> float:

@@ -28,8 +28,8 @@ from ssdgate.station.trial import Trial
 from ssdgate.units import Quantity, show_clock
 from ssdgate.workload.kinds import RandomMix, SequentialMix, Workload
 
-_MOST_POINTS = 200
-"""Of all the phases of a test together."""
+_MOST_POINTS = 400
+"""Shared out among the cells of a test that runs over time."""
 _WORST_CASES = ("max_p99_999_latency", "max_latency")
 _WRITES = Cell(4096, 0)
 
@@ -51,7 +51,7 @@ class PtsTest:
     def __init__(self, trial: Trial, drive: Drive, test: str, profile: str) -> None:
         self._drive, self._gate, self._rules = drive, trial.gate, trial.policy.pts
         self._evidence, self._profile = trial._evidence, PROFILES[profile]
-        self._ledger = Ledger(self._evidence)
+        self._ledger = Ledger(self._evidence, trial.policy.endurance.rated_bytes(drive.capacity))
         self._sample_s = int(self._rules.cell_duration)
         self._span = drive.region(size=drive.capacity * self._profile.active_range)
         self._readings: dict[str, Mapping[str, Reading | None]] = {}
@@ -244,7 +244,7 @@ class PtsTest:
 
     def _add_phase(self, name: str, unit: str, start_s: float, step_s: float, rates: Readings) -> None:
         self._zero_s = start_s if self._zero_s is None else self._zero_s
-        merged = max(1, math.ceil(len(rates) * len(RESULTS[self._result.test]) / 2 / _MOST_POINTS))
+        merged = max(1, math.ceil(len(rates) * len(RESULTS[self._result.test]) / _MOST_POINTS))
         points = [_rounded(mean_of(rates[at : at + merged])) for at in range(0, len(rates), merged)]
         self._result.phases.append(
             PtsPhase(

@@ -17,9 +17,10 @@ _MEASURES = {
 
 
 class Ledger:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, rated_bytes: float) -> None:
         assert evidence.folder, "workloads run inside tests"
         self._evidence, self._path = evidence, evidence.folder / "pts.csv"
+        self._rated_bytes, self._written_bytes = rated_bytes, 0
         self._stalls: list[Reading] = []
         self._worst: RanLoad | None = None
         self._append("round", "cell", *_MEASURES, "max_stall_s", "host_paced", "folder", mode="w")
@@ -33,6 +34,9 @@ class Ledger:
         ran = self._evidence.loads[-1]
         trace = ran.trace
         assert trace
+        self._written_bytes += trace.written_bytes
+        # A test of hours writes a real share of a drive's life, which the health check must expect.
+        self._evidence.planned_wear_percent = int(100 * self._written_bytes / self._rated_bytes)
         stall = trace.max_stall
         if stall is None:  # host gaps touched each of its few seconds
             ceiling, why = trace._longest_unattributed_gap()

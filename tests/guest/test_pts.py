@@ -8,6 +8,7 @@ import pytest
 SHORT = (
     *("pts.cell_duration=1s", "pts.max_rounds=5", "pts.read_percents=[]", "pts.idle_cycles=1"),
     *("pts.round_interval=1s", "pts.saturation_time=3s", "pts.cross_sequential=2s", "pts.cross_random=2s"),
+    "pts.precondition=0.05",
     "pts.max_unsettled_cells=none",  # rounds of a second, on a shared machine
 )
 
@@ -24,7 +25,7 @@ def test_latency_rounds_run_through_fio_and_the_cache_is_restored(bench):
     test, (drive,) = run.test(), run.record["drives"]
     pts = test["pts"]
     assert "TRIM" in pts["purge"] and pts["write_cache"] is False and pts["shortened"] and pts["finished"]
-    assert test["workloads"][0]["written_bytes"] == 2 * drive["capacity_bytes"]
+    assert test["workloads"][0]["written_bytes"] == pytest.approx(drive["capacity_bytes"] / 20, abs=2**17)
     assert len(pts["tracked"][0]["rounds"]) == 5
 
     means = []
@@ -45,6 +46,14 @@ def test_every_test_runs_through_fio(bench, serial, profile):
     assert run.code == 0, run.output
     assert [test["pts"]["finished"] for test in run.record["tests"]] == [True] * 6
     assert all(any(row["iops"] for row in rows(run, test["id"])) for test in run.record["tests"])
+
+
+@pytest.mark.sweep
+def test_preconditioning_writes_twice_the_capacity_into_the_active_range(bench):
+    run = bench.gate("GUESTNVME", "pts::test_latency", "pts.profiles=client", *SHORT, "pts.precondition=2")
+    assert run.wait().code == 0, run.output
+    fill, capacity = run.test()["workloads"][0], run.record["drives"][0]["capacity_bytes"]
+    assert (fill["written_bytes"], fill["load"]["span"]) == (2 * capacity, 0.75 * capacity)
 
 
 @pytest.mark.sweep
