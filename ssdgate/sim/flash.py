@@ -10,6 +10,7 @@ from ssdgate.sim.profiles import Profile
 from ssdgate.workload.load import Load
 
 _SETTLED_PAGES = 3 * PAGES
+_SORTED_PAGES = 30 * PAGES
 _SMOOTHING = 0.1
 _BATCH_JITTER = 0.08
 _SWING_JITTER = 0.6
@@ -42,6 +43,8 @@ class Flash:
 
     def erase(self) -> None:
         self._map = PageMap()
+        self.journal_search_s = 0.0
+        """Each write searches a journal that a leaking firmware never compacts."""
         self._copies_per_write = 0.0
         self._backlog_bytes = 0.0
         self._low_mark_bytes = math.inf
@@ -80,7 +83,9 @@ class Flash:
     @property
     def _settled(self) -> bool:
         """More of the same writes would tell the map nothing new, so long runs need not pay for it."""
-        return self._pattern_pages >= _SETTLED_PAGES
+        # Writes in order take many passes to sort a stirred map.
+        sorting = not self._pattern[1] and self._copies_per_write
+        return self._pattern_pages >= (_SORTED_PAGES if sorting else _SETTLED_PAGES)
 
     @property
     def _effort(self) -> float:
@@ -128,6 +133,8 @@ class Flash:
 
     def tick(self, seconds: float, *, writing: bool) -> None:
         """The timer of the map flush runs whatever the load. Only writes wait for a flush."""
+        if writing and self._pattern[1]:
+            self.journal_search_s += seconds * self.profile.journal_leak
         self.until_flush_s -= seconds
         if self.until_flush_s <= _SLACK:
             period_s = self.profile.map_flush_period_s
