@@ -14,6 +14,7 @@ from typing import Any
 import execnet
 import pytest
 from rich.console import Console
+from xdist.dsession import Interrupted  # type: ignore[import-untyped]
 
 from ssdgate.errors import CannotRecord, Refused
 from ssdgate.record.model import DriveResult, TestResult
@@ -124,7 +125,7 @@ class Lot:
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         try:
             yield
-        except session.Interrupted:
+        except Interrupted:
             pass  # xdist's way to say that a worker had a reason to end
         except KeyboardInterrupt:
             self._stopped = True

@@ -44,7 +44,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "libnvme|nvme-cli",
         "help": "how NVMe commands go (default: libnvme where it loads)",
     },
-    "--policy": {"metavar": "NAME|FILE", "help": "the limits: client (the default), datacenter, or a file"},
+    "--policy": {
+        "metavar": "NAME|FILE",
+        "help": "the limits: client (the default), datacenter, ocp, or a file",
+    },
     "--set": {"action": "append", "metavar": "KEY=VALUE", "help": "change one key of the policy"},
     "--dry-run": {
         "action": "store_true",

@@ -124,8 +124,8 @@ class Trace:
             return ""
         if self.cpu_wait_share >= _CROWDED:
             return (
-                f"The host set the pace: fio waited for a core {show(self.cpu_wait_share, 'fraction')} of the "
-                "time. Run fewer drives or other programs on it at once."
+                f"The host set the pace: fio waited for a core {show(self.cpu_wait_share, 'fraction')} of "
+                "the time. Run fewer drives or other programs on it at once."
             )
         return (
             f"The host set the pace: fio used {show(self.cpu_share, 'fraction')} of a core and kept "

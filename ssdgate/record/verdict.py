@@ -44,6 +44,9 @@ def settle(record: RunRecord) -> None:
         drive.verdict, reason = decide(own, finished=record.finished)
         if record.verdict == "pass" and drive.verdict != "pass":
             record.verdict, record.reason = drive.verdict, f"{drive.serial}: {reason}"
+    alike = [drive.serial for drive in record.drives if drive.verdict == record.verdict]
+    if record.verdict != "pass" and 0 < len(alike) < len(record.drives) and alike[0] not in record.reason:
+        record.reason += f", on {alike[0]}" + f" and {len(alike) - 1} more" * (len(alike) > 1)
     if comparison := record.comparison:
         if _RANKS[comparison.verdict] > _RANKS[record.verdict]:
             record.verdict, record.reason = comparison.verdict, comparison.reason

@@ -44,6 +44,7 @@ class Ledger:
         self._pending: dict[str, list[str]] = {}
         self.recorder: Recorder | None = None
         if earlier:
+            resume.require_unaltered(earlier.folder)
             resume.require_same_request(earlier.record, request, invocation)
 
     def admit(self, seat: Seat, offer: Offer) -> Admission:

@@ -12,6 +12,8 @@ from ssdgate.policy.model import resolved
 from ssdgate.record.folder import RESULT, evidence_folder, timestamp
 from ssdgate.record.model import DriveResult, Interruption, Invocation, RunRecord, TestResult
 from ssdgate.record.stored import StoredRun
+from ssdgate.report import manifest
+from ssdgate.report.files import REPORTS
 from ssdgate.station.flashing import STEP_ID
 from ssdgate.station.request import Admission, Offer, Request
 
@@ -26,6 +28,12 @@ def _changed_keys(stored: Any, now: Any, key: str = "") -> Iterator[str]:
             yield from _changed_keys(stored.get(name), now.get(name), f"{key}.{name}".lstrip("."))
     elif stored != now and key != "name":
         yield f"{key} was {stored!r}, and is now {now!r}"
+
+
+def require_unaltered(folder: Path) -> None:
+    """The manifest that the resumed run writes would vouch for any change."""
+    if altered := manifest.mismatches(folder, manifest.read(folder) or {}, but=REPORTS):
+        raise Refused(f"{folder} was altered since the run: {altered[0]}. Restore it, {_NEW_RUN}")
 
 
 def require_same_request(record: RunRecord, request: Request, invocation: Invocation) -> None:
@@ -105,6 +113,8 @@ def note_interruption(run: StoredRun, pending: dict[str, list[str]]) -> None:
         record.interruptions.append(
             Interruption(last_written=timestamp(written), resumed=timestamp(), during=during)
         )
+    for name in (manifest.MANIFEST, *REPORTS):
+        (run.folder / name).unlink(missing_ok=True)
     for test in again:
         _set_aside(run.folder / evidence_folder(test))
     record.finished, record.lot = False, None

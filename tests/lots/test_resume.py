@@ -153,3 +153,9 @@ def test_a_full_disk_ends_the_run_with_its_earlier_results_whole(project, drives
     assert record["verdict"] == "inconclusive"
     assert "pass" in [test["outcome"] for test in record["tests"][::3]]
     Run(done.returncode, done.stdout, done.stderr, project.folder / "out").assert_verdict("pass")
+
+
+def test_a_folder_that_was_altered_is_not_resumed(project):
+    run = project.gate("health::test_wear_never_falls")
+    next(run.folder.glob("*/*/commands.jsonl")).write_text("")
+    project.ssdgate("run", "--resume=out").assert_refused("commands.jsonl has changed")
