@@ -9,12 +9,9 @@ import subprocess
 import time
 from pathlib import Path
 
+from ci.processes import family
+
 _PATIENCE_S = 30
-
-
-def _family(pid: int) -> list[int]:
-    found = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
-    return [pid, *(member for child in found for member in _family(int(child)))]
 
 
 class Sshd:
@@ -52,7 +49,7 @@ class Sshd:
     def kill(self, *, workers_too: bool = True) -> None:
         """With its workers, as when the host dies; without, as when the network does."""
         if self._process.poll() is None:
-            for pid in _family(self._process.pid):
+            for pid in family(self._process.pid):
                 with contextlib.suppress(OSError):
                     if workers_too or Path(f"/proc/{pid}/comm").read_text().startswith("sshd"):
                         os.kill(pid, signal.SIGKILL)

@@ -90,7 +90,6 @@ class DriveRun:
             opt_ins={test.opt_in for test in pending if test.opt_in},
         )
         if pending and (resumed := admission.resumed):
-            station.require_unlocked()
             self._write_cache_at_first = resumed.write_cache
         return {item: test for item, test in selected.items() if test in pending}
 

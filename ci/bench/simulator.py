@@ -11,6 +11,7 @@ _RUNS = (
     "consistency --drive sim:steady",
     "consistency --drive sim:lazy-gc,interface=sata",
     "consistency --drive sim:lazy-gc --policy datacenter",
+    "qualification --drive sim:steady",
 )
 
 
@@ -20,7 +21,7 @@ def _time(words: str) -> float:
         done = subprocess.run(
             [sys.executable, "-m", "ssdgate", "run", *words.split()], cwd=folder, capture_output=True
         )
-        if done.returncode > 1:
+        if done.returncode > ("steady" not in words):
             raise RuntimeError(f"{words} gave no verdict: {done.stdout.decode()}{done.stderr.decode()}")
         return time.monotonic() - start
 

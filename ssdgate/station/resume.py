@@ -47,7 +47,12 @@ def require_same_request(record: RunRecord, request: Request, invocation: Invoca
 
 
 def _is_open(test: TestResult) -> bool:
-    return test.interrupted or test.outcome == "not-run"
+    """What was measured stands, so that resuming is no way to try until a test passes."""
+    return (
+        test.interrupted
+        or test.outcome == "not-run"
+        or (test.outcome == "inconclusive" and not test.measured)
+    )
 
 
 def _known(record: RunRecord, drive: DriveResult) -> DriveResult:

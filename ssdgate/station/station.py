@@ -119,14 +119,6 @@ class Station:
         if erases:
             self._side.require_erase_permitted()
 
-    def require_unlocked(self) -> None:
-        """A run that was killed can leave the ATA password set, and every test would then be wasted."""
-        if not isinstance(self._side, DriveFailure):
-            try:
-                self._side.require_usable()
-            except BenchError as error:
-                raise Refused(str(error)) from None
-
     def write_cache(self) -> bool | None:
         """None where the drive has none, or will not say: its tests find that out."""
         try:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ci.bench import comparison, profiles, simulator
+from ci.bench import comparison, lots, profiles, simulator
 
 
 def test_simulator():
@@ -26,3 +26,7 @@ def test_comparison():
     alarms, catches = comparison.measure(small=True)
     assert alarms.startswith("false alarms: 0 of 1;")
     assert catches.startswith("catches of a 10 % loss: 1 of 1;")
+
+
+def test_lots():
+    assert list(lots.measure(small=True))[-1].startswith("3 against 2: ")

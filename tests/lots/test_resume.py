@@ -77,11 +77,14 @@ def pending(tests, now, before=None, offered=None, left_out=()):
     ).pending
 
 
-def test_only_what_never_came_to_an_end_runs_again():
-    tests = [
-        made_up(outcome, outcome) for outcome in ("pass", "fail", "inconclusive", "unsupported", "not-run")
+def test_what_was_measured_does_not_run_again():
+    kept = [made_up(outcome, outcome, measured=True) for outcome in ("pass", "fail", "inconclusive")]
+    again = [
+        made_up("not reached"),
+        made_up("frozen", "inconclusive"),
+        made_up("cut", "inconclusive", measured=True, interrupted=True),
     ]
-    assert pending([*tests, made_up("cut", "inconclusive", interrupted=True)], known()) == ["not-run", "cut"]
+    assert pending([*kept, made_up("lacking", "unsupported"), *again], known()) == [test.id for test in again]
 
 
 @pytest.mark.parametrize(
