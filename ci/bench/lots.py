@@ -33,5 +33,7 @@ def measure(small: bool) -> Iterator[str]:
     targets, sizes = ("health::test_wear_never_falls", (2, 3)) if small else ("release", (4, 32))
     few, many = results = [_run(targets, drives) for drives in sizes]
     for drives, (seconds, together, keeper) in zip(sizes, results, strict=True):
-        yield f"{drives} drives: {seconds:.0f} s, {together / 1e6:.0f} MB; the record's keeper {keeper / 1e6:.0f} MB"
-    yield f"{sizes[1]} against {sizes[0]}: {many[0] / few[0]:.1f} times the time, {many[1] / few[1]:.1f} the memory"
+        memory = f"{together / 1e6:.0f} MB, of which {keeper / 1e6:.0f} MB keep the record"
+        yield f"{drives} drives: {seconds:.0f} s, {memory}"
+    ratios = f"{many[0] / few[0]:.1f} times the time, {many[1] / few[1]:.1f} times the memory"
+    yield f"{sizes[1]} against {sizes[0]}: {ratios}"

@@ -174,7 +174,7 @@ def test_an_image_that_is_cut_short_says_so(new_station):
 def test_an_unfit_image_is_refused(new_station, interface, size, words):
     station = new_station(f"interface={interface}", Image("bad", CANDIDATE.data[:size]))
     with pytest.raises(Refused, match=f"{words}.*still runs STEADY"):
-        station.require_right_firmware()
+        station.require_right_firmware(flashes=True)
 
 
 def downloads_and_commits(rig):
