@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ssdgate.analysis.trace import Trace as Trace
     from ssdgate.drive.drive import Drive as Drive
     from ssdgate.drive.job import Job as Job
+    from ssdgate.drive.power import Power as Power
     from ssdgate.drive.side import Identity as Identity
     from ssdgate.drive.stamps import Stamps as Stamps
     from ssdgate.errors import BenchError as BenchError
@@ -38,6 +39,7 @@ _HOMES = {
     "analysis.trace": ("Stall", "Trace"),
     "drive.drive": ("Drive",),
     "drive.job": ("Job",),
+    "drive.power": ("Power",),
     "drive.side": ("Identity",),
     "drive.stamps": ("Stamps",),
     "protocol.commands": ("Reply",),

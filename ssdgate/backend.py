@@ -34,6 +34,14 @@ class FileSystem(Protocol):
     def discarded_bytes(self) -> int: ...
 
 
+class Switch(Protocol):
+    """A drive's power. Each call returns once the switch has acted, and raises if it could not."""
+
+    def off(self) -> object: ...
+
+    def on(self) -> object: ...
+
+
 class Backend(Protocol):
     @property
     def address(self) -> Address: ...
@@ -61,6 +69,13 @@ class Backend(Protocol):
 
     def reset(self, timeout_s: float) -> Reply:
         """Resets the controller or the link, and returns once the drive is back."""
+
+    @property
+    def own_switch(self) -> Switch | None:
+        """Only a simulated drive has one."""
+
+    def is_listed(self) -> bool:
+        """Whether the kernel has this drive, under any name. It sends nothing."""
 
     def reattach(self, timeout_s: float) -> None:
         """After DriveVanished: waits for the same serial number and holds it again, or raises DriveLost."""

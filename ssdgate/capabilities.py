@@ -12,6 +12,7 @@ COUNTERS = {
     "write-counter": "host_written_bytes",
     "read-counter": "host_read_bytes",
     "wear-counter": "wear_used_percent",
+    "unsafe-shutdown-counter": "unsafe_shutdowns",
 }
 CAPABILITIES = (
     *("nvme", "sata", "erase", *ERASE_METHODS, "trim", "discard", "write-zeroes", "fua", "write-cache"),

@@ -1,1 +1,35 @@
-"""endurance"""
+"""The drive keeps its data through many writes, and wears no faster than its rating allows."""
+
+import pytest
+
+from ssdgate import Drive, Gate, Policy, RandomWrite, SequentialWrite, Stamps
+from ssdgate.drive.wear import WearMeter
+
+WORKLOADS = {"sequential": (SequentialWrite, 128 * 1024), "random": (RandomWrite, 4096)}
+
+
+@pytest.mark.drive_state("filled")
+def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
+    """The last tenth of the drive is left at rest: only wear levelling moves it."""
+    rules, span = policy.endurance, drive.region(size="90 %")
+    write, block = WORKLOADS[rules.workload]
+    each_round = max(block, round(rules.bytes_to_write(drive.capacity) / rules.rounds))
+    verified = max(block, min(each_round, span.size // rules.rounds))
+    stamps.write(*(drive.region(f"{start / 2} %", size="128 KiB") for start in range(181, 200)))
+    drive.flush()
+    wear = WearMeter(drive, rules)
+
+    for index in range(rules.rounds):
+        if (rest := each_round - verified) >= block:
+            wear.wrote(drive.run(write(block, span=span, amount=rest), judged=False).written_bytes)
+        # Another part of the span in each round. Wrong data there ends the test.
+        part = drive.region(span.size * index // rules.rounds, size=verified)
+        wear.wrote(drive.run(write(block, span=part, verify=True)).written_bytes)
+        if rotten := stamps.mismatches():
+            drive.note(f"Data at rest was wrong after round {index + 1} of {rules.rounds}.")
+            break
+
+    gate.none_of("endurance.data_at_rest_survives", rotten)
+    if rules.max_wear_ratio is not None:
+        drive.require("wear-counter")
+    gate.at_most("endurance.max_wear_ratio", wear.ratio())

@@ -36,7 +36,8 @@ class Channel:
         self.guard = Guard(backend, permissions)
         self.evidence = Evidence(None, backend.address.node, backend.now())
         self.show_progress: ShowProgress = lambda *_: None
-        self.lost: DriveLost | None = None
+        self.lost: DriveLost | BenchError | None = None
+        """A BenchError where the drive is out of reach through no fault of its own."""
         self.history = History()
         self.password_is_set = False
         self.write_cache_to_restore: bool | None = None
@@ -94,7 +95,7 @@ class Channel:
     def reset(self) -> float:
         """A reset can lose what the write cache holds, so it needs permission."""
         self.guard.require(Effect.DESTRUCTIVE)
-        with self._provoking_kernel():
+        with self.provoking_kernel():
             reply = self._carry(
                 Effect.DESTRUCTIVE,
                 lambda: self.backend.reset(self.deadlines.reset),
@@ -120,7 +121,7 @@ class Channel:
         return reply
 
     @contextmanager
-    def _provoking_kernel(self) -> Iterator[None]:
+    def provoking_kernel(self) -> Iterator[None]:
         """What the kernel logs meanwhile is our doing."""
         first = len(self.backend.kernel_messages())
         try:
@@ -131,17 +132,26 @@ class Channel:
     @contextmanager
     def allowed_to_leave(self, deadline_s: float) -> Iterator[None]:
         """Around a command after which the drive may drop off its bus, to be waited for by its serial."""
-        with self._provoking_kernel():
+        with self.provoking_kernel():
             try:
                 yield
                 self.confirm_serial()
             except DriveVanished:
-                self.lost = None
-                with self.watching():
-                    self.backend.reattach(deadline_s)
+                self.reattach(deadline_s)
                 self.evidence.note("The drive left its bus and came back.")
-                self.evidence.node = self.backend.address.node
-                self.confirm_serial()
+
+    def reattach(self, deadline_s: float) -> None:
+        """Waits for the drive by its serial. Nothing else is sent before the drive has confirmed that."""
+        self.lost = None
+        with self.watching():
+            self.backend.reattach(deadline_s)
+        self.evidence.node = self.backend.address.node
+        try:
+            self.confirm_serial()
+        except (DriveFailure, BenchError) as error:
+            unconfirmed = f"the drive came back, and did not confirm its serial number: {error}"
+            self.lost = (DriveLost if isinstance(error, DriveFailure) else BenchError)(unconfirmed)
+            raise self.lost from None
 
     def journal_password(self, *, is_set: bool) -> None:
         """On disk before the password is on the drive."""

@@ -42,6 +42,8 @@ class Evidence:
         self.notes: list[str] = []
         self.erase_method: str | None = None
         self.commands = self.written_bytes = 0
+        self.power_cuts = self.planned_wear_percent = 0
+        """What the test means to add to the drive's counters, which the health check allows for."""
         self.own_kernel_lines: set[int] = set()
         self.expected_failures: list[str] = []
         self.errors: list[SsdgateError] = []
@@ -60,6 +62,11 @@ class Evidence:
     def keep(self, name: str, content: bytes) -> None:
         if self.folder:
             (self.folder / name).write_bytes(content)
+
+    def open(self, name: str) -> IO[str]:
+        """A file that is written line by line, and closed with the evidence."""
+        assert self.folder, "only a test keeps files"
+        return self._files.enter_context((self.folder / name).open("w", buffering=1, encoding="utf-8"))
 
     def new_load(self, load: Load, judged: bool, now_s: float) -> RanLoad:
         assert self.folder, "workloads run inside tests"

@@ -1,6 +1,7 @@
 """A real drive, through the Linux kernel."""
 
 import errno
+import math
 import os
 import platform
 import time
@@ -28,6 +29,8 @@ _OPEN_DEADLINE_S = 60.0
 # Time for the kernel to report its own timeout, before the child is given up.
 _GRACE_S = 5.0
 _REATTACH_POLL_S = 0.1
+# The kernel lists a disk a moment before it opens.
+_SETTLE_S = 3.0
 _CAP_SYS_ADMIN = 21
 _PAGE = 4096
 
@@ -40,6 +43,8 @@ def _require_privileges() -> None:
 
 class LinuxBackend:
     """Holds the serial number's lock until closed; with `exclusive`, the drive too."""
+
+    own_switch = None
 
     def __init__(self, disk: Disk, *, exclusive: bool, transport: str | None = None) -> None:
         _require_privileges()
@@ -63,18 +68,31 @@ class LinuxBackend:
         if disk.namespace and self._child.call(_OPEN_DEADLINE_S, "namespace") != disk.namespace:
             raise Refused(f"{disk.node} changed while it was being opened. Run again.")
 
+    def _find(self, disks: Sequence[Disk]) -> Disk | None:
+        wanted = self.address.serial, self.address.namespace
+        return next(
+            (disk for disk in disks if (disk.serial, disk.namespace) == wanted and disk.present), None
+        )
+
+    def is_listed(self) -> bool:
+        return self._find(sysfs.disks()) is not None
+
     def reattach(self, timeout_s: float) -> None:
         self._child.close()
-        wanted, give_up = (self.address.serial, self.address.namespace), self.now() + timeout_s
+        give_up, settled_s = self.now() + timeout_s, math.inf
         while self.now() < give_up:
             disks = sysfs.disks()
-            for disk in disks:
-                if (disk.serial, disk.namespace) == wanted and disk.present and os.path.exists(disk.node):
-                    try:
-                        selection.require_own_serial(disk, disks)
-                        self._attach(disk)
-                    except Refused as refusal:
+            if (disk := self._find(disks)) and os.path.exists(disk.node):
+                settled_s = min(settled_s, self.now() + _SETTLE_S)
+                last_try = self.now() >= settled_s
+                try:
+                    selection.require_own_serial(disk, disks)
+                    self._attach(disk)
+                except Refused as refusal:
+                    self._child.close()
+                    if last_try:
                         raise DriveLost(f"the drive came back, and cannot be used: {refusal}") from None
+                else:
                     return self._log.watch(disk.log_names)
             time.sleep(_REATTACH_POLL_S)
         raise DriveLost(f"the drive vanished, and did not come back within {show(timeout_s, 's')}")

@@ -62,6 +62,7 @@ def attributes(device: Device) -> dict[int, tuple[str, int]]:
         5: ("Reallocated_Sector_Ct", counters.reallocated_sectors),
         9: ("Power_On_Hours", device.power_on_hours),
         12: ("Power_Cycle_Count", 1),
+        174: ("Unexpect_Power_Loss_Ct", counters.unsafe_shutdowns),
         187: ("Reported_Uncorrect", counters.media_errors),
         197: ("Current_Pending_Sector", counters.pending_sectors),
         199: ("UDMA_CRC_Error_Count", counters.crc_errors),

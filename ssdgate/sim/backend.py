@@ -12,6 +12,7 @@ from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, R
 from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand, Reply, host_error
 from ssdgate.sim import ata_controller, nvme_controller, smartctl
 from ssdgate.sim.device import Device
+from ssdgate.sim.power import forces_unit_access
 from ssdgate.sim.spec import BLOCK_SIZE, parse_spec
 from ssdgate.units import show
 from ssdgate.workload.load import Load, Progress
@@ -61,12 +62,24 @@ class SimRunning:
             self._device.drop_load()
 
 
+class SimSwitch:
+    def __init__(self, device: Device) -> None:
+        self._device = device
+
+    def off(self) -> None:
+        self._device.supply.switch_off(self._device.now_s)
+
+    def on(self) -> None:
+        self._device.power_on()
+
+
 class SimBackend:
     max_transfer_bytes = 2**20
     can_discard = True
 
     def __init__(self, device: Device, node: str) -> None:
         self._device = device
+        self.own_switch = SimSwitch(device)
         spec = device.spec
         namespace = nvme_controller.NAMESPACE if spec.interface == "nvme" else None
         self.address = Address(spec.serial, spec.interface, node, namespace, simulated=True)
@@ -84,7 +97,10 @@ class SimBackend:
         self._device.sleep(seconds)
 
     def send(self, command: Command, timeout_s: float) -> Reply:
-        return self._timed(command.name, lambda: self._answer(command), timeout_s)
+        reply = self._timed(command.name, lambda: self._answer(command), timeout_s)
+        if reply.ok and forces_unit_access(command):
+            self._device.cache.drain()
+        return reply
 
     def request(self, request: BlockRequest, timeout_s: float) -> Reply:
         return self._timed(f"block-layer {request.operation}", lambda: self._serve(request), timeout_s)
@@ -92,6 +108,12 @@ class SimBackend:
     def reset(self, timeout_s: float) -> Reply:
         self._device.security.prepared = False
         return self._timed("reset", self._device.reset, timeout_s)
+
+    def is_listed(self) -> bool:
+        # A PCIe port tells the kernel at once. A SATA drive is missed only when a command is sent.
+        if self.address.interface == "nvme":
+            self._device.has_power()
+        return self._device.back_at_s is None
 
     def reattach(self, timeout_s: float) -> None:
         away_s = max(0.0, (self._device.back_at_s or 0) - self.now())
@@ -101,7 +123,7 @@ class SimBackend:
         self._device.back_at_s = None
 
     def _require_present(self, name: str) -> None:
-        if self._device.back_at_s is not None:
+        if not self._device.has_power() or self._device.back_at_s is not None:
             raise DriveVanished(f"{name}: the drive has left its bus.")
 
     def _timed(self, name: str, act: Callable[[], Reply | None], timeout_s: float) -> Reply:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 ERROR_LOG_ENTRIES = 64
 SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C = 10, 77
 _COUNTER_SCALE = {"counters-high": 2, "counters-low": 0.5}
+_COUNTED_CUTS = {"cut-not-counted": 0, "cut-counted-twice": 2}
 _COUNTER_PERIOD_S = {"counters-lag": 300, "counters-stale": 86_400}
 
 
@@ -60,6 +61,9 @@ class Counters:
         if fault == "error-flood":
             for _ in range(ERROR_LOG_ENTRIES + 1):
                 self.log_error(nvme_status=0x002, ata_error=0x04)  # invalid field, aborted
+
+    def note_cut(self) -> None:
+        self.unsafe_shutdowns += _COUNTED_CUTS.get(self._fault, 1)
 
     def note_reset(self) -> None:
         self.resets += 1

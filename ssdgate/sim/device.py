@@ -11,6 +11,7 @@ from ssdgate.sim.firmware import Slot
 from ssdgate.sim.flash import Flash
 from ssdgate.sim.flow import READ_LATENCY_S, WRITE_LATENCY_S, Flow
 from ssdgate.sim.media import Media, Range
+from ssdgate.sim.power import Cache, Supply, flip_a_bit
 from ssdgate.sim.profiles import PROFILES
 from ssdgate.sim.security import Security
 from ssdgate.sim.spec import BLOCK_SIZE, Spec
@@ -26,7 +27,8 @@ _OVERWRITE_BYTES_PER_S = 1000e6
 _RESUME_S, _BLOCKING_LOG_S = 1e-3, 0.3
 _DEEP_SLEEP_AFTER_S, _SLOW_WAKE_S = 10.0, 0.8
 _AWAY_S = {"leaves-bus": 5.0, "never-returns": math.inf}
-_RATED_CYCLES = 3000
+_RATED_CYCLES, _POOR_CYCLES = 3000, 60
+_CUT_LINES = {"nvme": "nvme nvme0: controller is down; will reset", "sata": "ata1: SATA link down"}
 _RESET_LINES = {"nvme": "nvme nvme0: resetting controller", "sata": "ata1: hard resetting link"}
 
 
@@ -68,6 +70,8 @@ class Device:
         self._erase_delay_s = 15 * 60 if spec.fault == "erase-slow" else 0
         self._last_busy_s = 0.0
         self._media = Media(spec)
+        self.cache, self.supply = Cache(self._media, spec.fault), Supply(spec)
+        self._last_written_lba: int | None = None
         self._flow: Flow | None = None
         self._booked_reads = self._booked_writes = self._stored_writes = 0
 
@@ -79,6 +83,8 @@ class Device:
     def wear_percent(self) -> int:
         # Small drives exist to keep tests short, and one test would wear them out.
         rated_bytes = _RATED_CYCLES * max(self.spec.capacity, Spec.capacity)
+        if self.fault == "wears-fast":
+            rated_bytes = _POOR_CYCLES * self.spec.capacity
         return min(
             255, int(100 * self.flash.programmed_bytes / rated_bytes) + self.counters.extra_wear_percent
         )
@@ -121,6 +127,16 @@ class Device:
     def write(self, lba: int, data: bytes) -> None:
         """Single commands are too small to show in the page map."""
         self._take(WRITE_LATENCY_S + len(data) / self._link_bytes_per_s)
+        if self.now_s >= self.supply.fails_at_s:
+            if self.fault == "cut-tears-write":
+                half = BLOCK_SIZE // 2
+                self._media.write(lba, data[:half] + self._media.read(lba, 1)[half:])
+            return
+        if self.write_cache or self.fault == "cache-stays-on":
+            self.cache.admit(lba, len(data) // BLOCK_SIZE, self.now_s)
+        else:
+            self.cache.drain()
+        self._last_written_lba = lba
         self.counters.writes += 1
         self.counters.written_bytes += len(data)
         self._media.write(lba, data)
@@ -135,10 +151,35 @@ class Device:
 
     def write_zeroes(self, lba: int, blocks: int) -> None:
         self._take(WRITE_LATENCY_S)
+        self.cache.drain()
         self._media.write_zeroes(lba, blocks)
 
     def flush(self) -> None:
         self._take(_FLUSH_S)
+        if self.fault != "flush-ignored" and self.now_s < self.supply.fails_at_s:
+            self.cache.drain()
+
+    def has_power(self) -> bool:
+        """Carries out a cut whose time has come."""
+        supply = self.supply
+        if self.now_s >= supply.fails_at_s:
+            self.cache.lose(supply.fails_at_s)
+            supply.is_off, supply.fails_at_s, self.back_at_s = True, math.inf, math.inf
+            self.counters.note_cut()
+            self.kernel_log.append((self.now_s, _CUT_LINES[self.spec.interface]))
+            if self.fault == "cut-damages-rest":
+                flip_a_bit(self._media, self.spec.blocks - 1)
+        return not supply.is_off
+
+    def power_on(self) -> None:
+        if self.has_power():
+            self.supply.fails_at_s = math.inf
+            return
+        self.supply.is_off, self.back_at_s = False, self.now_s + self.supply.boot_s
+        self.write_cache = True
+        self.security.locked = bool(self.security.password)
+        if self.self_test.state(self.now_s) == "running":
+            self.self_test.result = "aborted"
 
     def read_smart(self) -> None:
         if self.fault == "smart-blocks-io":
@@ -153,6 +194,7 @@ class Device:
             self.flash.stop_left_s += _RESUME_S
         else:
             self._take(seconds)
+        self.cache.drain()
         self._media.trim(ranges)
         if self.fault != "trim-frees-nothing":
             for lba, blocks in ranges:
@@ -196,6 +238,7 @@ class Device:
     def erase(self, pattern: bytes | None) -> None:
         """Leaves the pattern in every block. None is a crypto erase."""
         self._stop(_ERASE_S + self._erase_delay_s)
+        self.cache.drain()
         self._media.erase(pattern)
         self.flash.erase()
 
@@ -226,6 +269,7 @@ class Device:
             raise DriveFailure(f"{load.name}: the drive failed its I/O.")
         if load.direction != "read":
             self._note_write(load.offset // BLOCK_SIZE)
+        self.cache.drain()
         self._flow = Flow(load, self.flash, self._link_bytes_per_s, self.spec.seed)
         self._booked_reads = self._booked_writes = self._stored_writes = 0
         return self._flow
@@ -271,7 +315,14 @@ class Device:
         self.counters.reads += reads
         self.counters.writes += writes
         self.counters.read_bytes += reads * flow.load.block_size
+        drive_writes = self.counters.written_bytes // self.spec.capacity
         self.counters.written_bytes += writes * flow.load.block_size
+        rots = (
+            self.fault == "data-rots"
+            and drive_writes < 3 <= self.counters.written_bytes // self.spec.capacity
+        )
+        if rots and self._last_written_lba is not None:
+            flip_a_bit(self._media, self._last_written_lba)
 
     def _store(self, flow: Flow) -> None:
         if (writes := flow.recorder.written_ios) != self._stored_writes:

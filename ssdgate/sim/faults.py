@@ -68,6 +68,18 @@ FAULTS = {
     "activation-past-mtfa": Fault("an activation stops I/O for 3 s, with an MTFA of 2 s", "nvme"),
     "damage-accepted": Fault("an image's padding is not checked"),
     "downgrade-refused": Fault("a revision that sorts before the last one flashed is refused"),
+    # Power loss and endurance
+    "no-capacitor": Fault("a cut loses what the write cache holds"),
+    "flush-ignored": Fault("a flush leaves the write cache as it is, and a cut loses that"),
+    "cache-stays-on": Fault("the write cache works on when it is switched off, and a cut loses it"),
+    "cut-tears-write": Fault("a write that a cut interrupts stops in the middle of a block"),
+    "cut-damages-rest": Fault("a cut flips a bit in the drive's last block"),
+    "cut-stays-away": Fault("after a cut, the drive never starts again"),
+    "cut-slow-ready": Fault("after a cut, the drive takes 90 s to start"),
+    "cut-not-counted": Fault("a cut does not count as an unsafe shutdown"),
+    "cut-counted-twice": Fault("a cut counts as two unsafe shutdowns"),
+    "wears-fast": Fault("the flash lasts for 60 cycles, not 3,000"),
+    "data-rots": Fault("at the third drive write, a bit flips in what the latest write command stored"),
     # Health
     "counters-high": Fault("the bytes written and read count double"),
     "counters-low": Fault("the bytes written and read count half"),

@@ -13,13 +13,20 @@ _COUNTERS = (
 )
 
 
-def hold_health(gate: Gate, before: Health, after: Health) -> None:
-    """A counter that the drive does not keep is not checked. One that goes missing is not measured."""
+def hold_health(gate: Gate, before: Health, after: Health, *, cuts: int = 0, wear_percent: int = 0) -> None:
+    """A counter that the drive does not keep is not checked. One that goes missing is not measured.
+
+    The test's own power cuts, and the wear that it set out to use, do not count.
+    """
+    own = {"unsafe_shutdowns": cuts, "wear_used_percent": wear_percent}
     for name in _COUNTERS:
         old, new = getattr(before, name), getattr(after, name)
         if old is not None:
             growth = None if new is None else new - old
             detail = f"The counter went from {old} to {new}." if growth else ""
+            if growth and growth > 0 and own.get(name):
+                growth = max(0, growth - own[name])
+                detail += f" The test accounts for up to {own[name]}."
             gate.at_most(f"health.max_new_{name}", growth, detail=detail)
     if before.spare_percent is not None:
         lost = None if after.spare_percent is None else before.spare_percent - after.spare_percent

@@ -1,13 +1,16 @@
 """One test on one drive, from SMART before to its result."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from ssdgate.backend import Switch
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.evidence import Evidence, RanLoad
 from ssdgate.drive.states import prepare
-from ssdgate.errors import BenchError, DriveFailure, SsdgateError
+from ssdgate.drive.switch import CommandSwitch
+from ssdgate.errors import BenchError, DriveFailure, NotRun, SsdgateError
 from ssdgate.health.snapshot import Health
+from ssdgate.protocol.commands import Effect
 from ssdgate.record.checks import judge
 from ssdgate.record.folder import save_trace
 from ssdgate.record.model import Metrics, TestResult, WorkloadResult
@@ -83,6 +86,25 @@ class Trial:
         self._activity_before_body = self._activity()
         return drive
 
+    def switch(self, ask_plugins: Callable[[str], Switch | None] = lambda _: None) -> Switch:
+        """For the `power` fixture: the bench file's, a plugin's, or a simulated drive's own."""
+        backend, commands = self._channel.backend, self._station.switch
+        serial = backend.address.serial
+        switch: Switch | None
+        if commands:
+            switch = CommandSwitch(commands, serial, self.policy.powerloss.switch_deadline)
+        elif (switch := ask_plugins(serial)) is None:
+            switch = backend.own_switch
+        if switch is None:
+            raise NotRun(
+                f"{serial} has no power switch. Give power_off and power_on in a --bench file, "
+                "or implement pytest_ssdgate_power_switch."
+            )
+        if not all(callable(getattr(switch, way, None)) for way in ("off", "on")):
+            raise BenchError(f"pytest_ssdgate_power_switch returned {switch!r}, which lacks off() or on().")
+        self._channel.guard.require(Effect.DESTRUCTIVE, all_namespaces=True)
+        return switch
+
     def flash(self) -> None:
         """In place of a test's body and fixtures, for the run's first step."""
         try:
@@ -130,7 +152,8 @@ class Trial:
         if health.before and not self._channel.lost and not self._concluded:
             try:
                 health.after = self._read_health("after")
-                hold_health(self.gate, health.before, health.after)
+                cuts, wear = self._evidence.power_cuts, self._evidence.planned_wear_percent
+                hold_health(self.gate, health.before, health.after, cuts=cuts, wear_percent=wear)
                 self._hold_logs(health.before.error_log_entries, health.after.error_log_entries)
             except SsdgateError as error:
                 self.findings.append(finding_of(error))

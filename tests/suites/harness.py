@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from ssdgate.drive.guard import Permissions
+from ssdgate.drive.power import Power
 from ssdgate.drive.stamps import Stamps
 from ssdgate.errors import SsdgateError
 from ssdgate.policy import load
@@ -46,13 +47,14 @@ def _cases_of(suite: str) -> Iterator[tuple[str, Case]]:
                 label = f"[spare={value:.0%}]"
             states = [mark.args[0] for mark in (*marks, *own) if mark.name == "drive_state"]
             # The data suites need no preparation to show a fault.
-            state = states[0] if states and suite not in SUITES else "any"
+            state = states[-1] if states and suite not in SUITES else "any"
             yield f"{suite}::{name}{label}", Case(function, arguments, requires, state)
 
 
 CASES = {name: case for suite in SUITES for name, case in _cases_of(suite)}
 LOAD_CASES = {name: case for suite in ("consistency", "stalls") for name, case in _cases_of(suite)}
 FIRMWARE_CASES = dict(_cases_of("firmware"))
+LIFETIME_CASES = {name: case for suite in ("powerloss", "endurance") for name, case in _cases_of(suite)}
 
 
 def image_bytes(profile: str, revision: str, size: int = 72 * 1024) -> bytes:
@@ -74,15 +76,22 @@ def open_station(
     )
 
 
-def run_test(station: Station, name: str) -> model.TestResult:
-    case, serial = (CASES | LOAD_CASES | FIRMWARE_CASES)[name], station.channel.backend.address.serial
+def run_test(station: Station, name: str, switch=None) -> model.TestResult:
+    """`switch` is what a plugin would offer."""
+    case, serial = (
+        (CASES | LOAD_CASES | FIRMWARE_CASES | LIFETIME_CASES)[name],
+        station.channel.backend.address.serial,
+    )
     planned = model.TestResult(id=name, suite=name.partition("::")[0], drive=serial)
     trial = Trial(station, planned, case.requires, case.state)
     try:
+        wanted = inspect.signature(case.function).parameters
+        switch = trial.switch(lambda _: switch) if "power" in wanted else None
         drive = trial.begin()
         offered = {"drive": drive, "gate": trial.gate, "policy": trial.policy, "stamps": Stamps(drive)}
         offered |= {"firmware": trial.firmware, **case.arguments}
-        case.function(**{each: offered[each] for each in inspect.signature(case.function).parameters})
+        offered["power"] = Power(drive, switch, trial.policy.powerloss)
+        case.function(**{each: offered[each] for each in wanted})
     except SsdgateError as error:
         trial.findings.append(finding_of(error))
     trial.end_body()

@@ -1,0 +1,263 @@
+"""The switch: which one is used, whose fault a bad cut is, and that the power always comes back."""
+
+import json
+import os
+import signal
+import time
+from dataclasses import replace
+
+import pytest
+
+from ssdgate.drive.journal import Journal
+from ssdgate.drive.ledger import read_journal
+from ssdgate.drive.power import Power
+from ssdgate.drive.switch import SwitchCommands
+from ssdgate.errors import BenchError, DriveLost, Forbidden, Refused
+from ssdgate.policy import load
+from ssdgate.workload.kinds import RandomWrite
+from tests.suites.harness import open_station, run_test
+from tests.support import SERIAL
+
+IDLE = "powerloss::test_cuts_after_a_flush"
+WRITES = "powerloss::test_cuts_during_writes"
+SHORT = ("powerloss.span=256KiB", "powerloss.cuts=1", "powerloss.leave_deadline=0.2s")
+
+
+class Wired:
+    """A plugin's switch, wired to a simulated drive. A way that is given replaces the sound one."""
+
+    def __init__(self, backend, **ways):
+        self.thrown, self._own, self._ways = [], backend.own_switch, ways
+
+    def _throw(self, way):
+        self.thrown.append(way)
+        self._ways.get(way, getattr(self._own, way))()
+
+    def off(self):
+        self._throw("off")
+
+    def on(self):
+        self._throw("on")
+
+
+def jam():
+    raise OSError("relay jammed")
+
+
+@pytest.fixture
+def station(tmp_path):
+    with open_station(tmp_path, "seed=0", *SHORT) as opened:
+        yield opened
+
+
+def power_of(rig, switch=None, *settings):
+    return Power(rig.drive, switch or rig.backend.own_switch, load.load(None, settings).powerloss)
+
+
+@pytest.mark.parametrize("name", [IDLE, WRITES])
+def test_a_switch_that_cuts_nothing_is_the_fault_of_the_bench(station, name):
+    switch = Wired(station.channel.backend, off=lambda: None)
+    result = run_test(station, name, switch)
+    assert result.outcome == "inconclusive" and "cut nothing" in result.reason
+    assert switch.thrown == ["off", "on"]
+    assert run_test(station, IDLE).outcome == "pass"
+
+
+@pytest.mark.parametrize("way", ["off", "on"])
+def test_a_switch_that_fails_does_not_blame_the_drive(station, way):
+    switch = Wired(station.channel.backend, **{way: jam})
+    result = run_test(station, IDLE, switch)
+    assert result.outcome == "inconclusive" and f"switch {way}: OSError: relay jammed" in result.reason
+    assert switch.thrown == ["off", "on"]
+    assert bool(station.channel.lost) == (way == "on")
+
+
+def test_a_switch_that_cuts_and_then_fails_leaves_the_drive_usable(station):
+    backend = station.channel.backend
+    switch = Wired(backend, off=lambda: (backend.own_switch.off(), backend.sleep(1), jam()))
+    assert run_test(station, IDLE, switch).outcome == "inconclusive"
+    assert run_test(station, IDLE).outcome == "pass"
+
+
+def test_a_drive_that_returns_while_switched_off_was_only_reset(station, monkeypatch):
+    listed = iter([False, True])
+    monkeypatch.setattr(station.channel.backend, "is_listed", lambda: next(listed))
+    result = run_test(station, IDLE)
+    assert result.outcome == "inconclusive" and "came back while" in result.reason
+
+
+def test_a_silent_drive_that_stays_listed_is_no_confirmed_cut(station, monkeypatch):
+    monkeypatch.setattr(station.channel.backend, "is_listed", lambda: True)
+    result = run_test(station, IDLE)
+    assert result.outcome == "inconclusive" and "unconfirmed" in result.reason
+
+
+def test_a_slow_switch_cannot_hide_a_slow_drive(station):
+    backend = station.channel.backend
+    switch = Wired(backend, on=lambda: (backend.own_switch.on(), backend.sleep(40)))
+    result = run_test(station, IDLE, switch)
+    assert result.outcome == "inconclusive" and "may have been too slow" in result.reason
+
+
+def test_writes_go_on_while_the_switch_acts(new_rig):
+    rig, written = new_rig(), []
+
+    def off():
+        while len(written) < 5:
+            time.sleep(0.001)
+        rig.backend.own_switch.off()
+
+    power = power_of(rig, Wired(rig.backend, off=off), "powerloss.switch_deadline=20s")
+    assert power.cycle(lambda: written.append(rig.drive.write(0, bytes(512)))) == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.parametrize("way", ["off", "on"])
+def test_ctrl_c_leaves_the_power_on(new_rig, way):
+    rig, done = new_rig(), []
+
+    def interrupted():
+        time.sleep(0.05)
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.05)
+        done.append(list(switch.thrown))
+
+    switch = Wired(rig.backend, **{way: interrupted})
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            power_of(rig, switch).cycle()
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert switch.thrown == ["off", "on"] and done[0][-1] == way
+    assert isinstance(rig.channel.lost, BenchError)
+
+
+@pytest.mark.parametrize("rights", [{"erase": ()}, {"erase": (f"{SERIAL}:1",), "namespaces": (1, 2)}])
+def test_a_cut_needs_permission_for_every_namespace(new_rig, rights):
+    rig = new_rig(**rights)
+    switch = Wired(rig.backend)
+    with pytest.raises(Forbidden, match="--allow-erase"):
+        power_of(rig, switch).cycle()
+    assert switch.thrown == []
+
+
+def test_nothing_is_written_to_another_drive_in_its_place(new_rig):
+    rig = new_rig()
+
+    def swap():
+        rig.backend.own_switch.on()
+        rig.backend.serial = "ANOTHER"
+        rig.backend.received.clear()
+
+    with pytest.raises(DriveLost, match="ANOTHER"):
+        power_of(rig, Wired(rig.backend, on=swap)).cycle()
+    with pytest.raises(DriveLost):
+        rig.drive.write(0, bytes(512))
+    assert len(rig.backend.received) == 1
+
+
+def test_a_cut_beside_a_workload_is_refused(new_rig):
+    rig = new_rig()
+    with rig.drive.running(RandomWrite()), pytest.raises(Refused, match="during="):
+        power_of(rig).cycle()
+
+
+def test_a_caller_that_sends_nothing_still_gets_its_cut(new_rig):
+    assert power_of(new_rig("sim:steady,capacity=1GB,interface=sata")).cycle(lambda: None) > 0
+
+
+@pytest.mark.parametrize(
+    ("off", "words"),
+    [
+        (("sh", "-c", "echo no outlet $SSDGATE_SERIAL >&2; exit 4"), "exited with 4: no outlet SIM"),
+        (("./no such; program",), "does not start"),
+        (("sleep", "60"), "did not end within 500 ms"),
+        (("true",), "cut nothing"),
+    ],
+    ids=["fails", "missing", "hangs", "idle"],
+)
+def test_commands_come_before_a_plugin_and_are_always_switched_on(tmp_path, off, words):
+    with open_station(tmp_path, "seed=0", *SHORT, "powerloss.switch_deadline=0.5s") as station:
+        station.switch = SwitchCommands(off, ("touch", str(tmp_path / "is on; $HOME")))
+        result = run_test(station, IDLE, Wired(station.channel.backend))
+    assert result.outcome == "inconclusive" and words in result.reason
+    assert (tmp_path / "is on; $HOME").exists()
+
+
+def test_a_plugin_must_return_a_switch(station):
+    result = run_test(station, IDLE, "outlet 3")
+    assert result.outcome == "inconclusive" and "lacks off() or on()" in result.reason
+
+
+def test_the_hook_and_a_bench_without_a_switch(project):
+    project.write(
+        "conftest.py",
+        """
+        import ssdgate.sim.backend
+
+        ssdgate.sim.backend.SimBackend.own_switch = property(lambda _: None, lambda *_: None)
+        offers = []
+
+        class Idle:
+            def off(self): pass
+            def on(self): pass
+
+        def pytest_ssdgate_power_switch(serial):
+            offers.append(serial)
+            return Idle() if len(offers) == 1 else None
+        """,
+    )
+    project.write(
+        "test_cut.py",
+        """
+        import pytest
+
+        def test_hooked(power): power.cycle()
+
+        @pytest.mark.drive_state("filled")
+        def test_unswitched(drive, power): power.cycle()
+        """,
+    )
+    run = project.gate("test_cut.py", "--set=powerloss.leave_deadline=1s")
+    run.assert_verdict("inconclusive")
+    assert "cut nothing" in run.test("test_hooked")["reason"]
+    unswitched = run.test("test_unswitched")
+    assert (unswitched["outcome"], unswitched["workloads"]) == ("not-run", [])
+
+
+def test_the_journal_reads_back_as_it_was_kept(new_rig, tmp_path):
+    rig = new_rig("sim:steady,capacity=1GB,fault=no-capacitor")
+    journal, path = Journal(rig.drive, 2**18), tmp_path / "evidence" / "journal.jsonl"
+    journal.write_until_cut()
+    power_of(rig).cycle(journal.step)
+    assert read_journal(path) == journal._ledger and journal._ledger.unflushed
+    assert not journal.verify().damage
+    assert read_journal(path) == replace(journal._ledger, unflushed={}, acknowledged={})
+
+
+FORMAT_1 = """\
+{"format": 1, "serial": "S1", "run": "ff", "block_size": 512}
+{"event": "sent", "lba": 0, "blocks": 3, "generation": 1}
+{"event": "acknowledged", "lba": 0, "blocks": 3, "generation": 1, "fua": false}
+{"event": "flushed"}
+{"event": "sent", "lba": 1, "blocks": 2, "generation": 2}
+{"event": "acknowledged", "lba": 1, "blocks": 2, "generation": 2, "fua": false}
+{"event": "sent", "lba": 2, "blocks": 1, "generation": 3}
+{"event": "acknowledged", "lba": 2, "blocks": 1, "generation": 3, "fua": true}
+{"event": "cut", "number": 1}
+{"event": "sent", "lba": 0, "blocks": 2, "generation": 4}
+{"event": "acknowl"""
+
+
+def test_a_journal_of_format_1_that_a_crash_cut_short(tmp_path):
+    (tmp_path / "journal").write_text(FORMAT_1)
+    ledger = read_journal(tmp_path / "journal")
+    assert (ledger.run, ledger.flushed) == (255, {0: 1, 1: 1, 2: 3})
+    assert (ledger.unflushed, ledger.acknowledged) == ({0: [4], 1: [2, 4]}, {1: 2})
+
+
+@pytest.mark.parametrize(("text", "words"), [(json.dumps({"format": 2}) + "\n", "Upgrade"), ("", "damaged")])
+def test_an_unreadable_journal_is_refused(tmp_path, text, words):
+    (tmp_path / "journal").write_text(text)
+    with pytest.raises(Refused, match=words):
+        read_journal(tmp_path / "journal")

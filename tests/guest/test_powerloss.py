@@ -1,0 +1,77 @@
+"""Removal and rescan stand in for a power switch. That proves the plumbing, and nothing of the flash."""
+
+import json
+
+import pytest
+
+SHORT = ("powerloss.span=256KiB", "powerloss.off_time=0.2s", "powerloss.cuts=1")
+PLUGIN = """
+import subprocess
+
+class Slot:
+    def off(self): subprocess.run({off!r}, shell=True, check=True)
+    def on(self): subprocess.run({on!r}, shell=True, check=True)
+
+def pytest_ssdgate_power_switch(serial):
+    return Slot() if serial == {serial!r} else None
+"""
+BOTH = ["GUESTNVME", pytest.param("GUESTSATA", marks=pytest.mark.sweep)]
+
+
+@pytest.fixture
+def cut(bench):
+    def run(serial, tests, *settings, wired=True):
+        slot, name = bench.guest._slot(serial), f"switch_{serial}_{wired}"
+        off, on = (slot.remove_command(), slot.rescan_command()) if wired else ("true", "true")
+        (bench.guest.shared / f"{name}.py").write_text(PLUGIN.format(off=off, on=on, serial=serial))
+        words = f"{tests} -- -o pythonpath=$PWD -p {name}"
+        try:
+            return bench.gate(serial, words, *SHORT, *settings).wait()
+        finally:
+            bench.guest.rescan()
+
+    return run
+
+
+@pytest.mark.parametrize("serial", BOTH)
+def test_data_survives_a_removal_during_writes(cut, serial):
+    run = cut(serial, "powerloss::test_cuts_with_the_write_cache_off")
+    assert run.code == 0, run.output
+    passed = {check["name"] for check in run.test()["checks"] if check["passed"]}
+    assert {"powerloss.acknowledged_data_survives", "powerloss.max_time_to_ready"} <= passed
+    commands = map(json.loads, (run.evidence() / "commands.jsonl").read_text().splitlines())
+    assert next(each for each in commands if not each["ok"])["command"].startswith(("write", "flush"))
+
+
+def test_a_switch_that_cuts_nothing_is_inconclusive(cut):
+    run = cut(
+        "GUESTSATA",
+        "powerloss::test_cuts_are_counted powerloss::test_cuts_after_a_flush",
+        "powerloss.leave_deadline=0.5s",
+        wired=False,
+    )
+    assert run.code == 3, run.output
+    assert "cut nothing" in run.test("flush")["reason"]
+    assert run.test("counted")["outcome"] == "unsupported"
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("serial", ["GUESTNVME", "GUESTSATA", "ODDNVME"])
+def test_the_whole_suite(cut, serial):
+    """QEMU counts no unsafe shutdowns."""
+    settings = ("powerloss.cuts=3", "powerloss.protected=true", "powerloss.max_uncounted_cuts=none")
+    run = cut(serial, "powerloss", *settings)
+    assert run.code == 0, run.output
+
+
+@pytest.mark.sweep
+def test_without_a_switch_nothing_is_written(bench):
+    run = bench.gate("GUESTNVME", "powerloss").wait()
+    assert run.code == 3, run.output
+    assert {(test["outcome"], test["written_bytes"]) for test in run.record["tests"]} == {("not-run", 0)}
+
+
+@pytest.mark.sweep
+def test_endurance_runs_through_fio(bench):
+    run = bench.gate("GUESTNVME", "endurance", "endurance.rated_tbw=5GB", "endurance.rounds=2").wait()
+    assert run.code == 0, run.output

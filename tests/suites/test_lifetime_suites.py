@@ -1,0 +1,138 @@
+"""The powerloss and endurance suites pass a sound drive, and each check fails a faulty one."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from ssdgate.errors import Refused
+from ssdgate.policy import load
+from tests.suites.harness import LIFETIME_CASES, broken, open_station, run_test
+
+WRITES = "powerloss::test_cuts_during_writes"
+CACHE_OFF = "powerloss::test_cuts_with_the_write_cache_off"
+IDLE = "powerloss::test_cuts_after_a_flush"
+COUNTED = "powerloss::test_cuts_are_counted"
+ENDURANCE = "endurance::test_wear_and_data_over_many_writes"
+SHORT = ("powerloss.span=512KiB", "powerloss.cuts=2", "endurance.rounds=2")
+PROTECTED = "powerloss.protected=true"
+
+# The fault, the test, a setting, the check that breaks, and words of the reason.
+FAILURES = [
+    ("flush-ignored", IDLE, "", "powerloss.flushed_data_survives", "is stale"),
+    ("flush-ignored", WRITES, "", "powerloss.flushed_data_survives", "after cut 1"),
+    ("no-capacitor", WRITES, PROTECTED, "powerloss.acknowledged_data_survives", "is stale"),
+    ("cache-stays-on", CACHE_OFF, "", "powerloss.acknowledged_data_survives", "is stale"),
+    ("cut-tears-write", WRITES, "", "powerloss.unflushed_data_is_old_or_new", "is torn"),
+    ("cut-damages-rest", IDLE, "", "powerloss.data_at_rest_survives", "LBA 124999 is corrupt"),
+    ("cut-slow-ready", IDLE, "", "powerloss.max_time_to_ready", "limit 30"),
+    ("cut-stays-away", IDLE, "", "", "did not come back within"),
+    ("cut-not-counted", COUNTED, "", "powerloss.max_uncounted_cuts", "from 0 to 0"),
+    ("cut-counted-twice", COUNTED, "", "health.max_new_unsafe_shutdowns", "accounts for up to 2"),
+    ("wears-fast", ENDURANCE, "", "endurance.max_wear_ratio health.max_new_wear_used_percent", "2 % of a"),
+    ("data-rots", ENDURANCE, "", "endurance.data_at_rest_survives", "is corrupt"),
+    ("corrupt-at-depth", ENDURANCE, "", "", "wrong data was read back"),
+]
+LIFETIME_FAULTS = {row[0] for row in FAILURES}
+
+
+@pytest.fixture
+def run(tmp_path):
+    """With a vendor table that gives the SATA drive its unsafe-shutdown counter."""
+    table = tmp_path / "vendor.toml"
+    table.write_text('format = 1\n[[drives]]\nmodel = "ssdgate *"\nunsafe_shutdowns = { attribute = 174 }\n')
+
+    def run(name, options="seed=0", *settings):
+        settings = (*SHORT, f"health.attribute_tables=['{table}']", *filter(None, settings))
+        with open_station(tmp_path, options, *settings) as station:
+            return run_test(station, name)
+
+    return run
+
+
+@pytest.mark.parametrize("name", LIFETIME_CASES)
+def test_a_sound_drive_passes(run, interface, name):
+    result = run(name, f"interface={interface}", PROTECTED)
+    assert (result.outcome, result.measured) == ("pass", True), result.reason
+
+
+@pytest.mark.parametrize(("fault", "name", "setting", "checks", "words"), FAILURES)
+def test_a_faulty_drive_fails(run, interface, fault, name, setting, checks, words):
+    result = run(name, f"interface={interface},fault={fault}", setting)
+    assert (result.outcome, broken(result)) == ("fail", set(checks.split())), result.reason
+    assert words in result.reason
+
+
+def test_every_check_has_a_fault_that_breaks_it():
+    text = "".join(Path(case.function.__code__.co_filename).read_text() for case in LIFETIME_CASES.values())
+    named = set(re.findall(r'"((?:powerloss|endurance)\.\w+)"', text))
+    assert named - {check for row in FAILURES for check in row[3].split()} == set()
+
+
+@pytest.mark.parametrize("name", [WRITES, CACHE_OFF])
+def test_an_unprotected_drive_may_lose_its_cache(run, interface, name):
+    result = run(name, f"interface={interface},fault=no-capacitor", "powerloss.cuts=4")
+    assert result.outcome == "pass", result.reason
+
+
+def test_the_counter_check_can_be_switched_off(run):
+    result = run(COUNTED, "fault=cut-not-counted", "powerloss.max_uncounted_cuts=none")
+    assert (result.outcome, result.measured, result.figures[0].value) == ("pass", False, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "field"), [(COUNTED, "unsafe_shutdowns"), (ENDURANCE, "wear_used_percent")], ids=["cuts", "wear"]
+)
+def test_a_missing_counter_is_unsupported(tmp_path, monkeypatch, name, field):
+    with open_station(tmp_path, "seed=0", *SHORT) as station:
+        read = station.side.health
+        monkeypatch.setattr(station.side, "health", lambda label: replace(read(label), **{field: None}))
+        assert run_test(station, name).outcome == "unsupported"
+
+
+def test_the_seed_decides_the_moments(tmp_path, run):
+    def journal():
+        return (tmp_path / run(WRITES).evidence / "journal.jsonl").read_text().splitlines()[1:]
+
+    assert journal() == journal()
+
+
+@pytest.mark.parametrize(("rating", "outcome"), [("4.2GB", "pass"), ("4.3GB", "fail")])
+def test_wear_is_judged_with_a_step_of_rounding(run, rating, outcome):
+    """The flash lasts for 3.84 GB. The fill leaves the counter at 1, and 384 MB more at 11: over 9 %."""
+    result = run(ENDURANCE, "fault=wears-fast", "endurance.amount=384MB", f"endurance.rated_tbw={rating}")
+    assert (result.health.before.wear_used_percent, result.health.after.wear_used_percent) == (0, 11)
+    assert result.outcome == outcome, result.reason
+
+
+def test_an_amount_that_the_counter_cannot_resolve_does_not_pass(run):
+    result = run(ENDURANCE, "seed=0", "endurance.amount=1 %")
+    assert result.outcome == "inconclusive" and "Raise endurance.amount" in result.reason
+
+
+def test_a_counter_at_its_end_does_not_pass(tmp_path):
+    with open_station(tmp_path, "seed=0", *SHORT) as station:
+        station.channel.backend._device.counters.extra_wear_percent = 255
+        result = run_test(station, ENDURANCE)
+    assert result.outcome == "inconclusive" and "at its end" in result.reason
+
+
+def test_random_writes_add_up_to_the_amount(run):
+    settings = ("endurance.workload=random", "endurance.amount=100MB", "endurance.max_wear_ratio=none")
+    result = run(ENDURANCE, "seed=0", *settings)
+    assert result.outcome == "pass", result.reason
+    written = sum(each.written_bytes for each in result.workloads if "random" in each.name)
+    assert written == pytest.approx(100e6, rel=0.001)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *("endurance.amount=0 %", "endurance.amount=150 %", "endurance.amount=2", "endurance.rated_tbw=600"),
+        *("powerloss.cuts=0", "powerloss.protected=1", "powerloss.span=4KiB"),
+    ],
+)
+def test_a_senseless_setting_is_refused(setting):
+    with pytest.raises(Refused, match=setting.partition("=")[0]):
+        load.load(None, [setting])
