@@ -39,7 +39,7 @@ class _Throw:
         except BenchError as error:
             self._fault = str(error)
         except BaseException as error:
-            self._fault = f"{type(error).__name__}: {error}"
+            self._fault = f"{type(error).__name__}: {error}".rstrip(".")
         finally:
             self._ended.set()
 

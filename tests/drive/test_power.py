@@ -20,7 +20,7 @@ from tests.support import SERIAL
 
 IDLE = "powerloss::test_cuts_after_a_flush"
 WRITES = "powerloss::test_cuts_during_writes"
-SHORT = ("powerloss.span=256KiB", "powerloss.cuts=1", "powerloss.leave_deadline=0.2s")
+SHORT = ("powerloss.span=256KiB", "powerloss.cuts=1", "powerloss.leave_deadline=20ms")
 
 
 class Wired:

@@ -9,8 +9,8 @@ PLUGIN = """
 import subprocess
 
 class Slot:
-    def off(self): subprocess.run({off!r}, shell=True, check=True)
-    def on(self): subprocess.run({on!r}, shell=True, check=True)
+    def off(self): subprocess.run(["bash", "-c", {off!r}], check=True)
+    def on(self): subprocess.run(["bash", "-c", {on!r}], check=True)
 
 def pytest_ssdgate_power_switch(serial):
     return Slot() if serial == {serial!r} else None

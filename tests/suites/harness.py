@@ -47,7 +47,7 @@ def _cases_of(suite: str) -> Iterator[tuple[str, Case]]:
                 label = f"[spare={value:.0%}]"
             states = [mark.args[0] for mark in (*marks, *own) if mark.name == "drive_state"]
             # The data suites need no preparation to show a fault.
-            state = states[-1] if states and suite not in SUITES else "any"
+            state = states[-1] if states and suite not in (*SUITES, "powerloss") else "any"
             yield f"{suite}::{name}{label}", Case(function, arguments, requires, state)
 
 

@@ -10,6 +10,7 @@ from ssdgate.sim.faults import FAULTS
 from ssdgate.suites import test_erase as erase_suite
 from tests.suites.harness import CASES, broken, open_station, run_test
 from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
+from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
 from tests.suites.test_stalls_suite import STALL_FAULTS
 from tests.support import broken_checks
 
@@ -182,7 +183,7 @@ def test_invalid_commands_in_the_error_log_fail_nothing(tmp_path, interface):
 
 def test_every_fault_is_tried():
     tried = {row[0] for row in FAILURES + STALL_FAULTS} | {row[1] for row in OBSTACLES} | {"counters-lag"}
-    assert tried | FIRMWARE_FAULTS == set(FAULTS)
+    assert tried | FIRMWARE_FAULTS | LIFETIME_FAULTS == set(FAULTS)
 
 
 def test_every_check_has_a_fault_that_breaks_it():

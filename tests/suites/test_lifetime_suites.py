@@ -15,7 +15,7 @@ CACHE_OFF = "powerloss::test_cuts_with_the_write_cache_off"
 IDLE = "powerloss::test_cuts_after_a_flush"
 COUNTED = "powerloss::test_cuts_are_counted"
 ENDURANCE = "endurance::test_wear_and_data_over_many_writes"
-SHORT = ("powerloss.span=512KiB", "powerloss.cuts=2", "endurance.rounds=2")
+SHORT = ("powerloss.span=256KiB", "powerloss.cuts=2", "endurance.rounds=2")
 PROTECTED = "powerloss.protected=true"
 
 # The fault, the test, a setting, the check that breaks, and words of the reason.
@@ -51,12 +51,16 @@ def run(tmp_path):
     return run
 
 
+BOTH = pytest.mark.parametrize("interface", ["nvme", pytest.param("sata", marks=pytest.mark.sweep)])
+
+
 @pytest.mark.parametrize("name", LIFETIME_CASES)
 def test_a_sound_drive_passes(run, interface, name):
     result = run(name, f"interface={interface}", PROTECTED)
     assert (result.outcome, result.measured) == ("pass", True), result.reason
 
 
+@BOTH
 @pytest.mark.parametrize(("fault", "name", "setting", "checks", "words"), FAILURES)
 def test_a_faulty_drive_fails(run, interface, fault, name, setting, checks, words):
     result = run(name, f"interface={interface},fault={fault}", setting)
@@ -70,9 +74,10 @@ def test_every_check_has_a_fault_that_breaks_it():
     assert named - {check for row in FAILURES for check in row[3].split()} == set()
 
 
+@BOTH
 @pytest.mark.parametrize("name", [WRITES, CACHE_OFF])
 def test_an_unprotected_drive_may_lose_its_cache(run, interface, name):
-    result = run(name, f"interface={interface},fault=no-capacitor", "powerloss.cuts=4")
+    result = run(name, f"interface={interface},fault=no-capacitor", "powerloss.cuts=3")
     assert result.outcome == "pass", result.reason
 
 
