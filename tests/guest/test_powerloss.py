@@ -36,7 +36,7 @@ def cut(bench):
 @pytest.mark.parametrize("serial", BOTH)
 def test_data_survives_a_removal_during_writes(cut, serial):
     run = cut(serial, "powerloss::test_cuts_with_the_write_cache_off")
-    assert run.code == 0, run.output
+    assert run.code == 0, run.output + (run.evidence() / "commands.jsonl").read_text()
     passed = {check["name"] for check in run.test()["checks"] if check["passed"]}
     assert {"powerloss.acknowledged_data_survives", "powerloss.max_time_to_ready"} <= passed
     commands = map(json.loads, (run.evidence() / "commands.jsonl").read_text().splitlines())
