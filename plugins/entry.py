@@ -80,6 +80,7 @@ def pytest_runtest_makereport(
         "policy",
         "firmware",
         "stamps",
+        "power",
     )
     if lacks_ours and "drive" in getattr(item, "fixturenames", ()):
         pytest.exit(f"ssdgate: {options.NO_DRIVE}", returncode=2)

@@ -92,6 +92,7 @@ def open_ledger(config: pytest.Config, set_exit_code: Callable[[int], None]) -> 
         given.ssdgate_transport,
         firmware,
         only_plan=given.ssdgate_dry_run or given.collectonly,
+        resumes=bool(earlier),
     )
     invocation = Invocation(
         folder=os.getcwd(),

@@ -18,6 +18,10 @@ class Refused(SsdgateError):
     exit_code = 2
 
 
+class NoSuchDrive(Refused):
+    """The kernel lists no drive of that serial number."""
+
+
 class Forbidden(Refused):
     """The guard said no."""
 

@@ -112,6 +112,10 @@ class Trace:
         # A few surviving seconds say too little about the window to pass it.
         return kept if 2 * len(kept) >= len(window) else []
 
+    @property
+    def mostly_left_out(self) -> bool:
+        return bool(self._left_out) and not self.judged_seconds
+
     @cached_property
     def drive_stalls(self) -> list[Stall]:
         """The stalls that count against the drive."""

@@ -41,7 +41,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="one fio run's logs and JSON, or their folder"
     )
-    parser.add_argument("--policy", metavar="NAME|FILE", help="client (the default), datacenter, or a file")
+    parser.add_argument(
+        "--policy", metavar="NAME|FILE", help="client (the default), datacenter, ocp, or a file"
+    )
     parser.add_argument(
         "--set", action="append", default=[], metavar="KEY=VALUE", help="change one key of the policy"
     )

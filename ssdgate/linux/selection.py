@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Sequence
 
-from ssdgate.errors import Refused
+from ssdgate.errors import NoSuchDrive, Refused
 from ssdgate.linux.sysfs import Disk
 
 _SEE_DRIVES = "`ssdgate drives` lists them."
@@ -45,7 +45,7 @@ def select(name: str, among: Sequence[Disk]) -> Disk:
     if not matches and "/" in name:
         matches = [_by_path(name, among)]
     if not matches:
-        raise Refused(f"no drive has the serial number {name!r}. Give the whole number; {_SEE_DRIVES}")
+        raise NoSuchDrive(f"no drive has the serial number {name!r}. Give the whole number; {_SEE_DRIVES}")
     require_own_serial(matches[0], among)
     if len(matches) > 1:
         choices = ", ".join(label(disk, among) for disk in matches)

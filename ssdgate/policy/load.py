@@ -49,8 +49,6 @@ def _file_layers(name: str) -> list[Layer]:
             ]
         layers.insert(0, (str(path), table))
         if path == _BUILT_IN[DEFAULT]:
-            for draft in path.parent.glob("*.draft"):
-                table |= read_toml(draft)
             return layers
         try:
             path = _find(str(parent), path.parent)

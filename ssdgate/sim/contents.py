@@ -72,3 +72,8 @@ class Contents:
         before = [replace(extent, end=first) for extent in old[:1] if extent.first < first]
         after = [replace(extent, first=end) for extent in old[-1:] if extent.end > end]
         self._extents[where] = [*before, *new, *after]
+
+    @property
+    def blocks_in_use(self) -> int:
+        """An erase leaves a pattern, or noise of a negative seed. Neither is the host's data."""
+        return sum(it.end - it.first for it in self._extents if isinstance(it.filler, int) and it.filler >= 0)

@@ -328,3 +328,7 @@ class Device:
         if (writes := flow.recorder.written_ios) != self._stored_writes:
             self._media.store(flow.load, self._stored_writes, writes)
             self._stored_writes = writes
+
+    @property
+    def blocks_in_use(self) -> int:
+        return self._media.blocks_in_use

@@ -87,3 +87,7 @@ class Media:
         """The first LBA in that many reads that does not hold what the load wrote."""
         blocks = reads * load.block_size // BLOCK_SIZE
         return self._contents.first_without(load.offset // BLOCK_SIZE, blocks, load.seed)
+
+    @property
+    def blocks_in_use(self) -> int:
+        return self._contents.blocks_in_use

@@ -53,16 +53,10 @@ def uuid_list() -> bytes:
     return page(PAGE, {48: _OCP_UUID.to_bytes(16, "big")})
 
 
-def _blocks_in_use(device: Device) -> int:
-    """An erase leaves a pattern, or noise of a negative seed. Neither is the host's data."""
-    extents = device._media._contents._extents
-    return sum(it.end - it.first for it in extents if isinstance(it.filler, int) and it.filler >= 0)
-
-
 def namespace(device: Device) -> bytes:
     fields: dict[int, bytes | int] = {
         **dict.fromkeys((0, 8), device.spec.blocks),
-        16: _blocks_in_use(device),
+        16: device.blocks_in_use,
         25: 1,  # two LBA formats
         26: device.format_index,
         33: int(device.fault != "trim-unstable"),  # DLFEAT 1: deallocated blocks read as zeroes

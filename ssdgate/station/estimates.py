@@ -12,6 +12,7 @@ SEQUENTIAL_BYTES_PER_S = {"nvme": 1000e6, "sata": 500e6}
 RANDOM_IOPS = 25_000
 _RANDOM_BYTES_PER_S = RANDOM_IOPS * 4096
 _ERASE_S, _SMALL_TEST_S, _SMALL_TEST_BYTES = 10, 2, 2**20
+_BYTES_BEFORE_A_CUT, _POWER_UP_S = 30e6, 20
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,18 @@ class Estimator:
             rules.cross_random, 2
         )
 
+    def _powerloss(self, test: str) -> Cost:
+        rules = self._policy.powerloss
+        cuts = rules.cuts if test == "cuts_during_writes" else min(rules.cuts, 3)
+        return Cost(2 * rules.span + cuts * _BYTES_BEFORE_A_CUT, cuts * (rules.off_time + _POWER_UP_S))
+
+    def _endurance(self) -> Cost:
+        rules = self._policy.endurance
+        amount = rules.bytes_to_write(self._capacity)
+        if rules.workload == "random":
+            return self._at_random(amount / _RANDOM_BYTES_PER_S) + Cost(0, self._capacity / self._rate)
+        return self._in_order(amount) + Cost(0, self._capacity / self._rate)
+
     def _own(self, test_id: str) -> tuple[Cost | None, str | None]:
         suite, _, name = test_id.partition("::test_")
         if suite == "consistency":
@@ -100,6 +113,10 @@ class Estimator:
             return self._stalls()[name]
         if suite == "pts":
             return Cost(0, _ERASE_S) + self._pts(name.partition("[")[0]), None
+        if suite == "powerloss":
+            return self._powerloss(name), None
+        if suite == "endurance":
+            return self._endurance(), None
         if suite == "firmware":
             return self._at_random(2 * self._policy.firmware.around_activation * ("load" in name)) + Cost(
                 0, 20

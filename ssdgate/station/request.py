@@ -1,16 +1,22 @@
 """What a run was asked for, and what each drive and the ledger say to each other about it."""
 
+import contextlib
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from ssdgate.drive.guard import Permissions
+from ssdgate.drive.switch import CommandSwitch
+from ssdgate.errors import NoSuchDrive
 from ssdgate.policy.model import Policy
 from ssdgate.record.base import Model
 from ssdgate.record.model import DriveResult, TestResult
 from ssdgate.station.bench_file import Seat
 from ssdgate.station.flashing import Firmware
 from ssdgate.station.station import Station
+
+_POWER_UP_POLL_S = 3
 
 
 @dataclass(frozen=True)
@@ -24,8 +30,25 @@ class Request:
     transport: str | None
     firmware: Firmware
     only_plan: bool = False
+    resumes: bool = False
 
     def open(self, seat: Seat) -> Station:
+        try:
+            return self._open(seat)
+        except NoSuchDrive:
+            if not (self.resumes and seat.switch) or self.only_plan:
+                raise
+        # The run may have been killed in the middle of a power cut.
+        rules = self.policy.powerloss
+        CommandSwitch(seat.switch, seat.name.partition(":")[0], rules.switch_deadline).on()
+        give_up = time.monotonic() + rules.return_deadline
+        while time.monotonic() < give_up:
+            time.sleep(_POWER_UP_POLL_S)
+            with contextlib.suppress(NoSuchDrive):
+                return self._open(seat)
+        return self._open(seat)
+
+    def _open(self, seat: Seat) -> Station:
         return Station(
             seat.name,
             self.permissions,

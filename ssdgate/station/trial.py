@@ -57,7 +57,7 @@ class Trial:
         self.result = planned.model_copy(deep=True)
         self.policy = station.policy
         self.firmware = station.firmware
-        self.gate = Gate(station.policy)
+        self.gate = Gate(station.policy, planned.id)
         self.findings: list[Finding] = []
         self.uses_drive = False
         self._activity_before_body = 0
@@ -77,7 +77,8 @@ class Trial:
             raise BenchError(
                 f"an earlier test left firmware {drive.identity.firmware} running, not {station.revision}"
             )
-        drive.require(*self._requires)
+        interfaces = [name for name in self.policy.plan.require if name in ("nvme", "sata")]
+        drive.require(*interfaces, *self._requires)
         station.side.require_usable()
         prepare(drive, self._channel.history, self._state, self.policy)
         # The test makes the same choices however much preparation it needed.
@@ -199,6 +200,11 @@ class Trial:
             self.keep("kernel.log", "".join(f"{at - evidence.started_s:.3f} {text}\n" for at, text in lines))
             result.workloads = [_workload_result(ran) for ran in evidence.loads if ran.trace]
             for ran in evidence.loads:
+                if ran.judged and ran.trace and ran.trace.mostly_left_out:
+                    evidence.note(
+                        f"The host paused {ran.load.name!r} in most of its seconds, so it has no rates. "
+                        "Run fewer drives or other programs on it at once."
+                    )
                 if ran.trace and ran.trace.drive_stalls:
                     kernel = [(at - ran.started_s, text) for at, text in lines]
                     for name, text in around_worst_stalls(

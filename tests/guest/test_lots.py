@@ -1,6 +1,7 @@
 """Real drives side by side, and a resume."""
 
 import json
+import shlex
 import signal
 
 import pytest
@@ -55,9 +56,13 @@ def test_it(drive, gate):
 """
 
 
-def test_a_resume_needs_the_permission_again_and_restores_the_write_cache(bench):
-    name = bench.write_test(CACHE_OFF)
-    run = bench.gate("GUESTSATA", name).wait_for(WRITING)
+def test_a_resume_needs_the_permission_again_and_restores_power_and_write_cache(bench):
+    name, slot = bench.write_test(CACHE_OFF), bench.guest._slot("GUESTSATA")
+    off, on = (json.dumps(["bash", "-c", line]) for line in (slot.remove_command(), slot.rescan_command()))
+    (bench.guest.shared / "bench.toml").write_text(
+        f'[[drive]]\nserial = "GUESTSATA"\npower_off = {off}\npower_on = {on}\n'
+    )
+    run = bench.gate("GUESTSATA", f"{name} --bench bench.toml").wait_for(WRITING)
     run.process.signal(signal.SIGUSR1)  # the stand-in for `ssdgate` passes it on as SIGKILL
     run.wait()
     assert "allow-erase" not in json.dumps(run.record["invocation"])
@@ -65,6 +70,7 @@ def test_a_resume_needs_the_permission_again_and_restores_the_write_cache(bench)
     resume = f"{bench.ssdgate} run --resume {run.folder.name}"
     refused = bench.guest.run(resume)
     assert refused.returncode == 2 and "--allow-erase GUESTSATA" in refused.output
+    bench.guest.run(f"bash -c {shlex.quote(slot.remove_command())}")
     resumed = bench.guest.run(f"{resume} --allow-erase GUESTSATA")
     assert resumed.returncode == 0, resumed.output
     assert run.test()["erase_method"] and len(run.record["interruptions"]) == 1

@@ -184,3 +184,9 @@ def test_the_manual_lists_every_id_beside_its_check():
     for each in load("ocp").requirement:
         row = rf"^\| {re.escape(each.id)} \|.*`{re.escape(each.check)}`"
         assert re.search(row, MANUAL, re.MULTILINE), each
+
+
+def test_a_sata_drive_passes_no_suite_under_the_ocp_policy(project):
+    run = project.gate("trim", "--policy=ocp", drive="sim:steady,capacity=1GB,interface=sata")
+    run.assert_verdict("fail")
+    assert set(run.outcomes) == {"fail"}
