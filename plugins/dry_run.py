@@ -32,7 +32,14 @@ def print_plan(
     for test, (cost, whole) in zip(runnable, estimator.of([(t.id, t.state) for t in runnable]), strict=True):
         total, complete = total + cost, complete and whole
         say(console, _line(cost, test.id + ("" if whole else " (preparation only: its own I/O is unknown)")))
-    say(console, _line(total, f"{'in all' if complete else 'at least'}, for {len(runnable)} tests"), "bold")
+    say(
+        console,
+        _line(
+            total,
+            f"{'in all' if complete else 'at least'}, for {len(runnable)} test{'s' * (len(runnable) != 1)}",
+        ),
+        "bold",
+    )
     for test, capabilities in lacking.items():
         if capabilities:
             say(console, one_line(f"Unsupported: {test.id}: no {', '.join(sorted(capabilities))}"))

@@ -16,6 +16,7 @@ from ssdgate.policy.model import Policy
 from ssdgate.record import folder as run_folder
 from ssdgate.record.model import Invocation
 from ssdgate.record.stored import StoredRun, open_run
+from ssdgate.report import manifest
 from ssdgate.station.bench_file import Seat, seats_for
 from ssdgate.station.flashing import Firmware
 from ssdgate.station.ledger import Ledger
@@ -94,16 +95,14 @@ def open_ledger(config: pytest.Config, set_exit_code: Callable[[int], None]) -> 
         only_plan=given.ssdgate_dry_run or given.collectonly,
         resumes=bool(earlier),
     )
+    baselines = [open_run(folder) for folder in given.ssdgate_baseline or ()]
     invocation = Invocation(
         folder=os.getcwd(),
         options=options.as_words(given, options.LASTING),
         pytest_words=options.others(map(str, config.invocation_params.args)),
         autoload=not os.environ.get(options.NO_AUTOLOAD),
         images=[image.sha256 for image in (firmware.candidate, firmware.previous) if image],
+        baselines=[manifest.sum_of(each.folder / run_folder.RESULT) for each in baselines],
     )
-    baselines = [open_run(folder) for folder in given.ssdgate_baseline or ()]
-    began = earlier.record.invocation if earlier else None
-    if began and not baselines and options.to_repeat(began.options) != began.options:
-        raise Refused("the run is to be compared with a baseline. Give --baseline again.")
     permissions = options.as_words(given, options.PERMISSIONS)
     return Ledger(request, invocation, permissions, baselines, earlier, set_exit_code)

@@ -64,6 +64,8 @@ def _conclude(ledger: Ledger, console: Console, *, completed: bool, refusal: Ref
         if refusal:
             raise refusal
         return
+    if ledger.earlier and not ledger.has_work:
+        say(console, "No test was left to run.")
     run = ledger.finish(completed=completed)
     try:
         write_reports(run, ledger.baselines)

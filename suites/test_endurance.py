@@ -30,6 +30,8 @@ def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy
             break
 
     gate.none_of("endurance.data_at_rest_survives", rotten)
+    if rotten:
+        return
     if rules.max_wear_ratio is not None:
         drive.require("wear-counter")
     gate.at_most("endurance.max_wear_ratio", wear.ratio())

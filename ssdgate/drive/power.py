@@ -91,7 +91,7 @@ class Power:
             raise
         on_s = self._backend.now()
         if on_fault:
-            raise self._close(f"{on_fault}. The drive may still be off.")
+            raise self._close(". Then ".join(filter(None, (fault, on_fault))))
         if fault:
             try:
                 if not self._answers():
@@ -130,7 +130,7 @@ class Power:
                     on.wait()
                 finally:
                     if on_fault := on.wait():
-                        self._drive.note(f"The drive may still be off: {on_fault}.")
+                        self._drive.note("The drive may still be off.")
         self._log("power on", on_fault, began_s)
         return fault, on_fault, began_s
 

@@ -134,7 +134,7 @@ def _explain(error: ErrorDetails) -> str:
     if error["type"] in ("model_type", "dict_type"):
         return f"{key} must be a table of keys, not {error['input']!r}."
     if error["type"] == "value_error":
-        return f"{key}: {error['ctx']['error']}"
+        return f"{key}: {error['ctx']['error']}".removeprefix(": ")
     return f"{key}: {error['msg'].replace('Input', 'it', 1).replace('Field required', 'it is missing')}."
 
 

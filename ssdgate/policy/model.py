@@ -196,6 +196,16 @@ class Policy(Table):
     waiver: list[Waiver] = Field(default=[])
     custom: dict[str, dict[str, Annotated[Limit, BeforeValidator(_custom_limit)]]] = Field(default={})
 
+    @model_validator(mode="after")
+    def _limits_will_be_measured(self) -> "Policy":
+        for key in self.pts.limits:
+            test = key.split(".")[1].replace("_", "-")
+            if test.endswith("-recovery") and test not in self.plan.include:
+                raise ValueError(
+                    f'pts.{key} is a limit on a test that is left out. Add "{test}" to plan.include.'
+                )
+        return self
+
     def _entry(self, key: str) -> tuple[Any, str]:
         known = entries(self)
         if key in known:

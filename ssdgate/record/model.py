@@ -190,6 +190,8 @@ class Invocation(Model):
     """Whether pytest loaded the installed plugins."""
     images: list[str]
     """The SHA-256 of each firmware image."""
+    baselines: list[str]
+    """The SHA-256 of each baseline's record."""
 
 
 class Interruption(Model):

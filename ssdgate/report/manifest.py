@@ -28,7 +28,7 @@ def files(folder: Path, prefix: str = "") -> Iterator[str]:
             yield prefix + entry.name
 
 
-def _sum(path: Path) -> str:
+def sum_of(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while chunk := file.read(_CHUNK_BYTES):
@@ -58,12 +58,12 @@ def _store(folder: Path, sums: Iterable[tuple[str, str]]) -> None:
 
 def write(folder: Path) -> None:
     """Vouches for every file as it is now."""
-    _store(folder, ((name, _sum(folder / name)) for name in files(folder)))
+    _store(folder, ((name, sum_of(folder / name)) for name in files(folder)))
 
 
 def renew(folder: Path, sums: Sums, names: Iterable[str]) -> None:
     """Only the named files get a new sum."""
-    _store(folder, (sums | {name: _sum(folder / name) for name in names}).items())
+    _store(folder, (sums | {name: sum_of(folder / name) for name in names}).items())
 
 
 def read(folder: Path) -> Sums | None:
@@ -88,5 +88,5 @@ def mismatches(folder: Path, sums: Sums, but: Collection[str] = ()) -> list[str]
     return [
         f"{name} {'has changed' if name in present else 'is missing'}"
         for name, digest in sums.items()
-        if name not in but and (name not in present or _sum(folder / name) != digest)
+        if name not in but and (name not in present or sum_of(folder / name) != digest)
     ]

@@ -45,7 +45,7 @@ def _print_table(console: Console, tests: Sequence[TestResult]) -> None:
 def _print_trouble(console: Console, test: TestResult, folder: Path, where: str = "") -> None:
     say(console)
     say(console, f"{outcome(test).upper()} {test.id}{one_line(where)}", STYLES.get(test.outcome, ""))
-    lines = [*test.reason.splitlines(), *test.notes]
+    lines = [*test.reason.splitlines(), *(note for note in test.notes if note not in test.reason)]
     if test.evidence and test.outcome in ("fail", "inconclusive"):
         lines.append(f"Evidence: {folder / test.evidence}/")
     if test.repeat and test.outcome in ("fail", "inconclusive"):

@@ -79,6 +79,10 @@ def _remarks(record: RunRecord) -> Iterator[Remark]:
     for test in record.tests:
         if test.outcome == "unsupported":
             yield test.drive, f"Unsupported: {test.id}: {test.reason}"
+        if test.pts and test.pts.shortened:
+            yield test.drive, f"Shortened: {test.id}: {'; '.join(test.pts.shortened)}"
+        if test.pts and test.pts.steady is False and test.outcome == "pass":
+            yield test.drive, f"Not steady: {test.id}"
         judged = any(workload.judged for workload in test.workloads)
         if (
             test.outcome == "pass"

@@ -44,7 +44,8 @@ class Gate:
         """A list that must be empty, such as `stamps.mismatches()`."""
         shown = "; ".join(map(str, problems[:_SHOWN])) if problems else ""
         more = f"; and {len(problems) - _SHOWN} more" if problems and len(problems) > _SHOWN else ""
-        self._add(judge(name, None if problems is None else len(problems), "<=", 0, "", shown + more))
+        detail = shown and f"Found: {shown}{more}"
+        self._add(judge(name, None if problems is None else len(problems), "<=", 0, "", detail))
 
     def _add(self, check: Check) -> None:
         ids = (

@@ -58,6 +58,10 @@ class Ledger:
         self._offers[serial], self._pending[serial] = (seat, offer), admission.pending
         return admission
 
+    @property
+    def has_work(self) -> bool:
+        return any(self._pending.values())
+
     def _new_record(self, seats: Sequence[Seat]) -> RunRecord:
         placed = sorted(self._offers.values(), key=lambda pair: seats.index(pair[0]))
         offers = [offer for _, offer in placed]

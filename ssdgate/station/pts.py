@@ -303,4 +303,5 @@ class PtsTest:
         result.steady = None if doubt else not unsettled
         self._unsettled = Reading(len(unsettled), "", result.ending, doubt=doubt)
         if not result.steady:
-            self._drive.note(f"{result.ending} The results are not those of a steady state.")
+            self._drive.note("The results are not those of a steady state.")
+            self._drive.note(result.ending)

@@ -1,6 +1,7 @@
 """What a run was asked for, and what each drive and the ledger say to each other about it."""
 
 import contextlib
+import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Protocol
 
 from ssdgate.drive.guard import Permissions
 from ssdgate.drive.switch import CommandSwitch
-from ssdgate.errors import NoSuchDrive
+from ssdgate.errors import NoSuchDrive, Refused
 from ssdgate.policy.model import Policy
 from ssdgate.record.base import Model
 from ssdgate.record.model import DriveResult, TestResult
@@ -33,6 +34,11 @@ class Request:
     resumes: bool = False
 
     def open(self, seat: Seat) -> Station:
+        for program, *_ in (seat.switch.off, seat.switch.on) if seat.switch else ():
+            if not shutil.which(program):
+                raise Refused(
+                    f"the switch of {seat.name} needs {program!r}, which is not a program. Check it."
+                )
         try:
             return self._open(seat)
         except NoSuchDrive:

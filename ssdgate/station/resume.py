@@ -44,15 +44,16 @@ def require_same_request(record: RunRecord, request: Request, invocation: Invoca
         raise Refused(f"the run's seed is {record.seed}. Leave --seed out, {_NEW_RUN}")
     if record.invocation and invocation.images != record.invocation.images:
         raise Refused(f"the firmware images are not those that the run began with. Give those, {_NEW_RUN}")
+    if record.invocation and sorted(invocation.baselines) != sorted(record.invocation.baselines):
+        raise Refused(f"the baselines are not those that the run began with. Give those, {_NEW_RUN}")
 
 
 def _is_open(test: TestResult) -> bool:
-    """What was measured stands, so that resuming is no way to try until a test passes."""
-    return (
-        test.interrupted
-        or test.outcome == "not-run"
-        or (test.outcome == "inconclusive" and not test.measured)
+    """What was held to a limit stands, so that resuming is no way to try until a test passes."""
+    judged = any(
+        check.value is not None and not check.name.startswith("health.max_") for check in test.checks
     )
+    return test.interrupted or test.outcome == "not-run" or (test.outcome == "inconclusive" and not judged)
 
 
 def _known(record: RunRecord, drive: DriveResult) -> DriveResult:

@@ -70,3 +70,8 @@ def test_drive_chooses_among_them(seats):
 def test_a_wrong_bench_file_is_refused_with_its_cause(seats, old, new, words):
     with pytest.raises(Refused, match=words):
         seats(BENCH.replace(old, new))
+
+
+def test_a_switch_whose_program_is_missing_is_refused_before_the_run(project):
+    project.write("bench.toml", '[[drive]]\nserial = "sim:steady"\npower_off = "absent 0"\npower_on = "true"')
+    project.pytest("powerloss", "--bench", "bench.toml").assert_refused("needs 'absent'")

@@ -7,6 +7,7 @@ import pytest
 
 from ci.bench import kills
 from ssdgate.errors import Refused
+from ssdgate.record.checks import judge
 from ssdgate.record.model import DriveResult, RunRecord, TestResult
 from ssdgate.station import resume
 from ssdgate.station.request import Offer
@@ -50,6 +51,7 @@ def test_a_resume_keeps_a_failure_and_begins_the_interrupted_test_again(killed, 
         (f"--drive={drive(2)}", "Name its own drives"),
         ("--set=stalls.max_stall=1s", "stalls.max_stall was 0.4, and is now 1.0"),
         ("--seed=1234567", "Leave --seed out"),
+        ("--baseline=out", "baselines are not those"),
         ("--firmware=own.toml", "images are not those"),
     ],
 )
@@ -78,11 +80,12 @@ def pending(tests, now, before=None, offered=None, left_out=()):
 
 
 def test_what_was_measured_does_not_run_again():
-    kept = [made_up(outcome, outcome, measured=True) for outcome in ("pass", "fail", "inconclusive")]
+    checks = [judge("consistency.min_iops", 1, ">=", 1, "IOPS")]
+    kept = [made_up(outcome, outcome, checks=checks) for outcome in ("pass", "fail", "inconclusive")]
     again = [
         made_up("not reached"),
         made_up("frozen", "inconclusive"),
-        made_up("cut", "inconclusive", measured=True, interrupted=True),
+        made_up("cut", "inconclusive", checks=checks, interrupted=True),
     ]
     assert pending([*kept, made_up("lacking", "unsupported"), *again], known()) == [test.id for test in again]
 

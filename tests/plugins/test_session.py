@@ -7,7 +7,7 @@ import pytest
 from tests.support import SMALL
 
 HEAD = "import os, pytest, ssdgate\ndef test_good(drive): assert drive.read(0)\n"
-UNSUPPORTED = "@pytest.mark.requires('sata')\ndef test_it(drive): drive.flush()"
+UNSUPPORTED = "@pytest.mark.requires('enhanced-erase')\ndef test_it(drive): drive.flush()"
 NOT_RUN = "def test_it(drive): raise ssdgate.NotRun('there is no power switch')"
 
 
@@ -15,7 +15,7 @@ NOT_RUN = "def test_it(drive): raise ssdgate.NotRun('there is no power switch')"
     ("source", "words", "outcome", "verdict"),
     [
         pytest.param(UNSUPPORTED, [], "unsupported", "pass", id="unsupported"),
-        pytest.param(UNSUPPORTED, ["--set=plan.require=sata"], "fail", "fail", id="required"),
+        pytest.param(UNSUPPORTED, ["--set=plan.require=enhanced-erase"], "fail", "fail", id="required"),
         pytest.param(NOT_RUN, ["--set=plan.may_not_run=other"], "not-run", "inconclusive", id="not run"),
         pytest.param(NOT_RUN, ["--set=plan.may_not_run=ours"], "not-run", "pass", id="may not run"),
         pytest.param(

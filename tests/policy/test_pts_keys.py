@@ -57,3 +57,10 @@ def test_only_what_shortens_a_test_is_said_of_it():
 def test_estimates_are_the_methods_times(test, hours):
     ((cost, whole),) = Estimator(load(), 10**9, "nvme").of([(f"pts::test_{test}[profile=client]", "any")])
     assert whole and cost.seconds == pytest.approx(hours * 3600, abs=100)
+
+
+def test_a_limit_on_a_test_that_was_not_requested_is_refused():
+    limit = "pts.enterprise.host_idle_recovery.idle_5s.min_iops=9"
+    assert load(None, [limit, "plan.include=host-idle-recovery"]).pts.limits
+    with pytest.raises(Refused, match=r"Add .host-idle-recovery. to plan\.include"):
+        load(None, [limit])

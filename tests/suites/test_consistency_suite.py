@@ -101,7 +101,7 @@ def test_every_limit_can_break_and_the_same_seed_gives_the_same_result(project):
         words += ["consistency", f"--seed={seed}"]
         found = project.gate(*words, drive="sim:lazy-gc,capacity=8GB", through=through, out=out)
         found.assert_verdict("fail")
-        return found.record | {"started": None}
+        return found.record | {"started": None, "invocation": None}
 
     first = run(7, "ssdgate", "first")
     limits = ("min_iops", "min_consistency", "max_stall", "max_latency")

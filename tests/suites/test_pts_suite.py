@@ -125,7 +125,9 @@ def test_a_drive_that_never_settles(tmp_path, allowed, outcome):
 @pytest.mark.parametrize("kept", [True, False])
 def test_limits_on_cells(tmp_path, test, capacity, limits, kept):
     keys = {f"pts.enterprise.{test}.{name}": pair[not kept] for name, pair in limits.items()}
-    result = run(tmp_path, test, *(f"{key}={value}" for key, value in keys.items()), capacity=capacity)
+    settings = [f"{key}={value}" for key, value in keys.items()]
+    requested = "plan.include=[host-idle-recovery,cross-stimulus-recovery]"
+    result = run(tmp_path, test, *settings, requested, capacity=capacity)
     assert [passed(result, key) for key in keys] == [kept] * len(keys)
     assert (result.outcome, broken(result)) == (("pass", set()) if kept else ("fail", set(keys)))
 
