@@ -63,7 +63,7 @@ class Disk:
         if not self.folder.exists():
             return False
         states = {attribute(controller / "state") for controller in self.controllers}
-        return not states <= {"dead", "deleting", "deleting (no IO)", "offline", "deleted"}
+        return not states <= {"dead", "deleting", "deleting (no IO)", "offline", "cancel", "deleted"}
 
     def queue(self, name: str) -> str:
         return attribute(self.paths[0] / "queue" / name)
