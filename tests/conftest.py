@@ -1,21 +1,24 @@
 """Fixtures for every test of ssdgate."""
 
+import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import Project, Rig  # noqa: E402
+from tests.support import ForkServer, Project, Rig  # noqa: E402
 
 
 @pytest.fixture(scope="session")
-def new_project(tmp_path_factory: pytest.TempPathFactory) -> Callable[[], Project]:
+def new_project(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[[], Project]]:
     """For a run that several tests read."""
     bytecode = tmp_path_factory.mktemp("bytecode")
-    return lambda: Project(tmp_path_factory.mktemp("project"), bytecode)
+    with closing(ForkServer(bytecode)) as server:
+        shared = None if os.environ.get("SSDGATE_TESTS_COLD") else server
+        yield lambda: Project(tmp_path_factory.mktemp("project"), bytecode, shared)
 
 
 @pytest.fixture

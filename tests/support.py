@@ -2,9 +2,11 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import textwrap
+import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +26,7 @@ SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
 SMALL = "sim:steady,capacity=1GB"
 SERIAL = "S5XANG0R123456"
 _HANG_S = 300
+_WARM = str(Path(__file__).with_name("warm.py"))
 
 
 def sample(name: str) -> Path:
@@ -99,29 +102,84 @@ def broken_checks(test: dict) -> list[str]:
     return [check["name"] for check in test["checks"] if check["passed"] is False]
 
 
-class Project:
-    """A user's folder. Runs need a process of their own, because the plugin forks."""
+def _environment(bytecode: Path) -> dict[str, str]:
+    ours = ("PYTEST_", "PYTHONDONTWRITEBYTECODE", "FORCE_COLOR", "TTY_")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    # Compiling every module anew would take most of each run.
+    return kept | {"PYTHONPYCACHEPREFIX": str(bytecode)}
 
-    def __init__(self, folder: Path, bytecode: Path) -> None:
-        self.folder = folder
-        ours = ("PYTEST_", "PYTHONDONTWRITEBYTECODE", "FORCE_COLOR", "TTY_")
-        self._environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-        # Compiling every module anew would take most of each run.
-        self._environment["PYTHONPYCACHEPREFIX"] = str(bytecode)
+
+class ForkServer:
+    """Runs of `python -m` that share one set of imports. It starts with the first."""
+
+    def __init__(self, bytecode: Path) -> None:
+        self.environment = _environment(bytecode)
+        self.socket, self._theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._server: subprocess.Popen[bytes] | None = None
+        self._starting = threading.Lock()
+
+    def stand_in(self) -> list[str]:
+        """Takes the place of `python -m`, in a process that inherits `socket`."""
+        with self._starting:
+            if not self._server:
+                with self._theirs:
+                    self._server = subprocess.Popen(
+                        [sys.executable, _WARM, "serve", str(self._theirs.fileno())],
+                        env=self.environment,
+                        pass_fds=[self._theirs.fileno()],
+                        # Python sets its streams up by their kind, which must be that of a run's.
+                        stdin=subprocess.DEVNULL,
+                        stdout=subprocess.PIPE,
+                        stderr=subprocess.PIPE,
+                    )
+        return [sys.executable, "-I", "-S", _WARM, "call", str(self.socket.fileno())]
+
+    @property
+    def alive(self) -> bool:
+        return not self._server or self._server.poll() is None
+
+    def close(self) -> None:
+        self.socket.close()
+        self._theirs.close()
+        if self._server:
+            self._server.kill()
+            sys.stderr.write(self._server.communicate()[1].decode(errors="replace"))
+
+
+class Project:
+    """A user's folder. Runs need a process of their own, because the plugin forks.
+
+    `ssdgate` and `gate` fork theirs from a server, unless the environment differs from the server's. A test of
+    imports, memory or the hash seed sets `server` to None. `start` always gives a new interpreter.
+    """
+
+    def __init__(self, folder: Path, bytecode: Path, server: ForkServer | None = None) -> None:
+        self.folder, self.server = folder, server
+        self._environment = _environment(bytecode)
 
     def write(self, name: str, text: str) -> None:
         (self.folder / name).write_text(textwrap.dedent(text))
 
-    def start(self, module: str, *words: str) -> subprocess.Popen[str]:
+    def _spawn(self, words: list[str], inherited: tuple[int, ...] = ()) -> subprocess.Popen[str]:
         return subprocess.Popen(
-            [sys.executable, "-m", module, *words],
+            words,
             cwd=self.folder,
             env=self._environment,
+            pass_fds=inherited,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         )
+
+    def start(self, module: str, *words: str) -> subprocess.Popen[str]:
+        return self._spawn([sys.executable, "-m", module, *words])
+
+    def _fork(self, module: str, *words: str) -> subprocess.Popen[str]:
+        server = self.server
+        if not (server and server.alive and server.environment == self._environment):
+            return self.start(module, *words)
+        return self._spawn([*server.stand_in(), module, *words], (server.socket.fileno(),))
 
     def finish(self, process: subprocess.Popen[str], out: str = "out") -> Run:
         try:
@@ -131,10 +189,12 @@ class Project:
         return Run(process.returncode, stdout, stderr, self.folder / out)
 
     def ssdgate(self, *words: str) -> Run:
-        return self.finish(self.start("ssdgate", *words))
+        return self.finish(self._fork("ssdgate", *words))
 
     def pytest(self, *words: str) -> Run:
-        return self.finish(self.start("pytest", "-p", "no:cacheprovider", *words))
+        # Without a drive, what the plugin imports is the point.
+        start = self._fork if any(word.startswith("--drive") for word in words) else self.start
+        return self.finish(start("pytest", "-p", "no:cacheprovider", *words))
 
     def gate(self, *words: str, drive: str = SMALL, through: str = "ssdgate", out: str = "out") -> Run:
         """`ssdgate run`, or with through="pytest", `pytest --drive`."""
