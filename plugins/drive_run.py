@@ -22,10 +22,14 @@ _FIXTURES = (
     *(f"ssdgate.fixtures.{name}" for name in ("drive", "gate", "power", "pts")),
     "ssdgate.plugins.fio_jobs",
 )
+# `return a == b`, and an assertion in a thread: pytest only warns, and the test would pass.
+_LOST_CHECKS = ("PytestReturnNotNoneWarning", "PytestUnhandledThreadExceptionWarning")
 
 
 class DriveRun:
     def __init__(self, config: pytest.Config, station: Station, clerk: Clerk, *, only_plan: bool) -> None:
+        if not __debug__:
+            raise Refused("Python runs with -O, which drops assertions. Unset PYTHONOPTIMIZE.")
         self._station, self._clerk, self._only_plan = station, clerk, only_plan
         self._selection = Selection(station.policy, list(config.args))
         self._trials = Trials(station, clerk.starting, self._ended)
@@ -41,6 +45,9 @@ class DriveRun:
             config.pluginmanager.register(plugin, f"ssdgate-{type(plugin).__name__}")
         for fixtures in _FIXTURES:
             config.pluginmanager.import_plugin(fixtures)
+        for warning in _LOST_CHECKS:
+            if hasattr(pytest, warning):
+                config.addinivalue_line("filterwarnings", f"error::pytest.{warning}")
 
     @property
     def refusal(self) -> Refused | None:

@@ -47,4 +47,4 @@ def print_plan(
         say(console, one_line(f"Left out: {test_id}: it needs {option}"))
     rate = show(SEQUENTIAL_BYTES_PER_S[drive.interface], "B/s")
     say(console, f"Estimated for {rate} in order and {show(RANDOM_IOPS, 'IOPS')} at random.")
-    say(console, "Dry run: nothing was written or measured, and there is no verdict.")
+    say(console, "Dry run: nothing was written or measured, and there is no verdict. The exit code is 3.")

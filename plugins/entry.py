@@ -36,15 +36,20 @@ def _asks_for_a_drive(args: list[str]) -> bool:
     return False
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
-) -> None:
+) -> Generator[None, None, None]:
     # Names such as --seed belong to other projects too, so they are taken only for a run on a drive.
-    if _asks_for_a_drive(args) or early_config.pluginmanager.has_plugin(options.COMMAND_PLUGIN):
-        early_config.stash[_WANTED] = True
-        options.declare(parser.getgroup("ssdgate").addoption, *(f for f in options.OPTIONS if f != "--drive"))
-        early_config.known_args_namespace = parser.parse_known_args(args, copy.copy(early_config.option))
+    if not (_asks_for_a_drive(args) or early_config.pluginmanager.has_plugin(options.COMMAND_PLUGIN)):
+        return (yield)
+    early_config.stash[_WANTED] = True
+    options.declare(parser.getgroup("ssdgate").addoption, *(f for f in options.OPTIONS if f != "--drive"))
+    early_config.known_args_namespace = parser.parse_known_args(args, copy.copy(early_config.option))
+    try:
+        return (yield)
+    except (SystemExit, pytest.skip.Exception) as error:
+        raise pytest.UsageError(f"ssdgate: a conftest.py ended the run before it began: {error!r}") from None
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pytest
@@ -80,11 +80,18 @@ def _refuse_misspelt_markers(item: pytest.Item) -> None:
             raise Refused(f"{item.name}: unknown marker {marker.name!r}. Did you mean {meant[0]!r}?")
 
 
+def _turn(test: Selected, wanted: Collection[str | None]) -> tuple[int, bool]:
+    """By the state that they need, so that one preparation serves several."""
+    if (prepared := plans.LEADS_TO.get(test.id)) and prepared in wanted:
+        return STATES.index(prepared), False
+    return STATES.index(test.state or "any"), True
+
+
 class Selection:
     def __init__(self, policy: Policy, targets: Sequence[str]) -> None:
         self._policy, self._targets = policy, targets
         self._problems: list[str] = []
-        self._deselected = False
+        self._deselected, self._collected = False, 0
         self.skipped_files: list[tuple[str, str]] = []
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
@@ -93,6 +100,9 @@ class Selection:
             values = self._policy[key]
             labels = [f"{value * 100:g}%" if key.endswith("spare") else str(value) for value in values]
             metafunc.parametrize(argument, values, ids=[f"{argument}={label}" for label in labels])
+
+    def pytest_itemcollected(self) -> None:
+        self._collected += 1  # a plugin may drop tests without saying so
 
     def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
         self._deselected |= bool(items)
@@ -123,5 +133,6 @@ class Selection:
         selected = {item: _select(item) for item in items}
         if len({test.id for test in selected.values()}) < len(selected):
             raise Refused("a test was selected twice. Name each file once.")
-        # By the state that they need, so that one preparation serves several.
-        return dict(sorted(selected.items(), key=lambda pair: STATES.index(pair[1].state or "any")))
+        self._deselected |= len(selected) < self._collected
+        wanted = {test.state for test in selected.values()}
+        return dict(sorted(selected.items(), key=lambda pair: _turn(pair[1], wanted)))

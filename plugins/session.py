@@ -91,7 +91,6 @@ def _run(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:
     ledger = open_ledger(config, set_exit_code)
     # A descriptor of our own, which pytest's capturing does not redirect.
     console = open_console(os.fdopen(os.dup(1), "w", errors="backslashreplace"))
-    dry_run = config.option.ssdgate_dry_run
     with contextlib.ExitStack() as stack:
         if len(seats) == 1 and not seats[0].host:
             station = stack.enter_context(contextlib.closing(ledger.request.open(seats[0])))
@@ -108,8 +107,6 @@ def _run(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:
         if isinstance(run, DriveRun) and run.stop_reason:
             ledger.cut_off(seats[0], run.stop_reason)
         _conclude(ledger, console, completed=completed, refusal=run.refusal)
-        if dry_run and completed:
-            set_exit_code(0)
     return None
 
 

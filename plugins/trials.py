@@ -37,7 +37,11 @@ def _finding(error: BaseException, item: pytest.Item, trial: Trial) -> Finding:
     if isinstance(error, pytest.FixtureLookupError):
         return Finding("inconclusive", f"there is no fixture named {error.argname!r}")
     trial.keep("traceback.txt", "".join(traceback.format_exception(error)))
-    if isinstance(error, AssertionError | pytest.fail.Exception) and trial.uses_drive:
+    # pytest itself fails a test that it cannot call, such as a coroutine.
+    asserted = isinstance(error, AssertionError) or (
+        isinstance(error, pytest.fail.Exception) and _place(error, item)
+    )
+    if asserted and trial.uses_drive:
         return Finding("fail", f"{str(error)[:2000] or 'an assertion failed'}{_place(error, item)}")
     return Finding("inconclusive", f"the test crashed: {type(error).__name__}: {error}{_place(error, item)}")
 

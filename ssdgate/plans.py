@@ -16,6 +16,11 @@ PLANS = {
     "qualification": _QUALIFICATION,
 }
 DEFAULT_PLAN = "release"
+# What these write is most of the preparation for a state, so each runs just before the tests that need it.
+LEADS_TO = {
+    "stalls::test_recurring_stalls[sequential]": "filled",
+    "consistency::test_sustained_random_write[spare=0%]": "steady",
+}
 
 
 def suites_folder() -> Path:

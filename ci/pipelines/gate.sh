@@ -35,7 +35,7 @@ status=0
 ssdgate run "--drive=$DRIVE" "--allow-erase=$DRIVE" "--allow-firmware=$DRIVE" \
     "--firmware=$IMAGE" "--expect-firmware=$REVISION" "--out=$OUT" "$@" || status=$?
 
-# `--dry-run` and `--help` exit 0 too, and measure nothing.
+# `--help` exits 0 too, and measures nothing.
 if [ "$status" = 0 ] && ! grep -qs '^ "verdict": "pass",$' "$OUT/result.json"; then status=3; fi
 
 case $status in

@@ -20,7 +20,9 @@ class History:
         self.forget()
 
     def forget(self) -> None:
-        self.state: Literal["erased", "filled", "used"] | None = None
+        self.state: Literal["erased", "part-filled", "filled", "used"] | None = None
+        self.filled_bytes = 0
+        """Of a part-filled drive, from its start."""
         self.steady = False
         self.random_bytes = 0
         """Written at random over the whole drive, since it was last fresh or rested."""
@@ -68,8 +70,12 @@ class History:
             self.rested(seconds)
             if written_bytes:
                 self.forget()
-        elif self.state == "erased":
-            self.state = "filled" if whole and not load.random and written_bytes >= load.span else None
+        elif self.state == "erased" and whole and not load.random and written_bytes >= load.span:
+            self.state = "filled"
+        elif self.state == "erased" and whole and not (load.random or load.read_share) and load.jobs == 1:
+            self.state, self.filled_bytes = "part-filled", written_bytes // _FILL_SLACK * _FILL_SLACK
+        elif self.state in ("erased", "part-filled"):
+            self.forget()
         elif load.random and load.block_size <= _SMALL_BLOCK:
             self.state, self.steady = "used", self.steady and whole
             self.random_bytes += written_bytes * whole

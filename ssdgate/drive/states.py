@@ -47,13 +47,14 @@ def _refill_holes(drive: Drive, history: History) -> None:
 def prepare(drive: Drive, history: History, state: str, policy: Policy) -> None:
     if state == "any":
         return
-    will_do = {"erased": ["erased"], "filled": ["erased", "filled"], "steady": ["erased", "filled", "used"]}
-    if history.state not in will_do[state]:
+    will_do = ["erased"] + ["part-filled", "filled"] * (state != "erased") + ["used"] * (state == "steady")
+    if history.state not in will_do:
         drive.erase()
     elif history.state != "erased" or state == "erased":
         drive.note(f"Preparation began from the state that the test before left: {history.state}.")
-    if state != "erased" and history.state == "erased":
-        drive.fill()
+    if state != "erased" and history.state in ("erased", "part-filled"):
+        drive.fill(drive.region(history.filled_bytes))
+        history.forget()
         history.state = "filled"
     if state == "steady" and not history.steady:
         if history.holes:

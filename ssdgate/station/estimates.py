@@ -42,6 +42,8 @@ class Estimator:
             return Cost()
         if (wanted, state) == ("steady", "disturbed"):
             return self._stirring(WINDOW * ROUND_SHARE)
+        if (wanted, state) == ("filled", "part-filled"):
+            return self._in_order(max(0, self._capacity - self._policy.stalls.duration * self._rate))
         cost = Cost(0, _ERASE_S) + self._in_order(self._capacity * (wanted != "erased"))
         return cost + self._stirring(least_drive_writes(self._policy) * (wanted == "steady"))
 
@@ -55,7 +57,7 @@ class Estimator:
         rules, around_s = self._policy.stalls, self._policy.stalls.after_trim * 4 / 3
         passes = self._in_order(2 * self._capacity)
         return {
-            "recurring_stalls[sequential]": (self._in_order(rules.duration * self._rate), None),
+            "recurring_stalls[sequential]": (self._in_order(rules.duration * self._rate), "part-filled"),
             "recurring_stalls[random]": (self._at_random(rules.duration), "steady"),
             "recurring_stalls[mixed]": (self._at_random(rules.duration, 0.6), "steady"),
             "polling_under_load": (self._at_random(rules.duration), "steady"),
@@ -108,7 +110,8 @@ class Estimator:
     def _own(self, test_id: str) -> tuple[Cost | None, str | None]:
         suite, _, name = test_id.partition("::test_")
         if suite == "consistency":
-            return self._consistency(float(name.rpartition("=")[2].rstrip("%]")) / 100), None
+            spare = float(name.rpartition("=")[2].rstrip("%]")) / 100
+            return self._consistency(spare), None if spare else "disturbed"
         if suite == "stalls":
             return self._stalls()[name]
         if suite == "pts":

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ci.bench import comparison, lots, profiles, simulator
+from ci.bench import comparison, lots, profiles, simulator, writes
 
 
 def test_simulator():
@@ -30,3 +30,8 @@ def test_comparison():
 
 def test_lots():
     assert list(lots.measure(small=True))[-1].startswith("3 against 2: ")
+
+
+def test_writes():
+    (line,) = writes.measure(small=True)
+    assert float(line.rpartition(" ")[2]) < 1

@@ -25,6 +25,9 @@ def steps(rig, state):
         ("erased", None, "filled", ["fill"]),
         ("erased", lambda drive: drive.write(0, bytes(512)), "erased", ["erase"]),
         ("erased", lambda drive: drive.run(SequentialWrite("128 KiB", span="50 %")), "filled", FULL[:2]),
+        ("erased", lambda drive: drive.run(SequentialWrite("128 KiB", amount="8 MiB")), "filled", ["fill"]),
+        ("erased", lambda drive: drive.run(SequentialWrite("128 KiB", amount="8 MiB")), "erased", ["erase"]),
+        ("erased", lambda drive: drive.run(SequentialWrite(jobs=2, amount="8 MiB")), "filled", FULL[:2]),
         ("filled", lambda drive: drive.run(RandomRead(duration=2)), "filled", []),
         ("filled", lambda drive: drive.run(RandomWrite(duration=2)), "filled", FULL[:2]),
         ("filled", lambda drive: drive.trim(drive.blocks(0)), "filled", FULL[:2]),
@@ -43,6 +46,15 @@ def test_preparation_follows_from_what_the_last_test_did(new_rig, first, act, th
     if act:
         act(rig.drive)
     assert steps(rig, then) == expected
+
+
+def test_a_fill_goes_on_where_sequential_writes_stopped(new_rig):
+    rig = new_rig("sim:steady,capacity=64MB")
+    steps(rig, "erased")
+    rig.drive.run(SequentialWrite("128 KiB", amount="8 MiB"))
+    steps(rig, "filled")
+    (fill,) = (each for each in rig.backend.received if each.name == "fill")
+    assert (fill.offset, fill.offset + fill.span) == (8 * 2**20, rig.drive.capacity // 2**17 * 2**17)
 
 
 def test_phases_give_one_trace_in_which_planned_idle_is_no_gap(new_rig):

@@ -69,7 +69,7 @@ def test_one_refused_drive_keeps_all_from_being_written(project, other, words):
 @pytest.mark.sweep
 def test_a_dry_run_shows_the_plan_of_each_drive(project):
     run = project.ssdgate("run", "health", *TWO, "--dry-run")
-    assert run.code == 0 and run.stdout.count("in all") == 2 and not run.folder.exists()
+    assert run.code == 3 and run.stdout.count("in all") == 2 and not run.folder.exists()
 
 
 @pytest.mark.sweep

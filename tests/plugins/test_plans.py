@@ -40,7 +40,7 @@ def test_tests_run_by_state_and_a_failure_repeats_alone(project):
 def test_a_dry_run_runs_no_test_and_leaves_no_record(project):
     project.write("test_own.py", OWN)
     run = project.gate("smoke", "test_own.py", "--dry-run", drive=SMALL)
-    assert run.code == 0, run.stdout + run.stderr
+    assert run.code == 3, run.stdout + run.stderr
     assert "test_steady (preparation only" in run.stdout and "stalls::test_recurring_stalls[seq" in run.stdout
     assert "consistency" not in run.stdout and "there is no verdict" in run.stdout
     assert not run.folder.exists() and not (project.folder / "ran").exists()

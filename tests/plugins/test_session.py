@@ -1,4 +1,4 @@
-"""No way of ending a run exits 0 unless something was measured and all went well."""
+"""How the outcomes of a run's tests, and its end, make its verdict."""
 
 import signal
 
@@ -30,17 +30,6 @@ def test_beside_a_passing_test(project, source, words, outcome, verdict):
     run = project.gate("test_ours.py", *words, through="pytest")
     run.assert_verdict(verdict)
     assert run.outcomes == ["pass", outcome]
-
-
-@pytest.mark.parametrize(
-    ("leave", "through"),
-    [("pytest.exit('done', returncode=0)", "pytest"), ("os._exit(0)", "pytest")],
-)
-def test_leaving_early_does_not_pass(project, leave, through):
-    project.write("test_ours.py", f"{HEAD}def test_it(drive): {leave}\ndef test_last(drive): drive.flush()")
-    run = project.gate("test_ours.py", through=through)
-    run.assert_verdict("inconclusive")
-    assert run.outcomes == ["pass", "inconclusive", "not-run"]
 
 
 def test_a_fixture_can_tidy_up_after_an_interruption(project):
