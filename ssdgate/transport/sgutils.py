@@ -22,7 +22,9 @@ _SIGNATURES = {
     "get_scsi_pt_status_response": (c_void_p,),
     "get_scsi_pt_sense_len": (c_void_p,),
     "get_scsi_pt_transport_err": (c_void_p,),
+    "get_scsi_pt_result_category": (c_void_p,),
 }
+_TRANSPORT_ERROR = 3
 _HOST_STATUS = {1: errno.ENODEV, 3: errno.ETIMEDOUT, 4: errno.ENODEV}
 
 
@@ -62,13 +64,18 @@ class Sgutils:
             code = library.do_scsi_pt(request, descriptor, min(math.ceil(timeout_s), 2_000_000), 0)
             if code:
                 return host_error(-code if code < 0 else errno.EINVAL)
-            if host_status := library.get_scsi_pt_transport_err(request) >> 8:
-                cause = _HOST_STATUS.get(host_status, errno.EIO)
-                return host_error(cause, f"the adapter gave status {host_status:#04x}")
-            return sense.reply(
+            reply = sense.reply(
                 library.get_scsi_pt_status_response(request),
                 sense_data.raw[: library.get_scsi_pt_sense_len(request)],
                 buffer.received(),
             )
+            # A command that never reached the drive has status 0 and no sense data, like a success.
+            if library.get_scsi_pt_result_category(request) == _TRANSPORT_ERROR:
+                reported = library.get_scsi_pt_transport_err(request)
+                host_status = reported >> 8 or reported  # old versions put the driver's status below it
+                if reply.ok or host_status in _HOST_STATUS:
+                    cause = _HOST_STATUS.get(host_status, errno.EIO)
+                    return host_error(cause, f"the adapter gave status {host_status:#04x}")
+            return reply
         finally:
             library.destruct_scsi_pt_obj(request)
