@@ -1,11 +1,12 @@
 """Turns samples of the kernel's counters into seconds and gaps, in constant memory."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-MIN_GAP_S = 0.05
 SECTOR = 512
 READ, WRITE = 0, 1
+_PACE_SAMPLES = 8
 
 Event = dict[str, Any]
 
@@ -17,13 +18,16 @@ class Sampler:
     `blind` where no sample was taken.
     """
 
-    def __init__(self, emit: Callable[[Event], None], now: float, sectors: tuple[int, int]) -> None:
-        self._emit = emit
+    def __init__(
+        self, emit: Callable[[Event], None], now: float, sectors: tuple[int, int], min_gap_s: float
+    ) -> None:
+        self._emit, self._min_gap_s = emit, min_gap_s
         self._time, self._sectors = now, sectors
         self._origin: float | None = None
         self._second, self._counted = 0, sectors
         self._depth_sum = self._samples = 0
         self._last_completion = self._watched = now
+        self._recent: deque[tuple[float, tuple[int, int]]] = deque(maxlen=_PACE_SAMPLES)
         self._quiet: list[list[Any]] = []
         self._in_flight = [0, 0]
         self._waiting_since: list[float | None] = [None, None]
@@ -47,8 +51,10 @@ class Sampler:
         self._depth_sum += depth
         self._samples += 1
 
-        blind = now - before >= MIN_GAP_S
+        blind = now - before >= self._min_gap_s
         if sectors == previous:
+            if not self._quiet:
+                self._place_last_completion()
             self._extend("blind" if blind else "busy" if depth else "idle", before, now)
             if depth:
                 self._in_flight = list(map(max, self._in_flight, in_flight()))
@@ -60,10 +66,21 @@ class Sampler:
             if gap := self._open_gap():
                 self._emit(gap)
             self._quiet, self._in_flight = [], [0, 0]
+            self._recent.clear()
         self._last_completion = completed
+        self._recent.append((now, sectors))
 
-    def sample_directions(self, moved: tuple[bool, bool], in_flight: tuple[int, int], blind: bool) -> None:
+    def _place_last_completion(self) -> None:
+        """At the pace of the samples before it, the last one's sectors tell when the I/O stopped."""
+        if len(self._recent) < 3:
+            return
+        (start, first), (before, previous), (end, last) = self._recent[0], self._recent[-2], self._recent[-1]
+        needed_s = (sum(last) - sum(previous)) * (before - start) / max(1, sum(previous) - sum(first))
+        self._last_completion = min(before + needed_s, end)
+
+    def sample_directions(self, moved: tuple[bool, bool], in_flight: tuple[int, int]) -> None:
         """For mixed loads, after `sample`: one direction may stall while the other goes on."""
+        blind = self._time - self._watched >= self._min_gap_s
         for direction in (READ, WRITE):
             if moved[direction] or blind or not in_flight[direction]:
                 self._end_wait(direction, self._time if not blind else self._watched)
@@ -75,7 +92,7 @@ class Sampler:
 
     def _end_wait(self, direction: int, end: float) -> None:
         since = self._waiting_since[direction]
-        if since is not None and end - since >= MIN_GAP_S:
+        if since is not None and end - since >= self._min_gap_s:
             name = "write" if direction == WRITE else "read"
             self._emit({"one_way": name, "from": since, "to": end, "in_flight": self._waiting[direction]})
         self._waiting_since[direction], self._waiting[direction] = None, 0
@@ -90,7 +107,7 @@ class Sampler:
             self._quiet.append([state, before, now])
 
     def _open_gap(self) -> Event | None:
-        if self._quiet and self._quiet[-1][2] - self._quiet[0][1] >= MIN_GAP_S:
+        if self._quiet and self._quiet[-1][2] - self._quiet[0][1] >= self._min_gap_s:
             return {"gap": [list(part) for part in self._quiet], "in_flight": self._in_flight}
         return None
 

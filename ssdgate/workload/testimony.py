@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ssdgate.analysis.attribution import Gap, Span, attribute, with_one_way
-from ssdgate.analysis.trace import Direction, Stall, Trace
+from ssdgate.analysis.trace import MIN_STALL_S, Direction, Stall, Trace
 from ssdgate.errors import BenchError
 from ssdgate.tools import die_with_parent, own_program
 from ssdgate.workload.sampler import Event
@@ -97,7 +97,7 @@ class Witness:
         self._ready = threading.Event()
         mode = "mixed" if direction == "both" else "one-way"
         self._process = subprocess.Popen(
-            [*own_program("ssdgate.workload.witness"), mode, *map(str, counters)],
+            [*own_program("ssdgate.workload.witness"), mode, str(MIN_STALL_S), *map(str, counters)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -1,6 +1,7 @@
 """The process that watches a drive's kernel counters beside fio, until its input closes.
 
-Arguments: `mixed` or `one-way`, then the sysfs folders whose counters add up to the drive's.
+Arguments: `mixed` or `one-way`, the shortest gap to report in seconds, then the sysfs folders whose
+counters add up to the drive's.
 """
 
 import contextlib
@@ -11,12 +12,13 @@ import select
 import sys
 import time
 
-from ssdgate.workload.sampler import MIN_GAP_S, Event, Sampler
+from ssdgate.workload.sampler import Event, Sampler
 
 INTERVAL_S = 0.002
 # On a slow host the witness would take fio's CPU, so while I/O flows it looks less often there.
-_MAX_INTERVAL_S = 0.012
-_REST_PER_WORK = 15
+# Two such intervals fit into the shortest gap, so that none goes unseen.
+_MAX_INTERVAL_PER_GAP = 0.46
+_REST_PER_WORK = 30
 _RETUNE_EVERY = 32
 
 
@@ -44,14 +46,14 @@ class _Counters:
         return reads, writes
 
 
-def _watch(counters: _Counters, mixed: bool) -> None:
+def _watch(counters: _Counters, mixed: bool, min_gap_s: float) -> None:
     unsent = bytearray()
 
     def emit(event: Event) -> None:
         unsent.extend(json.dumps(event).encode() + b"\n")
 
     sectors, now = counters.totals()[0], time.monotonic()
-    sampler = Sampler(emit, now, sectors)
+    sampler = Sampler(emit, now, sectors, min_gap_s)
     emit({"ready": now})
     # A slow reader must not blind the witness.
     os.set_blocking(1, False)
@@ -63,18 +65,19 @@ def _watch(counters: _Counters, mixed: bool) -> None:
                 with contextlib.suppress(BlockingIOError):
                     del unsent[: os.write(1, unsent)]
             stopping = bool(select.select((0,), (), (), relaxed_s if flowing else INTERVAL_S)[0])
-            previous, before = sectors, now
+            previous = sectors
             sectors, depth = counters.totals()
-            now = time.monotonic()
-            sampler.sample(now, sectors, depth, counters.in_flight)
+            sampler.sample(time.monotonic(), sectors, depth, counters.in_flight)
             flowing, samples = sectors != previous, samples + 1
             if samples % _RETUNE_EVERY == 0:
                 used_s, cpu_s = cpu_s, time.process_time()
                 work_s = (cpu_s - used_s) / _RETUNE_EVERY
-                relaxed_s = min(max(INTERVAL_S, work_s * _REST_PER_WORK), _MAX_INTERVAL_S)
+                relaxed_s = min(max(INTERVAL_S, work_s * _REST_PER_WORK), min_gap_s * _MAX_INTERVAL_PER_GAP)
             if mixed:
                 moved = (sectors[0] != previous[0], sectors[1] != previous[1])
-                sampler.sample_directions(moved, counters.in_flight(), now - before >= MIN_GAP_S)
+                reads, writes = counters.in_flight()
+                sampler.sample_directions(moved, (reads, writes))
+                flowing = flowing and (moved[0] or not reads) and (moved[1] or not writes)
     sampler.finish()
     os.set_blocking(1, True)
     sys.stdout.buffer.write(unsent)
@@ -85,4 +88,4 @@ def main() -> None:
     with contextlib.suppress(OSError):
         # It needs little CPU, but needs it on time.
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
-    _watch(_Counters(sys.argv[2:]), mixed=sys.argv[1] == "mixed")
+    _watch(_Counters(sys.argv[3:]), mixed=sys.argv[1] == "mixed", min_gap_s=float(sys.argv[2]))

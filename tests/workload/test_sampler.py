@@ -2,6 +2,7 @@
 
 import pytest
 
+from ssdgate.analysis.trace import MIN_STALL_S
 from ssdgate.workload import testimony
 from ssdgate.workload.sampler import Sampler
 
@@ -12,14 +13,14 @@ def watch(*phases, direction="write"):
     """Each phase: seconds, (reads, writes) completed per sample, (reads, writes) in flight."""
     seen = testimony.Testimony(direction)
     now, sectors = 100.0, (0, 0)
-    sampler = Sampler(seen.add, now, sectors)
+    sampler = Sampler(seen.add, now, sectors, MIN_STALL_S)
     for seconds, done, in_flight, *blind in phases:
         for _ in range(1 if blind else round(seconds / STEP)):
             now += seconds if blind else STEP
             sectors = (sectors[0] + 8 * done[0], sectors[1] + 8 * done[1])
             sampler.sample(now, sectors, sum(in_flight), lambda in_flight=in_flight: in_flight)
             if direction == "both":
-                sampler.sample_directions((bool(done[0]), bool(done[1])), in_flight, bool(blind))
+                sampler.sample_directions((bool(done[0]), bool(done[1])), in_flight)
     sampler.finish()
     return seen.trace(now, seen.stalls(now, [], [], 0), 4096)
 
@@ -69,3 +70,14 @@ def test_writes_stall_while_reads_go_on_only_if_writes_were_in_flight_throughout
     mixed = (1, (1, 1), (16, 16))
     assert listed(watch(mixed, (1, (1, 0), (16, 16)), mixed, direction="both")) == [("drive", "write", 1, 1)]
     assert listed(watch(mixed, (1, (1, 0), (32, 0)), mixed, direction="both")) == []
+
+
+@pytest.mark.parametrize(("last_sectors", "start_s"), [(10, 0.202), (90, 0.218), (500, 0.22)])
+def test_the_sectors_of_the_last_sample_place_the_start_of_a_stall(last_sectors, start_s):
+    seen = testimony.Testimony("write")
+    sampler = Sampler(seen.add, 0, (0, 0), MIN_STALL_S)
+    totals = [*range(100, 1001, 100), *[1000 + last_sectors] * 10, 2000]
+    for number, written in enumerate(totals, 1):
+        sampler.sample(number * 0.02, (0, written), 32, lambda: (0, 32))
+    (stall,) = seen.stalls(1, [], [], 0)
+    assert (stall.start_s, stall.end_s) == pytest.approx((start_s, 0.41))
