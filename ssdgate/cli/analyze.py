@@ -121,12 +121,17 @@ def _verdict(checks: Sequence[Check], required: set[str], run: ImportedRun) -> t
         return "fail", f"broke {', '.join(broken)}"
     if run.logs and run.trace.duration_s < 1:
         return "inconclusive", "the log covers less than a second, so it may be a fragment"
+    if not run.logs and run.summary and max(run.summary.runtimes_ms) < 1000:
+        return "inconclusive", "the run took less than a second"
     unmeasured = [check.name for check in checks if check.passed is None]
     if wanted := [name for name in unmeasured if name in required]:
         return "inconclusive", f"these files cannot measure {', '.join(wanted)}"
     if len(unmeasured) == len(checks):
         return "inconclusive", "these files can measure none of the limits"
-    return "pass", f"{len(checks) - len(unmeasured)} of {len(checks)} limits could be measured, and hold"
+    if not unmeasured:
+        return "pass", f"all {len(checks)} limits hold"
+    held = ", ".join(check.name for check in checks if check.passed)
+    return "pass", f"only on {held}. Not judged: {', '.join(unmeasured)}"
 
 
 def _print(
@@ -137,7 +142,8 @@ def _print(
         rows = "averaged rows" if run.averaged else "a row for each I/O"
         say(console, f"{show(trace.duration_s, 's')} of {rows}; resolution {show(trace.resolution_s, 's')}.")
     cells = [
-        (*check_cells(check)[:3], "" if check.passed is None else check_cells(check)[3]) for check in checks
+        (*check_cells(check)[:3], "not judged" if check.passed is None else check_cells(check)[3])
+        for check in checks
     ]
     say_table(console, CHECK_HEADINGS, cells)
     say(console)
@@ -185,6 +191,7 @@ def execute(arguments: argparse.Namespace) -> int:
         "format": FORMAT,
         "verdict": verdict,
         "reason": why,
+        "not_judged": [check.name for check in checks if check.passed is None],
         "checks": [check.model_dump() for check in checks],
         "metrics": metrics.model_dump(),
         "stalls": [asdict(replace(stall, cause="unknown")) for stall in trace.stalls],

@@ -6,17 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssdgate.analysis.trace import MIN_STALL_S
-from ssdgate.imported import spans
+from ssdgate.errors import Refused
+from ssdgate.imported import limits, spans
 from ssdgate.imported.files import LogFile
-from ssdgate.imported.rows import DAY_MS, Batch, Integers, Rows
+from ssdgate.imported.limits import DAY_MS
+from ssdgate.imported.rows import Batch, Integers, Rows
 from ssdgate.imported.source import refusal
 from ssdgate.imported.summary import Summary
+from ssdgate.units import show
 
 Floats = NDArray[np.float64]
 
 MIN_STALL_MS = MIN_STALL_S * 1000
-_MAX_LENGTH_MS = 60 * DAY_MS
 _FASTEST_DRIVE_NS = 5000
+_SECONDS_AT_ONCE = 2**20
 
 
 def _steps(batch: Batch) -> Integers:
@@ -62,7 +65,7 @@ class Log:
         known = summary.block_sizes if summary else {}
         self._sizes = [min(known[way]) if len(known.get(way, ())) == 1 else 0 for way in range(3)]
         self.has_iops = self.has_bytes = not (self.is_latency and self.interval_ms)
-        self.count = self.end_ms = 0
+        self.end_ms = self.restarts = self._windows_ms = 0
         self.directions: set[int] = set()
         self._seconds = np.zeros((3, 0))
         self._busy: list[spans.Span] = []
@@ -81,43 +84,64 @@ class Log:
         """The highest value logged in each second."""
         return np.asarray(self._seconds[2] * self.latency_unit_s)
 
-    def read(self, origin_ms: int) -> None:
+    def read(self, origin_ms: int, share: float) -> None:
+        """`share` is this log's part of the limits that all have in common."""
         self.rows = Rows(self.file.path)
-        for batch in self.rows:
-            time = np.maximum(batch.time_ms - origin_ms, 0)
-            self.end_ms = max(self.end_ms, int(time.max()))
-            if self.end_ms > _MAX_LENGTH_MS:
-                cause = "this is over 60 days into the run. The log is damaged, or is from another run."
-                raise refusal(self.file.path, self.rows.line, cause)
+        longest_ms = min(limits.RUN_DAYS * DAY_MS, limits.SECONDS * share * 1000)
+        for batch in self.rows.ahead():
+            self.end_ms = max(self.end_ms, int(batch.time_ms.max()) - origin_ms)
+            if self.end_ms > longest_ms:
+                late = show(longest_ms / 1000, "s")
+                cause = f"this is over {late} into the run. The log is too long, or is from another run."
+                raise self._refusal(batch, np.argmax(batch.time_ms > origin_ms + longest_ms), cause)
+            self._count_restarts(batch)
             if (missing := self.end_ms // 1000 + 2 - self._seconds.shape[1]) > 0:
                 self._seconds = np.pad(self._seconds, ((0, 0), (0, missing)))
-            self.count += len(time)
-            self.directions |= set(np.flatnonzero(np.bincount(batch.direction)).tolist())
-            if self.is_latency:
-                values = batch.value if batch.peak is None else batch.peak
-                np.maximum.at(self._seconds[2], time // 1000, values.astype(float))
+            self.directions |= {way for way in {0, 1, 2} - self.directions if way in batch.direction}
             if self.interval_ms:
-                self._add_windows(time, batch)
+                self._add_windows(np.maximum(batch.time_ms - origin_ms, 0), batch, share)
             else:
-                self._add_ios(time, batch)
+                self._add_ios(origin_ms, batch)
+            if len(self._busy) > limits.GAPS * share:
+                cause = f"the log has over {limits.GAPS * share:,.0f} gaps by here. Analyze a part of it."
+                raise self._refusal(batch, -1, cause)
 
-    def _add(self, row: int, seconds: Integers, amounts: Floats | Integers | None) -> None:
+    def _refusal(self, batch: Batch, row: int | np.intp, cause: str) -> Refused:
+        return refusal(self.file.path, int(batch.line[row]), cause)
+
+    def _count_restarts(self, batch: Batch) -> None:
+        """Jobs that share a log follow each other in it. In one job's log, the rates would add up."""
+        back = np.flatnonzero(batch.step_ms <= -max(self.interval_ms, MIN_STALL_MS))
+        self.restarts += len(back)
+        if len(back) and self.file.numbered:
+            cause = "the time goes back. The log was sorted, or joins two runs. Give it as fio wrote it."
+            raise self._refusal(batch, back[0], cause)
+
+    def _add(self, row: int, seconds: Integers, amounts: Floats | Integers) -> None:
         if len(seconds):
             sums = np.bincount(seconds - (first := seconds.min()), amounts)
             self._seconds[row, first : first + len(sums)] += sums
 
-    def _add_ios(self, time: Integers, batch: Batch) -> None:
-        self._busy += spans.runs(time, MIN_STALL_MS)
-        seconds = time // 1000
-        self._add(0, seconds, None)
-        self._add(1, seconds, batch.size)
+    def _add_latencies(self, time: Integers, values: Integers) -> None:
+        np.maximum.at(self._seconds[2], time // 1000, values.astype(float))
 
-    def _add_windows(self, time: Integers, batch: Batch) -> None:
+    def _add_ios(self, origin_ms: int, batch: Batch) -> None:
+        # Many rows share a millisecond, so the rest of the work is done once for each.
+        firsts = np.r_[0, np.flatnonzero(batch.step_ms[1:] != 0) + 1]
+        time = np.maximum(batch.time_ms[firsts] - origin_ms, 0)
+        self._busy += spans.runs(time, MIN_STALL_MS)
+        self._add(0, time // 1000, np.diff(firsts, append=len(batch.time_ms)))
+        self._add(1, time // 1000, np.add.reduceat(batch.size, firsts))
+        if self.is_latency:
+            self._add_latencies(time, np.maximum.reduceat(batch.value, firsts))
+
+    def _add_windows(self, time: Integers, batch: Batch, share: float) -> None:
         interval = self.interval_ms
         for start, end in spans.runs(time[batch.value > 0], 1.5 * interval):
             # A rate is logged when its window ends; a latency, at the first completion after that.
             self._busy.append((start, end + interval) if self.is_latency else (start - interval, end))
         if self.is_latency:
+            self._add_latencies(time, batch.value if batch.peak is None else batch.peak)
             return
         for way in self.directions:
             if not (own := batch.direction == way).any():
@@ -127,6 +151,9 @@ class Log:
             self._last_ms[way] = int(ends[-1])
             # Jitter stretches a window. A longer step has rows left out; one back is the next job's.
             starts = np.maximum(ends - np.where((steps >= 0) & (steps < 1.5 * interval), steps, interval), 0)
+            self._windows_ms += int((ends - starts).sum())
+            if self._windows_ms > 3 * limits.SECONDS * share * 1000:  # each direction has its own
+                raise self._refusal(batch, -1, "the rows cover too much time by here. Analyze fewer jobs.")
             size = int(batch.size[own].max()) or self._sizes[way]
             if self.file.kind == "bw":
                 self.has_iops &= bool(size)
@@ -158,12 +185,12 @@ def _spread(starts: Integers, ends: Integers, interval: int) -> Iterator[tuple[I
         # A second takes the row that covers its middle: blending two would halve a dip.
         first = (starts + 500) // 1000
         counts = (ends + 500) // 1000 - first
-        rows = np.repeat(np.arange(len(ends)), counts)
-        yield (
-            rows,
-            first[rows] + np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows],
-            np.ones(len(rows)),
-        )
+        step = max(1, _SECONDS_AT_ONCE * 1000 // interval)
+        for at in range(0, len(ends), step):
+            some = counts[at : at + step]
+            rows = np.repeat(np.arange(len(some)), some)
+            within = np.arange(len(rows)) - (np.cumsum(some) - some)[rows]
+            yield at + rows, first[at + rows] + within, np.ones(len(rows))
         return
     for offset in range(3):
         seconds = starts // 1000 + offset

@@ -8,7 +8,7 @@ import numpy as np
 
 from ssdgate.analysis.trace import Direction, LatencyPeak, Stall, Trace
 from ssdgate.errors import Refused
-from ssdgate.imported import spans
+from ssdgate.imported import limits, spans
 from ssdgate.imported.files import sort_out
 from ssdgate.imported.log import MIN_STALL_MS, Floats, Log
 from ssdgate.imported.source import refusal
@@ -16,6 +16,7 @@ from ssdgate.imported.summary import Summary, read_summary
 from ssdgate.units import show
 
 _TIMESTAMP_S = 0.001
+_SHEET_ROWS = (2**16, 2**20)
 _KINDS = ("iops", "bw", "clat", "lat")
 
 
@@ -39,9 +40,14 @@ def _total(series: Sequence[Floats], length: int) -> list[float]:
     return list(total.round(6).tolist())
 
 
-def _refuse_cut_off(logs: Sequence[Log], rates: Sequence[Log], summary: Summary, whole: bool) -> None:
+def _refuse_mismatch(logs: Sequence[Log], rates: Sequence[Log], summary: Summary, whole: bool) -> None:
     """A log that ends early shows a stall, unless the JSON counts I/O that the log lacks."""
     for log in logs:
+        if log.restarts >= summary.jobs:
+            raise Refused(
+                f"{log.file.path}: its time starts {log.restarts + 1} times, but {summary.path.name} has "
+                f"{summary.jobs} jobs. The log was sorted, or fio added this run to an earlier one's log."
+            )
         is_last = whole and log.end_ms == max(other.end_ms for other in logs)
         missing_ms = (max if is_last else min)(summary.runtimes_ms) - log.end_ms
         early = missing_ms >= max(MIN_STALL_MS, 1.5 * log.interval_ms)
@@ -54,13 +60,13 @@ def _refuse_cut_off(logs: Sequence[Log], rates: Sequence[Log], summary: Summary,
             lacks = held < summary.ios * (0.98 if log.interval_ms else 1)
             # Where jobs share a file, the first reaches the run's end even if the last is cut off.
             shares = not log.file.numbered and summary.jobs > 1
-            early |= (lacks and log.rows.cut_short) or (shares and held < 0.9 * summary.ios)
-        if early and (lacks or log.rows.cut_short):
+            early |= (lacks and log.rows.cut_line > 0) or (shares and held < 0.9 * summary.ios)
+        if early and (lacks or log.rows.cut_line):
             cause = (
                 f"the log is cut off: it ends at t={log.end_ms / 1000:.1f} s, but {summary.path.name} has "
                 f"I/O that it lacks, in a run of {max(summary.runtimes_ms) / 1000:.1f} s. Copy it again."
             )
-            raise refusal(log.file.path, log.rows.line + log.rows.cut_short, cause)
+            raise refusal(log.file.path, log.rows.cut_line or log.rows.line, cause)
 
 
 def _read_logs(logs: Sequence[Log]) -> None:
@@ -69,7 +75,7 @@ def _read_logs(logs: Sequence[Log]) -> None:
         cause = f"its times are a clock's, but those of {earliest.file.path} count from the job's start."
         raise refusal(latest.file.path, 1, f"{cause} Analyze one run at a time.")
     for log in logs:
-        log.read(earliest.origin_ms)
+        log.read(earliest.origin_ms, 1 / len(logs))
 
 
 def _finest(job: Sequence[Log]) -> list[Log]:
@@ -88,10 +94,12 @@ def _stalls(jobs: Sequence[Sequence[Log]], end_ms: float) -> list[Stall]:
     ]
     ways = {way for job in jobs for log in job for way in log.directions}
     direction: Direction = "read" if ways == {0} else "write" if ways == {1} else "both"
-    return [
-        Stall(start / 1000, (end - start) / 1000, direction, "drive")
-        for start, end in spans.shared(each, end_ms, MIN_STALL_MS)
-    ]
+    gaps = spans.shared(each, end_ms, MIN_STALL_MS)
+    if len(gaps) > limits.STALLS:
+        raise Refused(
+            f"{jobs[0][0].file.path}: the run has over {limits.STALLS:,} stalls. Analyze a part of it."
+        )
+    return [Stall(start / 1000, (end - start) / 1000, direction, "drive") for start, end in gaps]
 
 
 def _latency_peaks(
@@ -108,11 +116,17 @@ def _latency_peaks(
 
 
 def _notes(logs: Sequence[Log], summary: Summary | None) -> list[str]:
-    notes = [
-        f"{log.file.path}, line {log.rows.line + 1}: the last line is cut short, and was dropped."
-        for log in logs
-        if log.rows.cut_short
-    ]
+    notes = []
+    for log in logs:
+        path = log.file.path
+        if log.rows.cut_line:
+            notes.append(f"{path}, line {log.rows.cut_line}: the last line is cut short, and was dropped.")
+        if log.rows.line in _SHEET_ROWS:
+            notes.append(f"{path} ends at line {log.rows.line:,}, where a spreadsheet cuts a longer log off.")
+        if log.restarts and not summary:
+            notes.append(
+                f"{path} was read as {log.restarts + 1} jobs that ran together: its time starts over."
+            )
     if not summary:
         notes.append("Without fio's JSON, a stall at the very end and I/O errors cannot be seen.")
         for unit in sorted({log.latency_unit_s for log in logs if log.is_latency}):
@@ -125,6 +139,8 @@ def read_run(paths: Sequence[Path]) -> ImportedRun:
     files = sort_out(paths)
     summary = read_summary(files.summary) if files.summary else None
     runtime_ms = max(summary.runtimes_ms) if summary else 0
+    if summary and summary.reports > 1:
+        files.notes.append(f"{summary.path} holds {summary.reports} reports. Only the last is used.")
     logs = [Log(file, summary) for file in files.logs]
     if not logs:
         trace = Trace(0, [], [], latency_peaks=_latency_peaks([], summary, False, runtime_ms / 1000))
@@ -143,7 +159,7 @@ def read_run(paths: Sequence[Path]) -> ImportedRun:
             notes.append(f"The run had {summary.jobs} jobs; stalls and rates are those of only {len(jobs)}.")
             runtime_ms = min(summary.runtimes_ms)
         if not summary.errors:
-            _refuse_cut_off(logs, rates, summary, whole)
+            _refuse_mismatch(logs, rates, summary, whole)
     end_ms = max(runtime_ms, *(log.end_ms for log in logs))
     # Only whole seconds have a rate; jitter may leave the last a little short.
     last = max(rates, key=lambda log: log.end_ms)

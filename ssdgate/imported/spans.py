@@ -35,13 +35,13 @@ def longest_of_overlapping(spans: Iterable[Span]) -> list[Span]:
     """Two logs of one job show the same gap, each in its own way."""
     kept: list[Span] = []
     for start, end in sorted(spans):
-        if not kept or start > kept[-1][1]:
+        if not kept or start >= kept[-1][1]:
             kept.append((start, end))
-        elif end - start > kept[-1][1] - kept[-1][0]:
+        elif end - start >= kept[-1][1] - kept[-1][0]:
             kept[-1] = (start, end)
     return kept
 
 
 def shared(jobs: Sequence[Sequence[Span]], end: float, shortest: float) -> list[Span]:
-    """The time that lies in a gap of every job."""
-    return gaps((busy for job in jobs for busy in gaps(job, end, 1)), end, shortest)
+    """The time that lies in a gap of every job. Even one completion parts two gaps."""
+    return gaps((busy for job in jobs for busy in gaps(job, end, 0)), end, shortest)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from ssdgate.cli.main import main
+
 
 def flat(seconds: int, value: int = 5000, interval: int = 1000) -> list[tuple[int, ...]]:
     return [(time, value, 1, 0) for time in range(interval, seconds * 1000 + 1, interval)]
@@ -17,6 +19,15 @@ def test_a_coarse_log_leaves_a_built_in_limit_open_but_not_the_users_own(analyze
     (tmp_path / "base.toml").write_text('[consistency]\nmax_latency = "1 s"\n')
     (tmp_path / "own.toml").write_text('extends = "base.toml"\n')
     assert analyze(log, "--policy", tmp_path / "own.toml")["code"] == 3
+
+
+def test_a_pass_on_the_json_alone_names_what_was_not_judged(analyze, summary, capsys):
+    open_limits = ["consistency.min_iops", "consistency.max_stall", "stalls.max_recurring_stall"]
+    assert analyze(path := summary(30, 150_000))["not_judged"] == open_limits
+    assert main(["analyze", str(path)]) == 0
+    verdict = f"Verdict: pass: only on consistency.max_latency. Not judged: {', '.join(open_limits)}.\n"
+    assert capsys.readouterr().out.endswith(verdict)
+    assert analyze(summary(0.01, 50))["code"] == 3
 
 
 def test_rates_are_judged_from_steady_from_where_the_log_reaches_it(analyze, write):
@@ -67,6 +78,12 @@ def test_bandwidth_gives_iops_by_the_block_size_in_the_json(analyze, write, summ
 def test_directions_add_up_and_short_rows_are_rates(analyze, write):
     rows = [(time, 700, way, 0) for time in range(250, 10_001, 250) for way in (0, 1)]
     assert analyze(write("run_iops.1.log", rows))["metrics"]["min_iops"] == 1400
+
+
+def test_stalls_with_one_completion_between_them_both_count(analyze, write):
+    times = [*range(1001), 1200, *range(1500, 3000)]
+    stalls = analyze(write("run_lat.1.log", [(time, 90_000, 1, 4096) for time in times]))["stalls"]
+    assert [(stall["start_s"], stall["length_s"]) for stall in stalls] == [(1, 0.2), (1.2, 0.3)]
 
 
 def test_unaveraged_iops_rows_are_counted(analyze, write):
