@@ -41,6 +41,10 @@ def _require_privileges() -> None:
         raise Refused("passthrough commands need root (CAP_SYS_ADMIN). Run with sudo.")
 
 
+def _hung(what: str, timeout_s: float) -> DriveLost:
+    return DriveLost(f"the drive hung: no answer to {what!r} within {show(timeout_s, 's')}")
+
+
 class LinuxBackend:
     """Holds the serial number's lock until closed; with `exclusive`, the drive too."""
 
@@ -60,6 +64,9 @@ class LinuxBackend:
 
     def _attach(self, disk: Disk) -> None:
         self._disk, self.counters = disk, disk.paths
+        by_size = int(disk.queue("max_hw_sectors_kb") or 128) * 1024
+        by_segments = int(disk.queue("max_segments") or 32) * _PAGE
+        self.max_transfer_bytes = min(by_size, by_segments, 2**20)  # sg_raw replays no more than 1 MiB
         self._claimed: set[int] = set()
         self.address = Address(disk.serial, disk.interface, disk.node, disk.namespace)
         self._child = self._held.enter_context(closing(Child("ssdgate.transport.holder")))
@@ -130,12 +137,6 @@ class LinuxBackend:
         }
 
     @property
-    def max_transfer_bytes(self) -> int:
-        by_size = int(self._disk.queue("max_hw_sectors_kb") or 128) * 1024
-        by_segments = int(self._disk.queue("max_segments") or 32) * _PAGE
-        return min(by_size, by_segments, 2**20)  # sg_raw replays no more than 1 MiB
-
-    @property
     def max_depth(self) -> int:
         return int(sysfs.attribute(self._disk.owner / "queue_depth") or self._disk.queue("nr_requests") or 1)
 
@@ -164,12 +165,11 @@ class LinuxBackend:
 
     def _ask(self, what: str, timeout_s: float, method: str, *arguments: object) -> Reply:
         sent = self.now()
-        hung = DriveLost(f"the drive hung: no answer to {what!r} within {show(timeout_s, 's')}")
         try:
             reply: Reply = self._child.call(timeout_s + _GRACE_S, method, *arguments)
         except TimeoutError:
             self.command_spans.append((sent, self.now()))
-            raise hung from None
+            raise _hung(what, timeout_s) from None
         self.command_spans.append((reply.start_s, reply.start_s + reply.duration_s))
         # A SCSI command that was ended by the disk's removal may look like a success.
         if not reply.ok or self._disk.interface == "sata":
@@ -178,7 +178,7 @@ class LinuxBackend:
             if reply.errno in (errno.ENODEV, errno.ENXIO):
                 raise DriveVanished(f"the drive vanished: {what!r} ended with {reply.words}")
             if reply.errno in (errno.EINTR, errno.ETIMEDOUT) or reply.duration_s >= timeout_s:
-                raise hung
+                raise _hung(what, timeout_s)
         return reply
 
     def smartctl(self, timeout_s: float) -> str:

@@ -14,14 +14,15 @@ SYS = Path("/sys")
 _ATA_INFORMATION_IDENTIFY = slice(60, 572)
 
 
-def _raw(path: Path) -> bytes:
+def _raw(path: Path | str) -> bytes:
     try:
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
     except OSError:
         return b""
 
 
-def attribute(path: Path) -> str:
+def attribute(path: Path | str) -> str:
     """Empty where the kernel has no such file."""
     return ascii_field(_raw(path).rstrip(b"\n"))
 
@@ -60,9 +61,9 @@ class Disk:
 
     @property
     def present(self) -> bool:
-        if not self.folder.exists():
+        if not os.access(self.folder, os.F_OK):
             return False
-        states = {attribute(controller / "state") for controller in self.controllers}
+        states = {attribute(f"{controller}/state") for controller in self.controllers}
         return not states <= {"dead", "deleting", "deleting (no IO)", "offline", "cancel", "deleted"}
 
     def queue(self, name: str) -> str:

@@ -18,17 +18,28 @@ class Transport(Protocol[_C]):
 
 
 class Buffer:
-    """Page-aligned memory for a command's data, so that the kernel maps it in the fewest segments."""
+    """Page-aligned memory for a command's data, so that the kernel maps it in the fewest segments.
 
-    def __init__(self, command: Command) -> None:
-        self.length = len(command.payload) or command.read_length
-        self._read_length = command.read_length
-        self._memory = mmap.mmap(-1, max(self.length, 1))
-        self._memory.write(command.payload)
-        self.address = ctypes.addressof(ctypes.c_char.from_buffer(self._memory)) if self.length else 0
+    It is kept between commands: the faults of fresh pages would count as the drive's time.
+    """
 
-    def received(self) -> bytes:
-        return self._memory[: self._read_length]
+    def __init__(self) -> None:
+        self._allocate(mmap.PAGESIZE)
+
+    def _allocate(self, size: int) -> None:
+        self._memory = mmap.mmap(-1, size)
+        self._address = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
+
+    def load(self, command: Command) -> tuple[int, int]:
+        """Returns the address and the length. A short read must not show the last command's data."""
+        data = command.payload or bytes(command.read_length)
+        if len(data) > len(self._memory):
+            self._allocate(len(data))
+        self._memory[: len(data)] = data
+        return self._address if data else 0, len(data)
+
+    def received(self, command: Command) -> bytes:
+        return self._memory[: command.read_length]
 
 
 def loaded_file(library: str) -> str:

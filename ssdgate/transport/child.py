@@ -1,16 +1,18 @@
 """Calls into a child process, each with a deadline."""
 
 import contextlib
+import errno
 import itertools
+import select
 import socket
 import subprocess
 import threading
 import time
-from multiprocessing.connection import Connection
 from typing import Any
 
 from ssdgate.errors import BenchError
 from ssdgate.tools import own_program
+from ssdgate.transport.wire import Wire
 
 _EXIT_PATIENCE_S = 3.0
 
@@ -29,16 +31,21 @@ class Child:
                 start_new_session=True,
                 cwd="/",
             )
-        self._connection = Connection(ours.detach())
+        ours.setblocking(True)  # whatever default timeout a test has set
+        self._socket, self._wire = ours, Wire(ours.fileno())
+        self._readable = select.poll()
+        self._readable.register(ours, select.POLLIN)
         self._tickets = itertools.count()
         self._one_at_a_time = threading.Lock()
 
     def call(self, deadline_s: float, method: str, *arguments: object) -> Any:
         """Raises what the child raised, or TimeoutError."""
         with self._one_at_a_time:
+            if self._socket.fileno() < 0:
+                raise OSError(errno.EBADF, "the drive is closed")
             ticket, give_up = next(self._tickets), time.monotonic() + deadline_s
             try:
-                self._connection.send((ticket, method, arguments))
+                self._wire.send((ticket, method, arguments))
                 answer = self._receive(ticket, give_up)
             except (EOFError, ConnectionError):
                 raise BenchError("the process that holds the drive has died. Run again.") from None
@@ -47,15 +54,15 @@ class Child:
         return answer
 
     def _receive(self, ticket: int, give_up: float) -> object:
-        while self._connection.poll(min(max(0, give_up - time.monotonic()), 2_000_000)):
+        while self._readable.poll(min(max(0, give_up - time.monotonic()), 2_000_000) * 1000):
             # An interrupted call leaves its answer behind.
-            answered, answer = self._connection.recv()
-            if answered == ticket:
-                return answer
+            for answered, answer in self._wire.receive():
+                if answered == ticket:
+                    return answer
         raise TimeoutError
 
     def close(self) -> None:
         """The child ends by itself once its command does: a kill could not hurry the kernel."""
-        self._connection.close()
+        self._socket.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_EXIT_PATIENCE_S)

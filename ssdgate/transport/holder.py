@@ -10,7 +10,6 @@ import shutil
 import stat
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from ssdgate.errors import Refused
@@ -73,7 +72,9 @@ def _timed(act: Callable[[], Reply]) -> Reply:
         reply = act()
     except OSError as error:
         reply = host_error(error.errno or errno.EIO)
-    return replace(reply, start_s=start, duration_s=time.monotonic() - start)
+    # The reply is still ours alone, and a copy would cost as much as a fast command.
+    vars(reply).update(start_s=start, duration_s=time.monotonic() - start)
+    return reply
 
 
 class Holder:

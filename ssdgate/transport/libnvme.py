@@ -36,19 +36,20 @@ class Libnvme:
             raise tools.missing("libnvme") from None
         for submit in (self._admin, self._io):
             submit.argtypes = (c_int, ctypes.POINTER(_Passthrough), ctypes.POINTER(c_uint32))
+        self._buffer = Buffer()
         self.tools = {"libnvme": loaded_file("libnvme.so").removeprefix("libnvme.so.")}
 
     def send(self, descriptor: int, command: NvmeCommand, timeout_s: float) -> Reply:
-        buffer, result = Buffer(command), c_uint32()
+        (address, length), result = self._buffer.load(command), c_uint32()
         request = _Passthrough(
             opcode=command.opcode,
             nsid=command.nsid,
-            addr=buffer.address,
-            data_len=buffer.length,
+            addr=address,
+            data_len=length,
             timeout_ms=min(max(1, round(timeout_s * 1000)), 2**31 - 1),
             **command.words,
         )
         status = (self._admin if command.admin else self._io)(descriptor, request, result)
         if status < 0:
             return host_error(ctypes.get_errno())
-        return nvme_status.reply(status, buffer.received(), result.value)
+        return nvme_status.reply(status, self._buffer.received(command), result.value)

@@ -2,19 +2,19 @@
 
 import contextlib
 import sys
-from multiprocessing.connection import Connection
 
 from ssdgate.errors import SsdgateError
+from ssdgate.transport.wire import Wire
 
 
 def serve(servant: object) -> None:
     """Calls its methods for the parent, until the parent closes the connection or dies."""
-    connection = Connection(int(sys.argv[1]))
+    wire = Wire(int(sys.argv[1]))
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
-            ticket, method, arguments = connection.recv()
-            try:
-                answer = getattr(servant, method)(*arguments)
-            except (OSError, SsdgateError) as error:
-                answer = error
-            connection.send((ticket, answer))
+            for ticket, method, arguments in wire.receive():
+                try:
+                    answer = getattr(servant, method)(*arguments)
+                except (OSError, SsdgateError) as error:
+                    answer = error
+                wire.send((ticket, answer))

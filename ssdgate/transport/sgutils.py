@@ -44,22 +44,22 @@ def _load() -> ctypes.CDLL:
 
 class Sgutils:
     def __init__(self) -> None:
-        self._library = _load()
+        self._library, self._buffer = _load(), Buffer()
         self._library.construct_scsi_pt_obj.restype = c_void_p
         for name, signature in _SIGNATURES.items():
             getattr(self._library, name).argtypes = signature
         self.tools = {"libsgutils2": loaded_file("libsgutils2").removeprefix("libsgutils2").lstrip("-.")}
 
     def send(self, descriptor: int, command: AtaCommand, timeout_s: float) -> Reply:
-        library, buffer = self._library, Buffer(command)
+        library, (address, length) = self._library, self._buffer.load(command)
         sense_data = ctypes.create_string_buffer(_SENSE_LENGTH)
         request = library.construct_scsi_pt_obj()
         try:
             library.set_scsi_pt_cdb(request, command.cdb, len(command.cdb))
             library.set_scsi_pt_sense(request, sense_data, _SENSE_LENGTH)
-            if buffer.length:
+            if length:
                 attach = library.set_scsi_pt_data_out if command.payload else library.set_scsi_pt_data_in
-                attach(request, buffer.address, buffer.length)
+                attach(request, address, length)
             # This is 0 for an aborted command too: the status and the sense data say what happened.
             code = library.do_scsi_pt(request, descriptor, min(math.ceil(timeout_s), 2_000_000), 0)
             if code:
@@ -67,7 +67,7 @@ class Sgutils:
             reply = sense.reply(
                 library.get_scsi_pt_status_response(request),
                 sense_data.raw[: library.get_scsi_pt_sense_len(request)],
-                buffer.received(),
+                self._buffer.received(command),
             )
             # A command that never reached the drive has status 0 and no sense data, like a success.
             if library.get_scsi_pt_result_category(request) == _TRANSPORT_ERROR:

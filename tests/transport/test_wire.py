@@ -1,0 +1,34 @@
+"""What carries a command to the holder, and its data to the kernel."""
+
+import ctypes
+import os
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ssdgate.protocol.commands import NvmeCommand
+from ssdgate.transport.base import Buffer
+from ssdgate.transport.wire import Wire
+
+
+def test_messages_of_any_size_arrive_whole_and_in_order():
+    messages, received = [1, os.urandom(3 * 2**20), None, "last"], []
+    near, far = socket.socketpair()
+    with near, far, ThreadPoolExecutor(1) as sender:
+        sender.map(Wire(near.fileno()).send, messages)
+        sender.submit(near.shutdown, socket.SHUT_WR)
+        wire = Wire(far.fileno())
+        with pytest.raises(EOFError):
+            while True:
+                received += wire.receive()
+    assert received == messages
+
+
+def test_a_read_that_moves_nothing_does_not_return_earlier_data():
+    buffer, payload = Buffer(), os.urandom(2**17)
+    assert ctypes.string_at(*buffer.load(NvmeCommand("write", False, 1, payload=payload))) == payload
+    read = NvmeCommand("read", False, 2, read_length=8192)
+    buffer.load(read)
+    assert buffer.received(read) == bytes(8192)
+    assert buffer.load(NvmeCommand("flush", False, 0)) == (0, 0)
