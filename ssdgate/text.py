@@ -2,14 +2,19 @@
 
 import codecs
 import difflib
+import functools
 import hashlib
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ssdgate.errors import Refused
 
-MAX_FILE_BYTES = 16 * 2**20
+MAX_FILE_BYTES = 2**20
+MAY_BE_CUT = "has no line end, so its value may have been cut short. If it is whole, end it with Enter."
+_MAX_BANNER_LINES = 100
+_PROMPT = re.compile(r"\[[\w.-]+@[\w.-]+ [^\]]*\][#$]")
 
 
 def printable(text: str) -> str:
@@ -46,19 +51,71 @@ def encoding_of(head: bytes) -> str:
     return "utf-8-sig"
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """A user's file, whatever its encoding and line ends."""
+@functools.cache
+def warn(message: str) -> None:
+    """Once, however often the file is read."""
+    print(f"ssdgate: warning: {one_line(message)}", file=sys.stderr)
+
+
+def _read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise Refused(f"cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(data) > limit:
+            size = path.stat().st_size
+            # `read` allocates all that it is asked for. A pipe has no size.
+            data = b"" if size > limit else file.read(size or limit + 1)
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise Refused(f"cannot read {path}: {cause}. Check the path.") from None
+    if max(size, len(data)) > limit:
         raise Refused(f"{path} is larger than {limit // 2**20} MiB. Check that it is the right file.")
+    return data
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """A user's file, whatever its encoding and line ends."""
+    data = _read_bytes(path, limit)
+    encoding = encoding_of(data)
     try:
-        text = data.decode(encoding_of(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        ends_in_mid_character = error.end == len(error.object)
+        text = data.decode(encoding if ends_in_mid_character else "cp1252", errors="replace")
     if "\0" in text:
         raise Refused(f"{path} is not a text file. Check that it is the right file.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _may_be_a_setting(line: str, keys: Collection[str]) -> bool:
+    if line.startswith("["):
+        return not _PROMPT.match(line)
+    word = re.match(r"\w*", line.lower())
+    is_key = word and difflib.get_close_matches(word[0], keys, cutoff=0.8)
+    return bool(is_key or re.match(r"[\w\"'][^=]*=", line))
+
+
+def read_settings(path: Path, keys: Collection[str], comments: tuple[str, ...]) -> str:
+    """A file that people edit and paste, less its banner or its Markdown fence. Lines keep their numbers.
+
+    A line that begins like one of `keys` is never taken for a banner: it may be a mistyped setting.
+    """
+    lines = read_text(path).split("\n")
+    banner = []
+    for index, line in enumerate(map(str.strip, lines[:_MAX_BANNER_LINES])):
+        if line and not line.startswith(comments):
+            if _may_be_a_setting(line, keys):
+                break
+            banner.append(index)
+    else:
+        banner = []  # above nothing, it is no banner
+    if banner:
+        warn(f"{path}: the text above the settings, to line {banner[-1] + 1}, is skipped as a banner.")
+        if any(lines[index].startswith("```") for index in banner):
+            banner += [index for index, line in enumerate(lines) if line.strip() == "```"][-1:]
+    for index in banner:
+        lines[index] = ""
+    return "\n".join(lines)
+
+
+def warn_of_open_end(path: Path, text: str) -> None:
+    if text.rpartition("\n")[2].strip():
+        warn(f"{path}: the last line has no line end. Check that the file was not cut short.")

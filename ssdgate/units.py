@@ -11,8 +11,12 @@ from ssdgate.errors import Refused
 Unit = Literal["s", "B", "B/s", "IOPS", "fraction", "C", ""]
 Quantity = str | int | float
 
-_SECONDS = {"ns": "1e-9", "us": "1e-6", "µs": "1e-6", "μs": "1e-6", "ms": "1e-3", "s": 1, "sec": 1}
-_SECONDS |= {"seconds": 1, "min": 60, "minutes": 60, "h": 3600, "hours": 3600, "d": 86400, "days": 86400}
+MAX_WORKLOAD_S = 30 * 86400
+"""A workload's trace holds values for each of its seconds."""
+
+_TIME_NAMES = {"ns nsec": "1e-9", "us µs μs usec": "1e-6", "ms msec": "1e-3", "s sec secs second seconds": 1}
+_TIME_NAMES |= {"min mins minute minutes": 60, "h hr hrs hour hours": 3600, "d day days": 86400}
+_SECONDS = {name: factor for names, factor in _TIME_NAMES.items() for name in names.split()}
 _BYTES: dict[str, object] = {"b": 1, "bytes": 1}
 for _power, _prefix in enumerate("kmgtp", start=1):
     # A lone prefix is binary, as in fio: 4k is 4 KiB.
@@ -32,30 +36,52 @@ _KINDS: dict[Unit, _Kind] = {
     "B/s": _Kind("a rate", '"500 MB/s"', {f"{name}/s": factor for name, factor in _BYTES.items()}),
     "IOPS": _Kind("a number of IOPS", "1000", {"": 1, "iops": 1, "k": 1000, "kiops": 1000, "k iops": 1000}),
     "fraction": _Kind("a share", '"25 %" or 0.25', {"": 1, "%": "0.01"}),
-    "C": _Kind("a temperature", '"70 C"', {"": 1, "c": 1, "°c": 1}),
+    "C": _Kind("a temperature", '"70 C"', {"": 1, "c": 1, "°c": 1, "℃": 1}),
     "": _Kind("a plain number", "0.5", {"": 1}),
 }
-_NUMBER_AND_SUFFIX = re.compile(r"\+?((?:\d[\d_]{0,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,2})?) ?(\D*)")
+GROUP_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER_AND_SUFFIX = re.compile(r"\+?([\d.][\d_.,'\u2019 ]{0,60}(?<! ))((?:[eE][-+]?\d{1,2})?) ?(\D*)")
+_PLAIN = re.compile(r"\d+[.,]?\d*|\.\d+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,. '\u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_BITS = re.compile(r"[kKMGT]b/s")
 
 
-def _split(quantity: object) -> tuple[Decimal, str] | None:
+def _number(digits: str) -> str | None:
+    if _PLAIN.fullmatch(digits):
+        return digits.replace(",", ".")
+    grouped = _GROUPED.fullmatch(digits)
+    return digits.replace(grouped[1], "").replace(",", ".") if grouped else None
+
+
+def _split(quantity: object, *, counts: bool = False) -> tuple[Decimal, str] | None:
+    """A point is a decimal point, but nobody `counts` to three decimals."""
     if isinstance(quantity, bool) or not isinstance(quantity, str | int | float):
         return None
-    match = _NUMBER_AND_SUFFIX.fullmatch(" ".join(str(quantity).split()))
-    return (Decimal(match[1].replace("_", "")), match[2].lower()) if match else None
+    if not (match := _NUMBER_AND_SUFFIX.fullmatch(" ".join(str(quantity).split()))):
+        return None
+    digits, exponent, suffix = match[1].replace("_", ""), match[2], match[3].lower()
+    is_count = isinstance(quantity, str) and (suffix == "iops" or (counts and not suffix))
+    if GROUP_OR_DECIMALS.fullmatch(digits) and ("," in digits or is_count):
+        whole, fraction = re.sub(r"\D", "", digits), float(digits.replace(",", "."))
+        raise Refused(
+            f"{quantity!r} may mean {whole} or {fraction:g}. Use a decimal point and no thousands separator."
+        )
+    if _BITS.fullmatch(match[3]):
+        raise Refused(f'{quantity!r} may mean bits or bytes. Write it in bytes, like "500 MB/s".')
+    number = _number(digits)
+    return None if number is None else (Decimal(number + exponent), suffix)
 
 
 def parse(quantity: object, unit: Unit, *, bare: bool = True) -> float:
     """The value in `unit`. With `bare`, a number (not a string) is taken to be in that unit already."""
     kind = _KINDS[unit]
-    if parts := _split(quantity):
+    if parts := _split(quantity, counts=unit == "IOPS"):
         number, suffix = parts
         if suffix in kind.factors:
             return float(number * Decimal(str(kind.factors[suffix])))
         if not suffix and (number == 0 or (bare and not isinstance(quantity, str))):
             return float(number)
-    hint = " Use a decimal point and no thousands separator." if "," in str(quantity) else ""
-    raise Refused(f"{quantity!r} is not {kind.noun}. Write it like {kind.example}.{hint}")
+    raise Refused(f"{quantity!r} is not {kind.noun}. Write it like {kind.example}.")
 
 
 def unit_of(quantity: object) -> Unit:
@@ -64,7 +90,7 @@ def unit_of(quantity: object) -> Unit:
         units = [unit for unit, kind in _KINDS.items() if parts[1] in kind.factors]
         if not parts[1]:
             return ""
-        if len(units) == 1:
+        if len(units) == 1 and parts[1] != "m":  # which fio takes for minutes too
             return units[0]
     raise Refused(f'{quantity!r} has no clear unit. Write it like "500 ms", "4 KiB", "1000 IOPS" or 0.5.')
 

@@ -13,6 +13,9 @@ from ssdgate.errors import Refused
         *(("70 µs", "s", 70e-6), (" 1\u00a0s ", "s", 1), ("0", "s", 0), ("1e3 ms", "s", 1)),
         *(("4 KiB", "B", 4096), ("4k", "B", 4096), ("4 kB", "B", 4000), ("20 GB", "B", 20e9)),
         *(("500 MB/s", "B/s", 5e8), ("5k", "IOPS", 5000), ("1_000 IOPS", "IOPS", 1000)),
+        *(("0,5 s", "s", 0.5), ("0,250 s", "s", 0.25), ("12,5%", "fraction", 0.125), ("1.500 s", "s", 1.5)),
+        *(("20\u202f000", "IOPS", 20e3), ("1'000", "IOPS", 1000), ("1,000,000 IOPS", "IOPS", 1e6)),
+        *(("1,024.5 ms", "s", 1.0245), ("1.024,5 ms", "s", 1.0245), ("1.500k", "IOPS", 1500)),
         *(("7 %", "fraction", 0.07), (0.25, "fraction", 0.25), ("70 °C", "C", 70)),
     ],
 )
@@ -29,10 +32,22 @@ def test_what_is_not_a_time_is_refused_with_an_example(written):
         units.parse(written, "s")
 
 
-@pytest.mark.parametrize("written", ["1,5 s", "1,000 ms"])
-def test_a_comma_is_never_guessed(written):
+@pytest.mark.parametrize("written", ["1,500 s", "1,000 ms"])
+def test_a_comma_before_three_digits_is_never_guessed(written):
     with pytest.raises(Refused, match="decimal point"):
         units.seconds(written)
+
+
+@pytest.mark.parametrize(
+    ("written", "unit", "cause"),
+    [
+        *(("5.000", "IOPS", "5000 or 5"), ("5.000 IOPS", "IOPS", "5000 or 5"), ("6 Gb/s", "B/s", "bits")),
+        *(("1 5 s", "s", "not a time"), ("1,00,0", "IOPS", "not a number"), ("1.2.3", "", "not a plain")),
+    ],
+)
+def test_what_has_two_readings_or_none_is_refused(written, unit, cause):
+    with pytest.raises(Refused, match=cause):
+        units.parse(written, unit)
 
 
 def test_a_percentage_is_a_size_only_of_a_whole():
@@ -44,7 +59,7 @@ def test_a_percentage_is_a_size_only_of_a_whole():
 def test_unit_of():
     written = ["5 ms", "4 KiB", "1 MB/s", "10 IOPS", "5 %", "70 C", 0.5]
     assert [units.unit_of(each) for each in written] == ["s", "B", "B/s", "IOPS", "fraction", "C", ""]
-    for unclear in ("5k", "5 furlongs", "soon"):
+    for unclear in ("5k", "5m", "5 furlongs", "soon"):
         with pytest.raises(Refused, match="no clear unit"):
             units.unit_of(unclear)
 

@@ -12,11 +12,11 @@ from ssdgate.errors import Refused
 from ssdgate.health import files, vendors
 from ssdgate.health.files import Reading
 from ssdgate.health.verdict import findings, verdict
+from ssdgate.record.verdict import EXIT_CODES
 from ssdgate.report.console import STYLES, open_console, say
 from ssdgate.text import one_line
 from ssdgate.units import show
 
-_EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 _SHOWN = {
     "wear_used_percent": ("wear used", "%"),
     "spare_percent": ("spare", "%"),
@@ -118,4 +118,4 @@ def execute(arguments: argparse.Namespace) -> int:
         )
     else:
         _print(reading, str(arguments.file or arguments.drive[0]))
-    return _EXIT_CODES[outcome]
+    return EXIT_CODES[outcome]

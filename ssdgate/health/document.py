@@ -9,6 +9,7 @@ Document = dict[str, Any]
 
 _START = re.compile(r'\{\s*(?:["}]|\Z)')
 _LARGEST = 2**128
+_LONGEST_TEXT = 1000
 # Some versions of nvme-cli print counters as text, grouped as the locale has it.
 _COUNT = re.compile(
     r"(?:(?P<hex>0x[0-9a-f]{1,32})|(?P<digits>\d{1,3}(?:[,.'\u2019\s]\d{3}){1,12}|\d{1,39})(?:\.0{1,2})?)"
@@ -69,7 +70,9 @@ def rows(document: Document, *path: str) -> list[Document]:
 
 def words(document: Document, *path: str) -> str | None:
     found = dig(document, *path)
-    return found.strip() or None if isinstance(found, str) else None
+    if not isinstance(found, str):
+        return None
+    return found[:_LONGEST_TEXT].replace("\u00a0", " ").strip().rstrip("\0 ") or None
 
 
 def flag(document: Document, *path: str) -> bool | None:
@@ -83,7 +86,7 @@ def count(document: Document, *path: str, least: int = 0) -> int | None:
     found = dig(document, *path)
     if found is None or (isinstance(found, str) and found.strip().lower() in _NOT_GIVEN):
         return None
-    if isinstance(found, str) and (match := _COUNT.fullmatch(found.strip())):
+    if isinstance(found, str) and len(found) <= _LONGEST_TEXT and (match := _COUNT.fullmatch(found.strip())):
         found = int(match["hex"], 16) if match["hex"] else int(re.sub(r"\D", "", match["digits"]))
     elif isinstance(found, float) and found.is_integer():
         found = int(found)

@@ -13,6 +13,7 @@ from ssdgate.health.snapshot import Health
 from ssdgate.protocol import ocp
 from ssdgate.text import read_text
 
+_MAX_FILE_BYTES = 4 * 2**20
 _REMEDY = (
     "Save one drive's whole output, as root, of `smartctl --json -x DEVICE` (behind USB or RAID, with -d), "
     "`nvme smart-log DEVICE -o json` or `nvme ocp smart-add-log DEVICE -o json`."
@@ -45,7 +46,7 @@ def _read(path: Path, tables: Sequence[Path]) -> Reading:
         return Reading(from_ocp_log(**{name: log[name] for name in names}))
     if b"\0\0\0\0" in page:
         raise ValueError("it is a binary page without the GUID of the OCP log")
-    document = parse(read_text(path))
+    document = parse(read_text(path, _MAX_FILE_BYTES))
     if not smartctl.is_report(document):
         return Reading(from_nvme_cli(document))
 

@@ -1,6 +1,7 @@
 """Whether one reading, with none before it, shows a sound drive."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ssdgate.health.snapshot import Health
 
@@ -37,7 +38,7 @@ def findings(health: Health) -> list[Finding]:
     return found
 
 
-def verdict(health: Health) -> str:
+def verdict(health: Health) -> Literal["pass", "fail", "inconclusive"]:
     if any(finding.fails for finding in findings(health)):
         return "fail"
     judged = (health.critical_warnings, health.media_errors, health.pending_sectors)

@@ -4,42 +4,42 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ssdgate import units
-from ssdgate.errors import Refused
-from ssdgate.policy.quantities import CountLimit, InUnit, Number, Period, Size, Table, TimeLimit
+from ssdgate.policy.quantities import (
+    CountLimit,
+    InUnit,
+    Number,
+    Period,
+    Size,
+    Table,
+    TimeLimit,
+    is_none,
+    read,
+)
 
 _MIB = 2**20
 
 
-def _size(written: object) -> int:
-    try:
-        size = round(units.parse(written, "B", bare=False))
-    except Refused as error:
-        raise ValueError(str(error)) from None
-    if size < _MIB:
+def _size(written: object) -> float:
+    if (size := read(written, "B")) < _MIB:
         raise ValueError(f"{written!r} is less than 1 MiB. Check the unit.")
     return size
 
 
-def _rating(written: object) -> int | None:
-    return None if isinstance(written, str) and written.lower() == "none" else _size(written)
+def _rating(written: object) -> float | None:
+    return None if is_none(written) else _size(written)
 
 
 def _amount(written: object) -> float:
     if not (isinstance(written, str) and written.rstrip().endswith("%")):
         return _size(written)
-    try:
-        share = units.parse(written, "fraction")
-    except Refused as error:
-        raise ValueError(str(error)) from None
-    if not 0 < share <= 1:
+    if not 0 < (percent := read(written.rstrip()[:-1], "")) <= 100:
         raise ValueError(f"{written!r} must be above 0 % and at most 100 %. Give more as a size.")
-    return share
+    return percent / 100
 
 
 class PowerLoss(Table):
     protected: Annotated[bool, Field(strict=True)]
-    cuts: Annotated[int, Field(ge=1, strict=True)]
+    cuts: Annotated[int, Field(ge=1, le=100_000, strict=True)]
     span: Annotated[Size, Field(ge=_MIB // 4, le=1024 * _MIB)]
     off_time: Period
     max_time_to_ready: TimeLimit
@@ -51,7 +51,7 @@ class PowerLoss(Table):
 
 class Endurance(Table):
     rated_tbw: Annotated[int | None, BeforeValidator(_rating), InUnit("B")]
-    assumed_drive_writes: Annotated[Number, Field(ge=1)]
+    assumed_drive_writes: Annotated[Number, Field(ge=1, le=1_000_000)]
     amount: Annotated[float, BeforeValidator(_amount)]
     """Up to 1, a share of the rating; above, bytes."""
     workload: Literal["sequential", "random"]

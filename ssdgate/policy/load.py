@@ -2,6 +2,8 @@
 
 import difflib
 import math
+import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -14,7 +16,7 @@ from ssdgate.errors import Refused
 from ssdgate.policy.model import FORMAT, Policy
 from ssdgate.policy.quantities import Table
 from ssdgate.text import suggest
-from ssdgate.toml import loads, read_toml
+from ssdgate.toml import MAX_DEPTH, loads, read_toml
 
 DEFAULT = "client"
 _BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
@@ -27,9 +29,9 @@ Layer = tuple[str, dict[str, Any]]
 def _find(name: str, beside: Path) -> Path:
     if name in _BUILT_IN:
         return _BUILT_IN[name]
-    if (beside / name).exists():
+    if os.path.exists(beside / name):
         return beside / name
-    hint = "Check the path." if "." in name or "/" in name else suggest(name, _BUILT_IN, "policies")
+    hint = "Check the path." if "." in name or "/" in name else suggest(name.lower(), _BUILT_IN, "policies")
     raise Refused(f"no policy or file is named {name!r}. {hint}")
 
 
@@ -38,7 +40,8 @@ def _file_layers(name: str) -> list[Layer]:
     layers: list[Layer] = []
     path = _find(name, Path())
     for _ in range(_MAX_EXTENDS):
-        table = read_toml(path)
+        if not (table := read_toml(path)):
+            raise Refused(f"{path} sets nothing. Check that it was saved, or name a built-in policy.")
         if (version := table.pop("format", FORMAT)) != FORMAT:
             raise Refused(f"{path} has format {version!r}; this ssdgate reads {FORMAT}. Upgrade ssdgate.")
         parent = table.pop("extends", DEFAULT)
@@ -57,18 +60,30 @@ def _file_layers(name: str) -> list[Layer]:
     raise Refused(f"{name} extends itself, or more than {_MAX_EXTENDS} policies. Check `extends`.")
 
 
+def _setting_value(key: str, written: str) -> Any:
+    try:
+        (value,) = loads(f"value = {written}").values()
+    except ValueError:
+        if not (written.startswith("[") and written.endswith("]")):
+            return written
+        if re.search(r"\d,\d", written):
+            raise Refused(
+                f"--set {key}: a comma between digits may part two values or begin decimals. "
+                "Put a space after it, or use a decimal point."
+            ) from None
+        return [item.strip().strip("\"'") for item in written[1:-1].split(",")]
+    return value
+
+
 def _setting_layer(setting: str) -> Layer:
     key, equals, written = (part.strip() for part in setting.partition("="))
     if not (key and equals and written):
         raise Refused(f"--set {setting!r} is not KEY=VALUE. Write it like --set consistency.duration=20s.")
     if key in ("extends", "format"):
         raise Refused(f"--set {key}: this key belongs in a policy file. Choose the policy with --policy.")
-    value: Any
-    try:
-        value = loads(f"value = {written}")["value"]
-    except (ValueError, RecursionError):
-        is_list = written.startswith("[") and written.endswith("]")
-        value = [item.strip(" \"'") for item in written[1:-1].split(",")] if is_list else written
+    if key.count(".") >= MAX_DEPTH:
+        raise Refused(f"--set: a key is nested too deeply, past {MAX_DEPTH} levels. Check it.")
+    value = _setting_value(key, written)
     for part in reversed(key.split(".")):
         value = {part: value}
     return f"--set {key}", value

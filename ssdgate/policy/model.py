@@ -13,10 +13,10 @@ from ssdgate.policy.lifetime import Endurance, PowerLoss
 from ssdgate.policy.pts import Pts
 from ssdgate.policy.quantities import (
     CountLimit,
+    DriveWrites,
     InUnit,
     IopsLimit,
     Names,
-    Number,
     OneOrMore,
     Period,
     RateLimit,
@@ -26,6 +26,7 @@ from ssdgate.policy.quantities import (
     Table,
     Time,
     TimeLimit,
+    is_none,
 )
 from ssdgate.policy.requirements import Requirement
 from ssdgate.policy.waivers import Waiver
@@ -76,7 +77,7 @@ class Erase(Table):
 class Consistency(Table):
     duration: Period
     steady_from: Time
-    min_drive_writes: Number
+    min_drive_writes: DriveWrites
     spare: Annotated[list[Share], OneOrMore]
     jobs: Annotated[int, Field(ge=1, le=32, strict=True)]
     min_iops: IopsLimit
@@ -166,7 +167,7 @@ class Limit:
 
 
 def _custom_limit(written: object) -> Limit:
-    if isinstance(written, str) and written.lower() == "none":
+    if is_none(written):
         return Limit(None, "")
     try:
         unit = units.unit_of(written)

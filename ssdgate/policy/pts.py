@@ -16,7 +16,17 @@ from ssdgate import units
 from ssdgate.analysis.pts_method import MATRICES, PROFILES, RESULTS, UNITS, Cell
 from ssdgate.analysis.steady import WINDOW
 from ssdgate.errors import Refused
-from ssdgate.policy.quantities import CountLimit, Number, OneOrMore, Share, Size, Table, Time, TimeLimit
+from ssdgate.policy.quantities import (
+    CountLimit,
+    DriveWrites,
+    OneOrMore,
+    Share,
+    Size,
+    Table,
+    Time,
+    TimeLimit,
+    is_none,
+)
 from ssdgate.text import suggest
 
 _ROUNDS = ("precondition", "cell_duration", "max_rounds", "block_sizes", "read_percents")
@@ -61,7 +71,7 @@ def _limits(written: object, home: str) -> Iterator[tuple[str, float]]:
         for cell, limits in _entries(cells, f"{home}.{test}", RESULTS[test], "cell"):
             for measure, value in _entries(limits, f"{home}.{test}.{cell}", RESULTS[test][cell], "limit"):
                 key = f"{test}.{cell}.{measure}"
-                if isinstance(value, str) and value.lower() == "none":
+                if is_none(value):
                     continue
                 try:
                     yield key, units.parse(value, UNITS[measure], bare=False)
@@ -75,15 +85,15 @@ class Pts(Table):
     max_stall: TimeLimit
     recovered_share: Annotated[Share, Field(gt=0)]
     jobs_per_thread: Literal[1, 2, 4, 8]
-    precondition: Annotated[Number, Field(gt=0)]
+    precondition: Annotated[DriveWrites, Field(gt=0)]
     cell_duration: Seconds
     max_rounds: Annotated[int, Field(ge=WINDOW, le=25, strict=True)]
     block_sizes: Annotated[list[Size], OneOrMore]
     read_percents: Annotated[list[Annotated[int, Field(strict=True)]], OneOrMore]
     round_interval: Seconds
-    saturation_writes: Annotated[Number, Field(gt=0)]
+    saturation_writes: Annotated[DriveWrites, Field(gt=0)]
     saturation_time: Seconds
-    idle_cycles: Annotated[int, Field(ge=1, strict=True)]
+    idle_cycles: Annotated[int, Field(ge=1, le=10_000, strict=True)]
     cross_sequential: Seconds
     cross_random: Seconds
     client: dict[str, float] = Field(default={})

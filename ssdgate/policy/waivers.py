@@ -1,6 +1,7 @@
 """Known bugs that the policy lets pass."""
 
 import re
+from fnmatch import fnmatchcase
 from typing import Annotated
 
 from pydantic import StringConstraints, model_validator
@@ -12,7 +13,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 def matches(pattern: str, text: str) -> bool:
     """Only `*` is special: test ids hold brackets."""
-    return bool(re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), text, re.DOTALL))
+    return fnmatchcase(text, re.sub(r"[\[?]", r"[\g<0>]", pattern))
 
 
 def in_test(pattern: str | None, test_id: str) -> bool:

@@ -1,31 +1,43 @@
 """A user's fio job file, read into checked jobs."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ssdgate.errors import Refused
-from ssdgate.text import one_line, read_text
-from ssdgate.workload.user_options import SYNCHRONOUS_ENGINES, checked
+from ssdgate.text import MAY_BE_CUT, one_line, read_settings, warn_of_open_end
+from ssdgate.units import MAX_WORKLOAD_S
+from ssdgate.workload.user_options import MAX_JOBS, NAMES, SYNCHRONOUS_ENGINES, checked
 
-_MAX_FILE_BYTES = 2**20
+_MAX_SECTIONS = 256
+_MAX_LINE = 1000
+_MAX_BUFFER_BYTES = 16 * 2**30
+_MOST_PROBLEMS = 50
+
+Problem = tuple[int, str]
+"""The line, and what is wrong with it."""
 
 
-def _refusal(path: Path, line: int, problem: object) -> Refused:
-    return Refused(one_line(f"{path}, line {line}: {problem}"))
+def refuse_any(path: Path, problems: Iterable[Problem]) -> None:
+    """All at once. One in [global] is told once, however many jobs share it."""
+    lines = [one_line(f"{path}, line {line}: {problem}") for line, problem in sorted(set(problems))]
+    if len(lines) > _MOST_PROBLEMS:
+        lines[_MOST_PROBLEMS:] = ["There are more. Check that it is a fio job file."]
+    if lines:
+        raise Refused("\n".join(lines))
 
 
 @dataclass
 class Section:
     """One job, with the global options before it. Sizes are in bytes and times in microseconds."""
 
-    path: Path
     line: int
     options: dict[str, str] = field(default_factory=dict)
     lines: dict[str, int] = field(default_factory=dict)
 
-    def refusal(self, option: str, problem: str) -> Refused:
-        return _refusal(self.path, self.lines.get(option, self.line), problem)
+    def problem(self, option: str, words: str) -> Problem:
+        return self.lines.get(option, self.line), words
 
     def number(self, name: str, default: int = 0) -> int:
         return int(self.options.get(name, default))
@@ -81,6 +93,10 @@ class Section:
         return self.numbers(self.block_option) or [4096]
 
     @property
+    def buffer_bytes(self) -> int:
+        return max(self.block_sizes) * self.depth * self.jobs
+
+    @property
     def runtime_s(self) -> float:
         """With the ramp, which runs as part of it. 0 where there is no limit."""
         return self.seconds("runtime") and self.seconds("runtime") + self.seconds("ramp_time")
@@ -120,43 +136,81 @@ def _covers(writer: Section, trimmer: Section) -> bool:
     )
 
 
-def _require_measurable(sections: list[Section]) -> None:
-    for stage in in_stages(sections):
-        for job in stage:
-            if job.timed and not job.runtime_s:
-                raise job.refusal("time_based", "this job has no end. Add a runtime, such as runtime=60s.")
-            if ":" in job.options.get("rw", "") and not job.timed:
-                raise job.refusal("rw", "where this job should end is unknown. Add time_based and a runtime.")
-            if job.only_trims and not any(_covers(other, job) for other in stage):
-                raise job.refusal(
-                    "rw",
-                    "the witness counts reads and writes, so TRIM alone would look like a stall. Give this "
-                    "job a runtime within that of an unthrottled time_based writer, or call drive.trim().",
-                )
+def _unmeasurable(stage: list[Section]) -> Iterator[Problem]:
+    for job in stage:
+        if job.timed and not job.runtime_s:
+            yield job.problem("time_based", "this job has no end. Add a runtime, such as runtime=60s.")
+        if ":" in job.options.get("rw", "") and not job.timed:
+            yield job.problem("rw", "where this job should end is unknown. Add time_based and a runtime.")
+        if job.only_trims and not any(_covers(other, job) for other in stage):
+            yield job.problem(
+                "rw",
+                "the witness counts reads and writes, so TRIM alone would look like a stall. Give this "
+                "job a runtime within that of an unthrottled time_based writer, or call drive.trim().",
+            )
+
+
+def _past_limits(jobs: list[Section]) -> Iterator[Problem]:
+    stages = in_stages(jobs)
+    if sum(job.jobs for job in jobs) > MAX_JOBS:
+        yield jobs[-1].problem("numjobs", f"the file starts over {MAX_JOBS} jobs. Lower numjobs.")
+    if (
+        sum(max(job.seconds("startdelay") + job.runtime_s for job in each) for each in stages)
+        > MAX_WORKLOAD_S
+    ):
+        yield jobs[-1].problem("runtime", f"the file runs over {MAX_WORKLOAD_S // 86400} days. Shorten it.")
+    for stage in stages:
+        if sum(job.buffer_bytes for job in stage) > _MAX_BUFFER_BYTES:
+            largest = max(stage, key=lambda job: job.buffer_bytes)
+            yield largest.problem(
+                largest.block_option,
+                f"fio would need over {_MAX_BUFFER_BYTES // 2**30} GiB of buffers. "
+                "Lower the block size, iodepth or numjobs.",
+            )
+
+
+def _option(line: str) -> tuple[str, str] | None:
+    if len(line) > _MAX_LINE:
+        raise ValueError(f"it has over {_MAX_LINE} characters. Check that this is a fio job file.")
+    name, _, value = ("include", "", "") if line.split()[0] == "include" else line.partition("=")
+    return checked(name.strip(), value.strip())
 
 
 def read_jobs(path: Path) -> list[Section]:
-    shared, jobs = Section(path, 0), list[Section]()
-    section = None
-    for number, whole_line in enumerate(read_text(path, _MAX_FILE_BYTES).split("\n"), 1):
+    text = read_settings(path, (*NAMES, "include"), (";", "#"))
+    lines = text.split("\n")
+    shared, jobs, problems = Section(0), list[Section](), list[Problem]()
+    section, refused_names = None, set()
+    for number, whole_line in enumerate(lines, 1):
+        if len(jobs) > _MAX_SECTIONS:
+            problems.append((jobs[-1].line, f"the file has over {_MAX_SECTIONS} sections. Use numjobs."))
+        if len(jobs) > _MAX_SECTIONS or len(problems) > _MOST_PROBLEMS:
+            refuse_any(path, problems)
         if not (line := re.split("[;#]", whole_line)[0].strip()):
             continue
         if header := re.fullmatch(r"\[(.+)\]", line):
             section = shared
             if header[1].strip() != "global":
-                section = Section(path, number, dict(shared.options), dict(shared.lines))
+                section = Section(number, dict(shared.options), dict(shared.lines))
                 jobs.append(section)
             continue
-        name, _, value = ("include", "", "") if line.split()[0] == "include" else line.partition("=")
         try:
-            option = checked(name.strip(), value.strip())
+            option = _option(line)
         except ValueError as problem:
-            raise _refusal(path, number, problem) from None
+            problems.append((number, str(problem)))
+            refused_names.add(line.partition("=")[0].strip())
+            continue
         if section is None:
-            raise _refusal(path, number, f"{line!r} is in no section. Put [global] or [NAME] above it.")
-        if option:
+            problems.append((number, f"{line!r} is in no section. Put [global] or [NAME] above it."))
+        elif option:
             section.options[option[0]], section.lines[option[0]] = option[1], number
+            if number == len(lines) and whole_line.endswith(line):
+                problems.append((number, f"{line!r} {MAY_BE_CUT}"))
+    # A job whose runtime was refused would be told that it has none.
+    if jobs and refused_names.isdisjoint(("runtime", "timeout", "time_based", "rw", "readwrite")):
+        problems += [problem for stage in in_stages(jobs) for problem in _unmeasurable(stage)]
+    refuse_any(path, [*problems, *_past_limits(jobs)])
     if not jobs:
         raise Refused(f"{path} has no job. Add a section other than [global], such as [writer].")
-    _require_measurable(jobs)
+    warn_of_open_end(path, text)
     return jobs

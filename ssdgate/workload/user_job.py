@@ -1,13 +1,14 @@
 """A user's fio job file as a workload."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from ssdgate.units import show
 from ssdgate.workload.fio_job import MEASURING_OPTIONS
 from ssdgate.workload.kinds import Region, Work
 from ssdgate.workload.load import JobEnd, JobPlan, Load
-from ssdgate.workload.user_file import Section, in_stages, read_jobs
+from ssdgate.workload.user_file import Problem, Section, in_stages, read_jobs, refuse_any
 
 # fio takes a moment to end one job and start the next.
 _HANDOVER_S = 1.5
@@ -31,6 +32,7 @@ class FioJob(Work):
         return not all(job.only_reads for job in self._jobs)
 
     def _load(self, whole: Region, seed: int, *, open_ended: bool) -> Load:
+        refuse_any(self.path, (problem for job in self._jobs for problem in _misfits(job, whole)))
         spans = [_span(job, whole) for job in self._jobs]
         moving = [job for job in self._jobs if not job.only_trims]
         main = max(moving, key=lambda job: (not job.only_reads, job.jobs * job.depth))
@@ -66,29 +68,38 @@ class FioJob(Work):
                 idle_s=max(job.idle_s for job in moving),
                 pauses_s=_pauses(self._jobs),
                 delay_s=max(job.seconds("startdelay") for job in self._jobs),
-                in_flight_bytes=sum(max(job.block_sizes) * job.depth * job.jobs for job in moving),
+                in_flight_bytes=sum(job.buffer_bytes for job in moving),
             ),
         )
 
 
-def _span(job: Section, whole: Region) -> tuple[int, int]:
-    """The offset and the size of its first clone."""
-    for name in (job.block_option, "blockalign", "offset", "offset_increment"):
-        if "%" not in job.options.get(name, "") and any(n % whole.block_size for n in job.numbers(name)):
-            raise job.refusal(
-                name, f"direct I/O needs whole blocks. Make {name} a multiple of {whole.block_size}."
-            )
+def _extent(job: Section, whole: Region) -> tuple[int, int, int]:
+    """The offset and the size of its first clone, and the room that its last one has."""
     offset, step = (_aligned(job, name, whole) for name in ("offset", "offset_increment"))
     room = whole.size - offset - step * (job.jobs - 1)
     size = job.size("size", whole.size) or room
-    if "%" in job.options.get("size", ""):
-        size = min(size, room)
+    return offset, min(size, room) if "%" in job.options.get("size", "") else size, room
+
+
+def _misfits(job: Section, whole: Region) -> Iterator[Problem]:
+    for name in (job.block_option, "blockalign", "offset", "offset_increment"):
+        if "%" not in job.options.get(name, "") and any(n % whole.block_size for n in job.numbers(name)):
+            yield job.problem(
+                name,
+                f"direct I/O needs whole blocks. Make {name} a multiple of {whole.block_size}; "
+                "to fio, 4k is 4096 and 4KiB is 4000.",
+            )
+    _, size, room = _extent(job, whole)
     if not max(job.block_sizes) <= size <= room:
-        raise job.refusal(
+        yield job.problem(
             "size" if "size" in job.options else "offset",
             f"this job must hold a block and fit in the drive's {show(whole.size, 'B')}. "
             "Give its size and offset as percentages.",
         )
+
+
+def _span(job: Section, whole: Region) -> tuple[int, int]:
+    offset, size, _ = _extent(job, whole)
     return offset, size - size % whole.block_size
 
 

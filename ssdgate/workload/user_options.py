@@ -5,11 +5,13 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from ssdgate.text import suggest
+from ssdgate.units import MAX_WORKLOAD_S
 
 # fio's default, kb_base=1024, swaps the usual meanings: k and kB are 1024, KiB is 1000.
 _SIZE = re.compile(r"0x([0-9a-f]{1,16})|(\d{1,18})(?:([kmgtp])(i)?)?b?", re.ASCII)
 _TIME = re.compile(r"(\d{1,12})(us|usec|ms|msec|s|sec|m|h|d)?", re.ASCII)
 _MICROSECONDS = {"us": 1, "ms": 10**3, "s": 10**6, "m": 60 * 10**6, "h": 3600 * 10**6, "d": 86400 * 10**6}
+MAX_JOBS = 4096
 SYNCHRONOUS_ENGINES = ("psync", "sync", "vsync", "pvsync", "pvsync2")
 _ENGINES = ("libaio", "io_uring", "posixaio", *SYNCHRONOUS_ENGINES)
 _PATTERNS = "read|write|trim|rw|readwrite|trimwrite|randread|randwrite|randtrim|randrw|randtrimwrite"
@@ -50,6 +52,15 @@ def _positive(value: str) -> str:
     return size
 
 
+def _up_to(most: int) -> Form:
+    def form(value: str) -> str:
+        if int(count := _positive(value)) > most:
+            raise ValueError(f"at most {most}")
+        return count
+
+    return form
+
+
 def _size_or_share(value: str) -> str:
     return _matching(r"(100|\d\d?)%", "a whole percentage")(value) if "%" in value else _size(value)
 
@@ -58,7 +69,10 @@ def _time(default_unit: str) -> Form:
     def form(value: str) -> str:
         if not (found := _TIME.fullmatch(value.lower())):
             raise ValueError("a whole number with a unit, such as 500ms, 30s or 5m")
-        return f"{int(found[1]) * _MICROSECONDS[(found[2] or default_unit).removesuffix('ec')]}us"
+        microseconds = int(found[1]) * _MICROSECONDS[(found[2] or default_unit).removesuffix("ec")]
+        if microseconds > MAX_WORKLOAD_S * 10**6:
+            raise ValueError(f"at most {MAX_WORKLOAD_S // 86400} days")
+        return f"{microseconds}us"
 
     return form
 
@@ -69,6 +83,8 @@ def _range(form: Form) -> Form:
 
 def _each_direction(form: Form) -> Form:
     def each(value: str) -> str:
+        if re.search(r"\d,0\d\d", value):
+            raise ValueError("it without a thousands separator: fio reads a comma as READS,WRITES")
         parts = value.split(",", 2)
         return ",".join(form(part.strip()) if part or not any(parts) else "" for part in parts)
 
@@ -98,7 +114,9 @@ _FORMS: dict[Form, str] = {
         iodepth_batch_complete_max iodepth_low number_ios thinktime_blocks buffer_compress_chunk iomem_align
         offset_align verify_interval verify_offset verify_backlog verify_backlog_batch verify_async
         rate_cycle""",
-    _positive: "iodepth numjobs loops",
+    _up_to(65536): "iodepth",
+    _up_to(MAX_JOBS): "numjobs",
+    _up_to(10**6): "loops",
     _size_or_share: "size io_size offset offset_increment",
     _PERCENT: "rwmixread rwmixwrite buffer_compress_percentage dedupe_percentage",
     _time("s"): "runtime ramp_time",
@@ -138,6 +156,7 @@ _ALIASES = {
     "iodepth_batch_complete": "iodepth_batch_complete_min",
     "mem_align": "iomem_align",
 }
+NAMES = (*_ALLOWED, *_ALIASES)
 # They shape only fio's report, which the measurement needs in one form.
 _DROPPED = """name description thread group_reporting new_group stats disk_util percentile_list
     lat_percentiles clat_percentiles slat_percentiles disable_lat disable_clat disable_slat disable_bw
@@ -165,7 +184,7 @@ def checked(name: str, value: str) -> tuple[str, str] | None:
         for patterns, reason in _REASONS.items():
             if any(fnmatchcase(name, pattern) for pattern in patterns.split()):
                 raise ValueError(f"{name} is refused: {reason}. Remove the line.")
-        hint = suggest(name, [*_ALLOWED, *_ALIASES], "options")
+        hint = suggest(name, NAMES, "options")
         hint = "Write its name in full, or remove it." if hint.startswith("Known") else hint
         raise ValueError(f"{name!r} is not among the options known to be harmless. {hint}")
     if "$" in value or "`" in value:

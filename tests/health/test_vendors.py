@@ -61,4 +61,4 @@ def test_a_table_is_read_once(saved):
 )
 def test_a_bad_table_is_refused(saved, text, cause):
     with pytest.raises(Refused, match=rf"own\.toml.*{re.escape(cause)}"):
-        vendors.load([saved(text, "own.toml")])
+        vendors.load([saved(f"{text}\n", "own.toml")])

@@ -39,7 +39,7 @@ def test_each_layer_overrides_its_base():
     Path("team/base.toml").write_text(
         'extends = "datacenter"\n[consistency]\nmin_iops = 7\njobs = 2\n[custom.boot]\nmax_time = "3 s"'
     )
-    Path("team/ours.toml").write_text('format = 1\nextends = "base.toml"\n[consistency]\nmin_iops = 8')
+    Path("team/ours.toml").write_text('format = 1\nextends = "base.toml"\n[consistency]\nmin_iops = 8\n')
     policy = load("team/ours.toml", ["consistency.jobs=3", "consistency.jobs=4", "custom.boot.size=4KiB"])
     rules = policy.consistency
     assert (rules.duration, rules.max_stall, rules.min_iops, rules.jobs) == (2000, 0.1, 8, 4)
@@ -106,7 +106,7 @@ def refusal(*arguments):
         ("consistency.min_iops=500ms", "is not a number of IOPS", "1000"),
         ("consistency.min_iops=nan", "is not a number of IOPS", "1000"),
         ("consistency.min_consistency=85", "more than the whole", '"25 %"'),
-        ("consistency.duration=999d", "longer than a year", "Check the unit"),
+        ("consistency.duration=999d", "longer than 30 days", "Check the unit"),
         ("consistency.duration=none", "is not a time", '"30 min"'),
         ("consistency.steady_from=2000s", "1 s before the duration ends", "Lower it"),
         ("consistency.spare=100%", "below 100 %", '["0 %", "25 %"]'),
@@ -142,7 +142,7 @@ def test_refused_settings(setting, cause, remedy):
     ids=lambda value: value[:20],
 )
 def test_refused_files(content, cause, remedy):
-    Path("ours.toml").write_text(content)
+    Path("ours.toml").write_text(f"{content}\n")
     said = refusal("ours.toml", ["consistency.jobs=2"])
     assert cause in said
     assert remedy in said

@@ -9,7 +9,7 @@ from ssdgate.record.checks import describe
 @pytest.fixture
 def ours(tmp_path):
     def build(entry):
-        (path := tmp_path / "ours.toml").write_text(f'extends = "ocp"\n[[requirement]]\n{entry}')
+        (path := tmp_path / "ours.toml").write_text(f'extends = "ocp"\n[[requirement]]\n{entry}\n')
         return load(str(path))
 
     return build

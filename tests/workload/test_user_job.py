@@ -1,5 +1,6 @@
 """Users' fio job files: what is refused, what fio gets, and the test that a file becomes."""
 
+import re
 import shlex
 
 import pytest
@@ -17,7 +18,7 @@ WRITER = "[w]\nrw=randwrite\ntime_based\nruntime=3\n"
 @pytest.fixture
 def job(tmp_path):
     def read(text, encoding="utf-8"):
-        (tmp_path / "bug.fio").write_bytes(text.encode(encoding))
+        (tmp_path / "bug.fio").write_bytes(f"{text}\n".encode(encoding))
         return FioJob(tmp_path / "bug.fio")
 
     return read
@@ -68,6 +69,22 @@ def test_refusals_name_the_file_the_line_and_the_cause(load, line, cause):
 def test_incomplete_files(job, text, cause):
     with pytest.raises(Refused, match=cause):
         job(text)
+
+
+def test_all_problems_are_listed_at_once(job):
+    with pytest.raises(Refused) as raised:
+        job("[global]\nfilename=x\ntime_based\n[a]\nrate_iops=1,000\n[b]\ndirect=0\nruntim")
+    assert re.findall(r"line (\d+):", str(raised.value)) == ["2", "3", "5", "7", "8"]
+
+
+def test_all_that_does_not_fit_the_drive_is_listed_at_once(load):
+    with pytest.raises(Refused, match=r"line 2: .*4KiB is 4000.*\n.*line 4: .*fit in"):
+        load("[a]\nbs=4KiB\n[b]\nsize=2g")
+
+
+def test_a_refused_runtime_is_not_also_missed(job):
+    with pytest.raises(Refused, match=r"^[^\n]*line 3: [^\n]*500ms[^\n]*$"):
+        job("[w]\ntime_based\nruntime=0.5 s")
 
 
 def test_fio_gets_only_parsed_values_and_ours_win(load):
