@@ -30,6 +30,14 @@ def failure(command: Command, reply: Reply) -> DriveFailure | BenchError:
     return BenchError(f"the kernel would not send {command.name!r}: {reply.words}")
 
 
+def _require_whole(command: Command, reply: Reply) -> None:
+    if len(reply.data) < command.read_length:
+        raise DriveFailure(
+            f"the drive returned a malformed page: {len(reply.data)} of {command.read_length} bytes "
+            f"for {command.name!r}"
+        )
+
+
 class Channel:
     def __init__(self, backend: Backend, permissions: Permissions, deadlines: Deadlines) -> None:
         self.backend, self.deadlines = backend, deadlines
@@ -74,7 +82,17 @@ class Channel:
             raise failure(command, reply)
         if not reply.ok:
             self.evidence.expected_failures.append(reply.words)
+        elif check:
+            _require_whole(command, reply)
         return reply
+
+    def probe(self, command: Command) -> bytes | None:
+        """A page that the drive may lack. None where it says so."""
+        reply = self.send(command, check=False)
+        if not reply.ok:
+            return None
+        _require_whole(command, reply)
+        return reply.data
 
     def request(self, request: BlockRequest) -> Reply:
         effect = Effect.HARMLESS if request.operation == "read" else Effect.DESTRUCTIVE

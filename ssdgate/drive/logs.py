@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.side import Side
-from ssdgate.errors import DriveFailure, Refused
+from ssdgate.errors import Refused
 from ssdgate.protocol import ata, ata_logs, nvme, nvme_logs, ocp
 from ssdgate.protocol.findings import ErrorEntry
 from ssdgate.protocol.nvme_logs import FirmwareSlots
@@ -45,18 +45,17 @@ class Logs:
     def ocp(self) -> dict[str, int]:
         """The OCP SMART log, C0h."""
         self._require("ocp")
-        found = ocp.smart(self._channel.send(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)).data)
-        if found is None:
-            raise DriveFailure("log C0h no longer carries the OCP identifier, as it did when the run began")
-        return found
+        with self._channel.watching():
+            return ocp.required_smart(self._channel.send(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)).data)
 
     def poll(self) -> None:
         """Reads SMART and the small logs once, as a monitoring agent would."""
         side = self._side
-        if side.identity.interface == "nvme":
-            self._channel.send(nvme.get_log(nvme.Log.SMART, nvme_logs.SMART_LENGTH))
-        else:
-            self._channel.send(ata.smart_data())
+        with self._channel.watching():
+            if side.identity.interface == "nvme":
+                nvme_logs.smart(self._channel.send(nvme.get_log(nvme.Log.SMART, nvme_logs.SMART_LENGTH)).data)
+            else:
+                ata_logs.self_test(self._channel.send(ata.smart_data()).data)
         readers: dict[str, Callable[[], object]] = {
             "error-log": self.errors,
             "self-test": side.self_test,

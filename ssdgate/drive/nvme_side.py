@@ -24,16 +24,14 @@ class NvmeSide:
         channel.confirm_serial()
         # Once only, before any test's SMART reading: a drive that lacks these logs an error for each.
         limits = self._probe(nvme.Identify.COMMAND_SET_LIMITS) or bytes(nvme.PAGE)
-        self._trim_limits = nvme_identify.trim_limits(limits)
-        self._max_zeroes_bytes = nvme_identify.max_zeroes_bytes(limits)
-        self._has_ocp = bool(
-            ocp.smart(channel.send(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH), check=False).data)
-        )
+        with channel.watching():
+            self._trim_limits = nvme_identify.trim_limits(limits)
+            self._max_zeroes_bytes = nvme_identify.max_zeroes_bytes(limits)
+        self._has_ocp = bool(ocp.smart(channel.probe(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)) or b""))
         self.identify()
 
     def _probe(self, what: nvme.Identify) -> bytes | None:
-        reply = self._channel.send(nvme.identify(what), check=False)
-        return reply.data if reply.ok else None
+        return self._channel.probe(nvme.identify(what))
 
     def _namespaces(self) -> list[int] | None:
         """Detached ones too: an erase reaches them."""
@@ -157,7 +155,8 @@ class NvmeSide:
     def errors(self) -> list[ErrorEntry]:
         most = self.limits.transfer_blocks * self.identity.block_size
         length = min(self._controller.error_log_entries * nvme_logs.ERROR_ENTRY_LENGTH, most)
-        return nvme_logs.errors(self._log(nvme.Log.ERROR, length, "error-log.bin"))
+        with self._channel.watching():
+            return nvme_logs.errors(self._log(nvme.Log.ERROR, length, "error-log.bin"))
 
     def write_cache(self) -> bool:
         return bool(self._channel.send(nvme.get_write_cache()).result & 1)
@@ -168,9 +167,7 @@ class NvmeSide:
     def health(self, label: str) -> Health:
         with self._channel.watching():
             log = nvme_logs.smart(self._log(nvme.Log.SMART, nvme_logs.SMART_LENGTH, f"smart-{label}.bin"))
-        extended = (
-            ocp.smart(self._log(nvme.Log.OCP_SMART, ocp.LENGTH, f"ocp-{label}.bin"))
-            if self._has_ocp
-            else None
-        )
+            extended = None
+            if self._has_ocp:
+                extended = ocp.required_smart(self._log(nvme.Log.OCP_SMART, ocp.LENGTH, f"ocp-{label}.bin"))
         return from_smart_log(log, extended, self._controller.warning_temperature_kelvin)

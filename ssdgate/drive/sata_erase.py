@@ -1,6 +1,7 @@
 """ATA Security Erase and Sanitize."""
 
 import contextlib
+import shlex
 
 from ssdgate.drive.channel import Channel, failure
 from ssdgate.drive.progress import counting_down, follow
@@ -13,7 +14,9 @@ _POWER_CYCLE = "Unplug the drive's power and plug it in again, or suspend and re
 
 
 def _recover_hint(channel: Channel) -> str:
-    return f"Run `ssdgate recover --drive {channel.backend.address.serial}`"
+    serial = channel.backend.address.serial
+    option = "--drive=" if serial.startswith("-") else "--drive "
+    return f"Run `ssdgate recover {option}{shlex.quote(serial)}`"
 
 
 def require_unlocked(channel: Channel, security: Security) -> None:

@@ -22,13 +22,13 @@ _SANITIZE = {f"sanitize-{action.name.lower()}": action for action in ata_securit
 class SataSide:
     def __init__(self, channel: Channel, attribute_tables: Sequence[Path] = ()) -> None:
         self._channel, self._attribute_tables = channel, attribute_tables
-        self._has_logs = self._probe_logs(ata_identify.identity(channel.confirm_serial()))
+        with channel.watching():
+            self._has_logs = self._probe_logs(ata_identify.identity(channel.confirm_serial()))
         self.identify()
 
     def _probe_logs(self, page: ata_identify.AtaIdentity) -> dict[str, bool]:
         def read(command: Command, advertised: bool) -> bytes:
-            reply = self._channel.send(command, check=False) if advertised else None
-            return reply.data if reply and reply.ok else bytes(ata.SECTOR)
+            return (self._channel.probe(command) if advertised else None) or bytes(ata.SECTOR)
 
         smart = read(ata.smart_data(), page.smart_on)
         # Not the log directory: reading that hangs some drives.
@@ -135,7 +135,7 @@ class SataSide:
         sent = backend.now()
         with channel.watching():
             text = backend.smartctl(channel.deadlines.command)
-        channel.evidence.keep(f"smart-{label}.json", text.encode())
+        channel.evidence.keep(f"smart-{label}.json", text.encode(errors="backslashreplace"))
         outcome = "success"
         try:
             return from_smartctl(text, self._attribute_tables)

@@ -1,7 +1,7 @@
 """ATA SMART data and logs."""
 
 from ssdgate.protocol import sense
-from ssdgate.protocol.commands import MalformedPage, number, require_length
+from ssdgate.protocol.commands import MalformedPage, number, require_page
 from ssdgate.protocol.findings import ErrorEntry, SelfTest
 
 SUMMARY_ERROR_LOG, DEVICE_STATISTICS = 0x01, 0x04
@@ -34,17 +34,17 @@ STATISTICS = {
 
 
 def can_self_test(smart_data: bytes) -> bool:
-    require_length(smart_data, 512, "SMART data")
+    require_page(smart_data, 512, "SMART data")
     return bool(smart_data[367] & 1 << 4)
 
 
 def has_error_log(smart_data: bytes) -> bool:
-    require_length(smart_data, 512, "SMART data")
+    require_page(smart_data, 512, "SMART data")
     return bool(smart_data[370] & 1)
 
 
 def self_test(smart_data: bytes) -> SelfTest:
-    require_length(smart_data, 512, "SMART data")
+    require_page(smart_data, 512, "SMART data")
     result, tenths_left = smart_data[363] >> 4, smart_data[363] & 0xF
     if result == 0xF:
         return SelfTest(True, max(0, 10 - tenths_left) / 10, None, "running")
@@ -54,7 +54,7 @@ def self_test(smart_data: bytes) -> SelfTest:
 
 def errors(page: bytes) -> list[ErrorEntry]:
     """Newest first."""
-    require_length(page, 512, "the error log")
+    require_page(page, 512, "the error log")
     newest, count = page[1], number(page, 452, 2)
     if newest > _ERROR_SLOTS:
         raise MalformedPage(f"the error log points to entry {newest} of {_ERROR_SLOTS}")
@@ -69,13 +69,13 @@ def errors(page: bytes) -> list[ErrorEntry]:
 
 
 def statistics_pages(first_page: bytes) -> list[int]:
-    require_length(first_page, 512, "the list of device statistics")
+    require_page(first_page, 512, "the list of device statistics")
     return list(first_page[9 : 9 + first_page[8]])
 
 
 def statistics(page_number: int, page: bytes) -> dict[str, int]:
     """Those that the drive marks as supported and valid."""
-    require_length(page, 512, "device statistics")
+    require_page(page, 512, "device statistics")
     found = {}
     for (home, offset), name in STATISTICS.items():
         if home == page_number and page[offset + 7] & 0xC0 == 0xC0:

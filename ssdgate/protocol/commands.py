@@ -88,6 +88,15 @@ def require_length(page: bytes, length: int, name: str) -> None:
         raise MalformedPage(f"{name} has {len(page)} bytes, not {length}")
 
 
+def require_page(page: bytes, length: int, name: str) -> None:
+    """Reserved fields and small numbers fill every page with zeroes. Noise has 1 in 256, a dead bus none."""
+    require_length(page, length, name)
+    if page and page.count(page[0]) == len(page) and page[0]:
+        raise MalformedPage(f"every byte of {name} is {page[0]:#04x}")
+    if 32 * page.count(0) < len(page):
+        raise MalformedPage(f"{name} is noise: not even its reserved bytes are 0")
+
+
 def number(page: bytes, offset: int, length: int) -> int:
     return int.from_bytes(page[offset : offset + length], "little")
 

@@ -3,7 +3,7 @@
 import struct
 from dataclasses import dataclass
 
-from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_length
+from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_page
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class TrimLimits:
 
 
 def controller(page: bytes) -> Controller:
-    require_length(page, 4096, "Identify Controller")
+    require_page(page, 4096, "Identify Controller")
     admin_commands, io_commands, format_attributes = number(page, 256, 2), number(page, 520, 2), page[524]
     return Controller(
         serial=ascii_field(page[4:24]),
@@ -90,11 +90,11 @@ def controller(page: bytes) -> Controller:
 
 
 def namespace(page: bytes) -> Namespace:
-    require_length(page, 4096, "Identify Namespace")
+    require_page(page, 4096, "Identify Namespace")
     blocks, formatted, protection = number(page, 0, 8), page[26], page[29]
     index = formatted & 0xF | (formatted >> 5 & 0b11) << 4
     metadata_bytes, size_exponent = struct.unpack_from("<HB", page, 128 + 4 * index)
-    if not blocks or not 9 <= size_exponent <= 16:
+    if not 0 < blocks <= 2**48 or not 9 <= size_exponent <= 16:
         raise MalformedPage(f"Identify Namespace gives {blocks} blocks of 2^{size_exponent} bytes")
     return Namespace(
         blocks=blocks,
@@ -111,15 +111,15 @@ def namespace(page: bytes) -> Namespace:
 
 
 def namespace_list(page: bytes) -> list[int]:
-    require_length(page, 4096, "the namespace list")
+    require_page(page, 4096, "the namespace list")
     return [nsid for nsid in struct.unpack_from("<1024I", page) if nsid]
 
 
 def trim_limits(page: bytes) -> TrimLimits:
-    require_length(page, 16, "the command set's limits")
+    require_page(page, 16, "the command set's limits")
     return TrimLimits(*struct.unpack_from("<BIQ", page, 3))
 
 
 def max_zeroes_bytes(page: bytes) -> int | None:
-    require_length(page, 16, "the command set's limits")
+    require_page(page, 16, "the command set's limits")
     return 4096 << page[1] if page[1] else None

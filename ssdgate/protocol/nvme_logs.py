@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_length
+from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_length, require_page
 from ssdgate.protocol.findings import ErrorEntry, SelfTest
 from ssdgate.protocol.nvme_status import BAD_REQUESTS, describe
 
@@ -38,9 +38,9 @@ class SmartLog:
 
 
 def smart(page: bytes) -> SmartLog:
-    require_length(page, SMART_LENGTH, "the SMART log")
-    if len(set(page)) == 1:
-        raise MalformedPage(f"every byte of the SMART log is {page[0]:#04x}")
+    require_page(page, SMART_LENGTH, "the SMART log")
+    if not any(page):
+        raise MalformedPage("every byte of the SMART log is 0x00")
     return SmartLog(
         critical_warning=page[0],
         temperature_kelvin=number(page, 1, 2),
@@ -65,6 +65,7 @@ def critical_warnings(bits: int) -> list[str]:
 
 def errors(page: bytes) -> list[ErrorEntry]:
     """Newest first."""
+    require_page(page, ERROR_ENTRY_LENGTH, "the error log")
     entries = []
     for at in range(0, len(page) - ERROR_ENTRY_LENGTH + 1, ERROR_ENTRY_LENGTH):
         if count := number(page, at, 8):
@@ -84,13 +85,16 @@ class FirmwareSlots:
 
 
 def firmware_slots(page: bytes) -> FirmwareSlots:
-    require_length(page, 64, "the firmware slot log")
+    require_page(page, 64, "the firmware slot log")
     revisions = {slot: ascii_field(page[8 * slot : 8 * slot + 8]) for slot in range(1, 8)}
     return FirmwareSlots(page[0] & 7, page[0] >> 4 & 7 or None, {s: r for s, r in revisions.items() if r})
 
 
 def self_test(page: bytes) -> SelfTest:
     require_length(page, SELF_TEST_LENGTH, "the self-test log")
+    # Its unused entries may hold anything, so only the header tells.
+    if page[0] >> 4 or any(page[2:4]):
+        raise MalformedPage("the self-test log is noise: not even its reserved bytes are 0")
     result = page[4] & 0xF
     if page[0] & 0xF:
         return SelfTest(True, (page[1] & 0x7F) / 100, None, "running")
@@ -107,7 +111,7 @@ class SanitizeLog:
 
 
 def sanitize(page: bytes) -> SanitizeLog:
-    require_length(page, 8, "the sanitize log")
+    require_page(page, 8, "the sanitize log")
     states = {0: "never sanitized", 1: "done", 2: "running", 3: "failed", 4: "done"}
     return SanitizeLog(
         states.get(page[2] & 0b111, "unknown"), number(page, 0, 2) / 0x10000, number(page, 4, 4)
@@ -115,7 +119,7 @@ def sanitize(page: bytes) -> SanitizeLog:
 
 
 def telemetry_length(header: bytes, area: int) -> int:
-    require_length(header, 512, "the telemetry header")
+    require_page(header, 512, "the telemetry header")
     if area not in (1, 2, 3):
         raise ValueError(f"telemetry has the data areas 1 to 3, not {area}")
     return 512 * (1 + number(header, 6 + 2 * area, 2))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ssdgate.protocol.commands import number, require_length
+from ssdgate.protocol.commands import MalformedPage, number, require_page
 
 LENGTH = 512
 GUID = bytes.fromhex("AFD514C97C6F4F9CA4F2BFEA2810AFC5")[::-1]
@@ -46,6 +46,13 @@ def smart(page: bytes) -> dict[str, int] | None:
     return {name: number(page, *place) for name, place in FIELDS.items()}
 
 
+def required_smart(page: bytes) -> dict[str, int]:
+    """Of a drive that has shown this log before."""
+    if (found := smart(page)) is None:
+        raise MalformedPage("log C0h no longer carries the OCP identifier, as it did when the run began")
+    return found
+
+
 @dataclass(frozen=True)
 class Claims:
     warning_temperature_c: int
@@ -56,7 +63,7 @@ class Claims:
 
 
 def claims(controller: bytes) -> Claims:
-    require_length(controller, 4096, "Identify Controller")
+    require_page(controller, 4096, "Identify Controller")
     slots, first_is_read_only = controller[260] >> 1 & 0b111, controller[260] & 1
     return Claims(
         warning_temperature_c=number(controller, 266, 2) - 273,
@@ -68,11 +75,11 @@ def claims(controller: bytes) -> Claims:
 
 
 def blocks_in_use(namespace: bytes) -> int:
-    require_length(namespace, 4096, "Identify Namespace")
+    require_page(namespace, 4096, "Identify Namespace")
     return number(namespace, 16, 8)
 
 
 def lists_uuid(page: bytes) -> bool:
     """Entries of 32 bytes follow a header of that size. The UUID is the second half of each."""
-    require_length(page, 4096, "the UUID list")
+    require_page(page, 4096, "the UUID list")
     return any(page[at + 16 : at + 32] == UUID for at in range(32, 4096, 32))
