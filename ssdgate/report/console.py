@@ -1,5 +1,6 @@
 """A terminal on which text from drives and users stays text."""
 
+import io
 import os
 from collections.abc import Iterable, Sequence
 from typing import IO
@@ -24,6 +25,8 @@ class _Console(Console):
 
 def open_console(stream: IO[str] | None = None) -> Console:
     console = _Console(file=stream, markup=False, highlight=False, emoji=False)
+    if isinstance(console.file, io.TextIOWrapper):
+        console.file.reconfigure(errors="backslashreplace")  # the locale may lack a label's letters
     if not console.is_terminal:
         console.width = _LOG_WIDTH
     return console

@@ -14,6 +14,7 @@ from ssdgate.units import show
 _COMMAND_LOG = "commands.jsonl"
 _COMMANDS_AT_EACH_END = 25
 _MOST_FAILED_COMMANDS = 50
+_LONGEST_LINE = 2**16
 _UNITS = {"_bytes": "B", "_percent": "%", "_c": "C"}
 
 
@@ -41,7 +42,7 @@ def _command(number: int, line: str) -> LoggedCommand:
         return LoggedCommand(
             number, *times, entry["command"], entry["ok"], entry["status"], entry["replay"] or ""
         )
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         return LoggedCommand(number, "", "", "", False, "this line of the log is damaged", "")
 
 
@@ -54,7 +55,7 @@ def command_log(run: StoredRun, test: TestResult) -> CommandLog:
     number = 0
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
-            for number, line in enumerate(file, start=1):
+            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), start=1):
                 last.append((number, line))
                 has_room = len(kept) < _COMMANDS_AT_EACH_END + _MOST_FAILED_COMMANDS
                 if number <= _COMMANDS_AT_EACH_END or (has_room and '"ok": false' in line):

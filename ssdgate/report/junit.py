@@ -3,16 +3,16 @@
 from xml.etree import ElementTree
 
 from ssdgate.record.model import DriveResult, RunComparison, RunRecord, TestResult
-from ssdgate.record.verdict import decide
-from ssdgate.report.changes import describe_change, notable
+from ssdgate.record.verdict import _against_baseline, decide
+from ssdgate.report.changes import describe_change, notable, tally
 from ssdgate.report.wording import is_lot
-from ssdgate.text import printable
+from ssdgate.text import one_line, printable
 
 
 def _text(value: object) -> str:
     """A lot has 100,000 attributes, and next to none needs a look at each character."""
     text = str(value)
-    return text if text.isprintable() else printable(text)
+    return text if text.isprintable() else one_line(text)
 
 
 def _element(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
@@ -60,10 +60,17 @@ def _reason(record: RunRecord, tests: list[TestResult]) -> str:
 
 
 def _comparison_case(comparison: RunComparison, serial: str) -> TestResult:
-    lines = [f"{each.outcome}: {each.test}: {describe_change(each)}" for each in notable(comparison)]
-    reason = "\n".join([comparison.reason, *lines, *comparison.warnings])
+    """The comparison's own reason may name another drive of the lot."""
+    changes = [change for change in comparison.changes if change.drive in (None, serial)]
+    own = comparison.model_copy(update={"changes": changes})
+    headline = comparison.reason if changes == comparison.changes else f"against the baseline: {tally(own)}"
+    lines = [f"{each.outcome}: {each.test}: {describe_change(each)}" for each in notable(own)]
     return TestResult(
-        id="comparison", suite="ssdgate", drive=serial, outcome=comparison.verdict, reason=reason
+        id="comparison",
+        suite="ssdgate",
+        drive=serial,
+        outcome=_against_baseline(comparison, serial),
+        reason="\n".join([headline, *lines, *comparison.warnings]),
     )
 
 

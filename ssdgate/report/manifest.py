@@ -10,6 +10,7 @@ from ssdgate.errors import Refused
 
 MANIFEST = "manifest.sha256"
 _CHUNK_BYTES = 2**20
+_LONGEST_LINE = 2**14
 _LINE = re.compile(rb"(\\?)([0-9a-f]{64}) [ *](?:\./)?(.+)")
 _ESCAPES = {b"\\": b"\\\\", b"\n": b"\\n", b"\r": b"\\r"}
 _UNESCAPES = {escape: plain for plain, escape in _ESCAPES.items()}
@@ -72,7 +73,7 @@ def read(folder: Path) -> Sums | None:
     if not path.is_file():
         return None
     with path.open("rb") as file:
-        for number, line in enumerate(file, start=1):
+        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), start=1):
             if not (match := _LINE.fullmatch(line.rstrip(b"\r\n"))):
                 raise Refused(f"line {number} of {path} is damaged. Copy the run's folder again.")
             escaped, digest, name = match.groups()

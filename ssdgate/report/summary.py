@@ -44,13 +44,13 @@ def _print_table(console: Console, tests: Sequence[TestResult]) -> None:
 
 def _print_trouble(console: Console, test: TestResult, folder: Path, where: str = "") -> None:
     say(console)
-    say(console, f"{outcome(test).upper()} {test.id}{one_line(where)}", STYLES.get(test.outcome, ""))
+    say(console, one_line(f"{outcome(test).upper()} {test.id}{where}"), STYLES.get(test.outcome, ""))
     lines = [*test.reason.splitlines(), *(note for note in test.notes if note not in test.reason)]
     if test.evidence and test.outcome in ("fail", "inconclusive"):
         lines.append(f"Evidence: {folder / test.evidence}/")
     if test.repeat and test.outcome in ("fail", "inconclusive"):
         lines.append(f"Repeat: {test.repeat}")
-    say(console, "\n".join(f"  {line}" for line in lines))
+    say(console, "\n".join(f"  {one_line(line)}" for line in lines))
 
 
 def _print_lot(console: Console, record: RunRecord, folder: Path) -> None:
@@ -94,4 +94,4 @@ def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
         say(console, f"Report: {folder / REPORT}")
     marks = ["partial"] * record.partial + ["simulated"] * any(drive.simulated for drive in record.drives)
     remark = f" ({', '.join(marks)})" if marks else ""
-    say(console, f"Verdict: {record.verdict}{remark}: {record.reason}.", STYLES[record.verdict])
+    say(console, one_line(f"Verdict: {record.verdict}{remark}: {record.reason}."), STYLES[record.verdict])

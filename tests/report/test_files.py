@@ -16,7 +16,7 @@ from ssdgate.report import details, junit, markdown, overview, page
 from ssdgate.report.console import open_console
 from ssdgate.report.summary import print_summary
 from ssdgate.report.thinning import thin
-from tests.report.made_up import MARKUP, comparison, result, stored, trace
+from tests.report.made_up import MARKUP, bare, comparison, lot, result, stored, trace
 
 
 def passing(folder: Path, name: str = "Model", **fields):
@@ -92,6 +92,18 @@ def test_junit_shows_the_comparison(tmp_path: Path, verdict: str, outcome: str, 
     ]
     assert (record.verdict, [each.tag for each in red]) == (verdict, tags)
     assert all("2,000 IOPS to 1,500 IOPS (-25.0 %)" in each.text for each in red)
+
+
+def test_each_drive_of_a_lot_has_only_its_own_changes_in_junit(tmp_path: Path) -> None:
+    compared = comparison("fail", "regressed", "unchanged", "inconclusive")
+    for change, serial in zip(compared.changes, ("D00", "D01", "D02"), strict=True):
+        change.drive = serial
+    record = lot(tmp_path, [[bare()]] * 3, comparison=compared).record
+    suites = ElementTree.fromstring(junit.render(record))
+    red = [[each for each in suite.iter() if each.tag in ("failure", "error")] for suite in suites]
+    assert [[each.tag for each in own] for own in red] == [["failure"], [], ["error"]]
+    assert "regressed" in red[0][0].text
+    assert "regressed" not in red[2][0].text
 
 
 def test_the_terminal_has_regressions_first_and_counts_the_unchanged(tmp_path: Path) -> None:
