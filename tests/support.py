@@ -149,7 +149,7 @@ class ForkServer:
 class Project:
     """A user's folder. Runs need a process of their own, because the plugin forks.
 
-    `ssdgate` and `gate` fork theirs from a server, unless the environment differs from the server's. A test of
+    Runs of the product are forked from a server, if that has the same environment. A test of
     imports, memory or the hash seed sets `server` to None. `start` always gives a new interpreter.
     """
 

@@ -1,14 +1,37 @@
+import ctypes
+
 import pytest
 
 from ssdgate import tools
 from ssdgate.errors import Refused
+from ssdgate.linux.ext4 import Ext4
+from ssdgate.station.bench_file import Host
+from ssdgate.station.hosts import require_ready
+from ssdgate.transport import libnvme, nvme_cli, sgutils
+
+NEEDS = {
+    "fio": (lambda: tools.version("fio"), "fio", "fio"),
+    "smartctl": (lambda: tools.version("smartctl"), "smartmontools", "smartmontools"),
+    "mkfs.ext4": (lambda: Ext4("made-up", (), 1), "e2fsprogs", "e2fsprogs"),
+    "ssh": (lambda: require_ready(Host("rack", "rack.invalid")), "openssh-client", "openssh-clients"),
+    "nvme": (nvme_cli.NvmeCli, "nvme-cli", "nvme-cli"),
+    "libnvme": (libnvme.Libnvme, "libnvme1", "libnvme"),
+    "libsgutils2": (sgutils.Sgutils, "sg3-utils", "sg3_utils"),
+}
 
 
-@pytest.mark.parametrize(("tool", "package"), [("fio", "fio"), ("smartctl", "smartmontools")])
-def test_a_missing_tool_names_its_package(monkeypatch, tmp_path, tool, package):
+@pytest.mark.parametrize("tool", tools._PACKAGES)
+def test_a_missing_tool_names_its_debian_and_fedora_package(monkeypatch, tmp_path, tool):
+    def absent(name, **_):
+        raise OSError(f"{name}: cannot open shared object file")
+
+    use, debian, fedora = NEEDS[tool]
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(Refused, match=f"{tool} is not installed. Run `apt install {package}`"):
-        tools.version(tool)
+    monkeypatch.setattr(ctypes, "CDLL", absent)
+    with pytest.raises(Refused) as refusal:
+        use()
+    wanted = f"{tool} is not installed. Run `apt install {debian}` or `dnf install {fedora}`."
+    assert wanted in str(refusal.value)
 
 
 def test_a_tool_must_tell_its_version(monkeypatch, tmp_path):

@@ -1,7 +1,7 @@
 """`python -m MODULE` without its imports, which take most of a short run.
 
-`serve FD` imports once and forks for each caller. `call FD MODULE ARGS...` stands in for the command: it lends
-its streams, folder and environment, and exits as the run does. Signals to it are not passed on.
+`serve FD` imports once and forks for each caller. `call FD MODULE ARGS...` stands in for the command: it
+lends its streams, folder and environment, and exits as the run does. Signals to it are not passed on.
 """
 
 import marshal

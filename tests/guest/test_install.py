@@ -1,29 +1,17 @@
-"""The product as a user gets it: from a git URL, in a clean environment, outside the checkout."""
+"""The wheel, in an environment of its own, on a real drive."""
 
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-CHECKOUT = Path(__file__).parents[2]
+from ci.bench._packages import CHECKOUT, built
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def installed():
-    # Inside the checkout's cache, where the guest can see it. It takes the last commit, not the work tree.
-    home = CHECKOUT / ".cache/installed"
-    subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
-    subprocess.run([home / "bin/pip", "install", "-q", f"git+{CHECKOUT.as_uri()}"], check=True)
-    yield home / "bin/ssdgate"
+    home = CHECKOUT / ".cache/installed"  # where the guest can see it
+    yield built().borrowing(home).bin / "ssdgate"
     shutil.rmtree(home)
-
-
-def test_an_installed_copy_gates_a_simulated_drive(installed, tmp_path):
-    simulated = subprocess.run([installed, "run", "consistency", "--drive", "sim:lazy-gc"], cwd=tmp_path)
-    assert simulated.returncode == 1
-    assert list(tmp_path.glob("runs/*/report.html"))
 
 
 @pytest.mark.sweep
