@@ -6,6 +6,8 @@ from ssdgate.analysis.reading import Reading
 from ssdgate.record.model import Check, Comparison
 from ssdgate.units import show
 
+_CONDITIONS = {True: "holds", False: "does not hold", None: "not measured"}
+
 
 def judge(name: str, value: float | None, op: Comparison, limit: float, unit: str, detail: str = "") -> Check:
     """`passed` is None where the value is missing, or cannot be trusted either way."""
@@ -30,6 +32,6 @@ def label(check: Check) -> str:
 
 def describe(check: Check) -> str:
     if check.op == "==":
-        return f"{label(check)}: {check.detail or ('holds' if check.passed else 'does not hold')}"
+        return f"{label(check)}: {check.detail or _CONDITIONS[check.passed]}"
     amounts = f"{show(check.value, check.unit)}, limit {show(check.limit, check.unit)}"
     return f"{label(check)}: {amounts}. {check.detail}".strip()

@@ -37,7 +37,8 @@ class Gate:
 
     def that(self, name: str, holds: bool | None, detail: str = "") -> None:
         """Something that must be so. `detail` says what was found where it is not."""
-        value = None if holds is None else float(bool(holds))
+        unknown = holds is None or (isinstance(holds, numbers.Real) and math.isnan(holds))
+        value = None if unknown else float(bool(holds))
         self._add(judge(name, value, "==", 1, "", "" if holds else detail))
 
     def none_of(self, name: str, problems: Sequence[object] | None) -> None:

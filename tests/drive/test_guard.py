@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
 from ssdgate import RandomRead, RandomWrite, SequentialWrite
-from ssdgate.drive.guard import Permissions
+from ssdgate.drive.guard import Guard, Permissions
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
-from ssdgate.protocol import ata
-from ssdgate.protocol.commands import NvmeCommand
+from ssdgate.protocol import ata, ata_security
+from ssdgate.protocol.commands import Effect, NvmeCommand
 from ssdgate.station import station
 from tests.support import SERIAL, SMALL, Disguised
 
@@ -146,3 +148,24 @@ def test_a_run_is_refused_before_its_first_test(monkeypatch, tmp_path, erase, st
     with pytest.raises(Refused, match=f"--allow-erase {missing}$"):
         opened.require_permitted(writes=True, erases=state != "any", opt_ins=())
     assert {(command.admin, command.opcode) for command in backend.received} == {(True, 0x06), (True, 0x02)}
+
+
+def test_until_its_namespaces_are_known_a_drive_needs_the_number_of_the_one():
+    with pytest.raises(
+        Refused, match=f"names only {SERIAL}, B. If that is meant, give --allow-erase {FIRST}"
+    ):
+        Guard(Disguised(SMALL), Permissions(erase=[SERIAL, "B"])).require(Effect.DESTRUCTIVE)
+    with pytest.raises(Refused, match=f"{SERIAL}. If that is meant"):
+        Guard(Disguised(SMALL), Permissions()).require(Effect.DESTRUCTIVE)
+
+
+def test_an_opt_in_may_name_the_selected_namespace_and_no_other():
+    named = [Guard(Disguised(SMALL), Permissions(sanitize=[name])) for name in (SERIAL, FIRST, SECOND)]
+    assert [guard.opted_in("sanitize") for guard in named] == [True, True, False]
+
+
+def test_only_our_own_password_is_cleared_without_permission():
+    guard = Guard(Disguised(f"{SMALL},interface=sata"), Permissions())
+    guard.require_for(ata_security.unlock())
+    with pytest.raises(Refused, match="--allow-erase"):
+        guard.require_for(replace(ata_security.unlock(), payload=bytes(512)))

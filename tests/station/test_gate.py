@@ -3,8 +3,10 @@ import math
 import pytest
 
 from ssdgate import Gate, Health
+from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
+from ssdgate.record.checks import describe
 from ssdgate.station.health_check import hold_health
 
 
@@ -47,3 +49,67 @@ def test_only_new_trouble_counts_against_health(field, before, after, passed):
     gate = Gate(load())
     hold_health(gate, Health(**{field: before}), Health(**{field: after}))
     assert [check.passed for check in gate._checks] == passed
+
+
+@pytest.mark.parametrize(
+    ("check", "passed", "words"),
+    [
+        (lambda gate: gate.that("a", True, "unused"), True, "a: holds"),
+        (lambda gate: gate.that("a", 2), True, "a: holds"),
+        (lambda gate: gate.that("a", False), False, "a: does not hold"),
+        (lambda gate: gate.that("a", False, "LBA 7"), False, "a: LBA 7"),
+        (lambda gate: gate.that("a", math.nan), None, "a: not measured"),
+        (lambda gate: gate.none_of("a", []), True, "a: 0, limit 0."),
+        (lambda gate: gate.none_of("a", None), None, "a: not measured, limit 0."),
+        (lambda gate: gate.none_of("a", [7]), False, "a: 1, limit 0. Found: 7"),
+        (lambda gate: gate.none_of("a", [1, 2, 3]), False, "a: 3, limit 0. Found: 1; 2; 3"),
+        (lambda gate: gate.none_of("a", [1, 2, 3, 4]), False, "a: 4, limit 0. Found: 1; 2; 3; and 1 more"),
+        (lambda gate: gate.at_least("a", 1, limit=2, detail="Slow."), False, "a: 1, limit 2. Slow."),
+        (lambda gate: gate.at_least("a", 2, limit=2), True, "a: 2, limit 2."),
+        (
+            lambda gate: gate.at_most("a.min_b", Reading(3, "s", "At 5 s."), limit=2, detail="Slow."),
+            False,
+            "a.min_b: 3.00 s, limit 2.00 s. Slow. At 5 s.",
+        ),
+        (
+            lambda gate: gate.at_most("a", Reading(3, "s", "At 5 s.", doubt="The host."), limit="4 s"),
+            None,
+            "a: 3.00 s, limit 4.00 s. The host.",
+        ),
+    ],
+)
+def test_what_each_check_records(check, passed, words):
+    check(gate := Gate(load()))
+    assert [(each.passed, describe(each)) for each in gate._checks] == [(passed, words)]
+
+
+@pytest.mark.parametrize(
+    ("check", "remedy"),
+    [
+        (lambda gate: gate.at_most("consistency.min_iops", 1), r"Use gate\.at_least"),
+        (lambda gate: gate.at_least("stalls.max_stall", 1), r"Use gate\.at_most"),
+        (lambda gate: gate.at_least("custom.boot.max_time", 1), r"Use gate\.at_most"),
+        (lambda gate: gate.at_most("stalls.max_stall", Reading(0, "IOPS")), "Check the metric"),
+    ],
+)
+def test_the_wrong_side_or_unit_is_refused(check, remedy):
+    with pytest.raises(Refused, match=remedy):
+        check(Gate(load(None, ["custom.boot.max_time=1s"])))
+
+
+@pytest.mark.parametrize(
+    ("value", "kept"), [(0.5, 0.5), (None, None), (math.nan, None), (Reading(0.5, doubt="the host"), None)]
+)
+def test_without_a_limit_a_value_is_only_recorded(value, kept):
+    gate = Gate(load())
+    gate.at_least("consistency.min_consistency", value)
+    assert (gate._checks, [figure.value for figure in gate._figures]) == ([], [kept])
+
+
+def test_the_gate_remembers_that_a_stall_was_held_to_a_limit():
+    gate = Gate(load())
+    seen = []
+    for value in (1, StallReading(1), 1):
+        gate.at_most("a", value, limit=2)
+        seen.append(gate._saw_stall)
+    assert seen == [False, True, True]
