@@ -1,6 +1,7 @@
 """`ssdgate` without its imports, which take the emulated CPU some 15 s for each run. Runs in the guest.
 
-`serve` imports once and forks for each caller. `call ARGS...` stands in for `ssdgate ARGS...`.
+`serve` imports once and forks for each caller. `call ARGS...` stands in for `ssdgate ARGS...`, and
+the workers of a lot are forked in the same way.
 """
 
 import marshal
@@ -14,8 +15,22 @@ _PRELOADED = (
     "ssdgate.cli.main",
     "ssdgate.cli.drives",
     "ssdgate.plugins.session",
+    "ssdgate.cli.run",
+    "ssdgate.cli.health",
     "ssdgate.linux.backend",
+    *("ssdgate.plugins.hooks", "ssdgate.plugins.supervisor", "ssdgate.plugins.worker", "ssdgate.plugins.lot"),
+    *("ssdgate.drive.power", "ssdgate.station.pts", "ssdgate.workload.user_job"),
+    *("email.parser", "execnet", "pdb"),
 )
+_WORKER = "--xdist-worker"
+
+
+def _work() -> int:
+    """What `python -c` does for execnet."""
+    # Its parent is this server, not the session. It still ends when its input does.
+    vars(sys.modules["ssdgate.plugins.worker"])["die_with_parent"] = lambda _: lambda: None
+    exec(eval(sys.stdin.readline()), {})
+    return 0
 
 
 def _run_for(caller: socket.socket) -> None:
@@ -29,7 +44,7 @@ def _run_for(caller: socket.socket) -> None:
         caller.close()
         os.chdir(folder)
         os.environ.update(environment)
-        sys.exit(sys.modules["ssdgate.cli.main"].main(words))
+        sys.exit(_work() if words == [_WORKER] else sys.modules["ssdgate.cli.main"].main(words))
     for stream in streams:
         os.close(stream)
     caller.send(b"%d" % child)
@@ -49,6 +64,8 @@ def serve() -> None:
     importlib.import_module("ssdgate.report.page").template()
     for model in importlib.import_module("ssdgate.record.base").Model.__subclasses__():
         model.model_rebuild()
+    worker = [sys.executable, "-I", "-S", __file__, "call", _WORKER]
+    vars(sys.modules["execnet.gateway_io"])["popen_args"] = lambda _: worker
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as server:
