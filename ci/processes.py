@@ -1,7 +1,9 @@
-"""A process and all that it has started."""
+"""A process and all that it has started. As a program, it prints their peak memory once PID ends."""
 
 import contextlib
 import re
+import sys
+import time
 from pathlib import Path
 
 
@@ -24,3 +26,15 @@ def memory_of(pid: int) -> int:
     except OSError:
         return 0
     return int(found[1]) * 1024 if found else 0
+
+
+def memory_of_family(pid: int) -> int:
+    return sum(map(memory_of, family(pid)))
+
+
+if __name__ == "__main__":
+    peak = 0
+    while size := memory_of_family(int(sys.argv[1])):
+        peak = max(peak, size)
+        time.sleep(1)
+    print(peak)

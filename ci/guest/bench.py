@@ -3,6 +3,8 @@
 import itertools
 import json
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,18 @@ _WARM = Path(__file__).with_name("warm.py")
 _PATIENCE_S = 400
 WRITING = r"random write, [\d,]+ IOPS"
 """Matches the progress line that follows the first second of random writes."""
+# For `pgrep -f`. The brackets keep a pattern from matching the shell that holds it.
+FIO, WITNESS = "^[^ ]*fio ", "ssdgate.workload.witness.mai[n]"
+WHOLE_RUN = f"{FIO}|{WITNESS}|ssdgate.transport.holder.mai[n]|warm.py serv[e]"
+_UNTIL_TOLD = """
+import os, time
+
+def test_it(drive):
+    {first}
+    with drive.running(RandomWrite()):
+        while not os.path.exists(__file__ + ".stop"):
+            drive.sleep(1)
+"""
 
 
 @dataclass
@@ -42,6 +56,11 @@ class Run:
     def evidence(self, part_of_id: str = "") -> Path:
         return self.folder / str(self.test(part_of_id)["evidence"])
 
+    def origin_s(self) -> float:
+        """The zero of the first workload's trace, on the guest's monotonic clock."""
+        lines = min(self.evidence().glob("*/witness.jsonl")).read_text().splitlines()
+        return next(float(event["start"]) for event in map(json.loads, lines) if "start" in event)
+
 
 class Bench:
     def __init__(self, guest: Guest) -> None:
@@ -66,6 +85,20 @@ class Bench:
         (self.guest.shared / name).write_text(f"import pytest\nfrom ssdgate import *\n{body}")
         return name
 
-    def pause_program(self, pattern: str, seconds: float) -> None:
-        find = f"p=$(pgrep -f {shlex.quote(pattern)} | grep -vx $$)"
-        self.guest.run(f"{find}; kill -STOP $p; sleep {seconds}; kill -CONT $p")
+    @contextmanager
+    def writing(self, serial: str, first: str = "") -> Iterator[Run]:
+        """Random writes for as long as the block lasts. `first` is code for the test to begin with."""
+        name = self.write_test(_UNTIL_TOLD.format(first=first))
+        run = self.gate(serial, name).wait_for(WRITING)
+        try:
+            yield run
+        finally:
+            (self.guest.shared / f"{name}.stop").touch()
+            run.wait()
+
+    def pause_program(self, pattern: str, seconds: float) -> tuple[float, float]:
+        """Returns when it began and ended, on the guest's monotonic clock."""
+        now = "read -r now _ < /proc/uptime; echo $now"
+        pause = f"{now}; kill -STOP $p; sleep {seconds}; kill -CONT $p; {now}"
+        start, end = self.guest.run(f"p=$(pgrep -f {shlex.quote(pattern)}); {pause}").output.split()
+        return float(start), float(end)

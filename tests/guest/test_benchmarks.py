@@ -2,10 +2,27 @@
 
 import pytest
 
-from ci.bench import stall_length
-
-pytestmark = pytest.mark.timing
+from ci.bench import host_pauses, live_memory, passthrough, stall_length, witness_cpu
 
 
+@pytest.mark.timing
 def test_stall_length(bench):
-    assert "2 of 2 pauses listed" in stall_length.report(bench, "GUESTNVME", 2, 0.5)
+    ours, *fios = stall_length.report(list(stall_length.pauses(bench, "GUESTNVME", [0.15, 0.5])))
+    assert "2 of 2 pauses listed" in ours and len(fios) == 2
+
+
+def test_host_pauses(bench):
+    fio, whole = host_pauses.report(bench, "GUESTNVME", [0.2])
+    assert "fio: " in fio and "the whole run: " in whole
+
+
+def test_witness_cpu(bench):
+    assert witness_cpu.in_guest(bench, "GUESTNVME", 1).endswith("% of a core")
+
+
+def test_passthrough(bench):
+    assert "sg_raw" in passthrough.report(bench, "GUESTSATA", 1, 1)
+
+
+def test_live_memory(bench):
+    assert live_memory.whole_run_peak(bench, 100, program=bench.ssdgate) > 0

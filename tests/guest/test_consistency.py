@@ -1,16 +1,16 @@
-"""The main job, and stalls of a known length and cause."""
+"""The main job, its comparison, and stalls of a known length and cause."""
 
+import functools
 import json
 import time
 
 import pytest
 
-from ci.guest.bench import WRITING
+from ci.guest.bench import FIO, WITNESS, WRITING
 
 pytestmark = pytest.mark.timing
 
 SHORT = ("consistency.spare=0%", "consistency.min_drive_writes=0")
-FIO, WITNESS = "^[^ ]*fio ", "ssdgate.workload.witness.mai[n]"
 
 
 def random_writes(bench, seconds):
@@ -22,17 +22,28 @@ def test_it(drive, gate):
 """)
 
 
-def test_an_undisturbed_drive_passes_and_its_commands_replay(bench, serial):
+def passing_run(bench, serial, *settings):
     run = bench.gate(
-        serial, "consistency", "consistency.duration=5s", "consistency.steady_from=1s", *SHORT
+        serial, "consistency", "consistency.duration=6s", "consistency.steady_from=1s", *SHORT, *settings
     ).wait()
     assert run.code == 0, run.output
+    return run
+
+
+@pytest.fixture(scope="module")
+def undisturbed(bench):
+    """One run for each drive, which is also its baseline."""
+    return functools.cache(lambda serial: passing_run(bench, serial))
+
+
+def test_an_undisturbed_drive_passes_and_its_commands_replay(bench, undisturbed, serial):
+    run = undisturbed(serial)
     test, (drive,) = run.test(), run.record["drives"]
     assert (drive["serial"], drive["simulated"], drive["verdict"]) == (serial, False, "pass")
     assert ("Format" if "NVME" in serial else "TRIM") in test["erase_method"]
     fill, writes = test["workloads"]
     assert fill["written_bytes"] == drive["capacity_bytes"]
-    assert writes["duration_s"] >= 5 and test["metrics"]["min_iops"] >= 1000
+    assert writes["duration_s"] >= 6 and test["metrics"]["min_iops"] >= 1000
     assert test["health"]["before"]["temperature_c"] and test["health"]["after"]["temperature_c"]
 
     commands = [json.loads(line) for line in (run.evidence() / "commands.jsonl").read_text().splitlines()]
@@ -41,6 +52,25 @@ def test_an_undisturbed_drive_passes_and_its_commands_replay(bench, serial):
     replayed = bench.guest.run(f"cd {run.evidence()} && {erase['replay']}")
     assert replayed.returncode == 0, replayed.output
     assert bench.guest.storage(serial).digest() != written
+
+
+def test_a_throttled_drive_is_a_regression(bench, project, undisturbed):
+    baseline, storage = undisturbed("GUESTNVME"), bench.guest.storage("GUESTNVME")
+    storage.throttle(400)
+    try:
+        slow = passing_run(bench, "GUESTNVME", "consistency.min_iops=100")
+    finally:
+        storage.throttle(None)
+    compared = project.ssdgate("compare", "--baseline", str(baseline.folder), str(slow.folder))
+    assert compared.code == 1, compared.stdout + compared.stderr
+
+
+@pytest.mark.sweep
+def test_an_unchanged_drive_is_no_regression(bench, project, undisturbed):
+    baseline, again = undisturbed("GUESTNVME"), passing_run(bench, "GUESTNVME")
+    compared = project.ssdgate("compare", "--baseline", str(baseline.folder), str(again.folder))
+    # The emulated CPU sets the pace of an unthrottled run, which leaves its rates inconclusive.
+    assert compared.code in (0, 3), compared.stdout + compared.stderr
 
 
 @pytest.mark.parametrize("serial", ["GUESTSATA", pytest.param("GUESTNVME", marks=pytest.mark.sweep)])

@@ -1,43 +1,10 @@
-"""Comparison and the firmware plumbing, through the real kernel."""
+"""The firmware plumbing, through the real kernel."""
 
 import re
 
 import pytest
 
 from ssdgate.protocol import firmware
-
-SHORT = (
-    *("consistency.duration=6s", "consistency.steady_from=1s", "consistency.spare=90%"),
-    *("consistency.min_drive_writes=0", "consistency.min_iops=100"),
-)
-
-
-def measured(bench, iops=None):
-    bench.guest.storage("GUESTNVME").throttle(iops)
-    try:
-        run = bench.gate("GUESTNVME", "consistency", *SHORT).wait()
-    finally:
-        bench.guest.storage("GUESTNVME").throttle(None)
-    assert run.code == 0, run.output
-    return str(run.folder)
-
-
-@pytest.fixture(scope="module")
-def baseline(bench):
-    return measured(bench)
-
-
-@pytest.mark.timing
-def test_a_throttled_drive_is_a_regression(bench, project, baseline):
-    compared = project.ssdgate("compare", "--baseline", baseline, measured(bench, iops=400))
-    assert compared.code == 1, compared.stdout + compared.stderr
-
-
-@pytest.mark.sweep
-def test_an_unchanged_drive_is_no_regression(bench, project, baseline):
-    compared = project.ssdgate("compare", "--baseline", baseline, measured(bench))
-    # The emulated CPU sets the pace of an unthrottled run, which leaves its rates inconclusive.
-    assert compared.code in (0, 3), compared.stdout + compared.stderr
 
 
 @pytest.mark.parametrize("serial", ["GUESTNVME", pytest.param("GUESTSATA", marks=pytest.mark.sweep)])

@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import sys
 
 import pytest
 
+from ci.bench._loop import loop_device, random_load
 from ssdgate.errors import BenchError, DriveFailure
 from ssdgate.workload.fio_run import FioRun
 from ssdgate.workload.load import Load
@@ -94,3 +96,15 @@ def test_a_busy_core_means_that_the_host_set_the_pace(run):
 def test_exit_0_from_fio_is_not_enough(run, behaviour, error, words):
     with pytest.raises(error, match=words):
         run(**behaviour)
+
+
+@pytest.mark.skipif(not os.access("/dev/loop-control", os.W_OK), reason="no loop devices")
+@pytest.mark.parametrize("size", [{"seconds": 600}, {"ios": 10**9}, {}], ids=["timed", "sized", "open-ended"])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL], ids=["term", "kill"])
+def test_a_real_fio_that_another_program_stops_has_not_measured(size, stop):
+    with loop_device() as loop, loop.running(random_load(**size)) as (running, _):
+        running._fio.send_signal(stop)
+        with pytest.raises(BenchError, match=r"fio (failed|ended early)"):
+            running.wait(60)
+        with pytest.raises(BenchError):
+            running.finish()
