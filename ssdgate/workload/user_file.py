@@ -20,12 +20,11 @@ Problem = tuple[int, str]
 
 
 def refuse_any(path: Path, problems: Iterable[Problem]) -> None:
-    """All at once. One in [global] is told once, however many jobs share it."""
-    lines = [one_line(f"{path}, line {line}: {problem}") for line, problem in sorted(set(problems))]
-    if len(lines) > _MOST_PROBLEMS:
-        lines[_MOST_PROBLEMS:] = ["There are more. Check that it is a fio job file."]
-    if lines:
-        raise Refused("\n".join(lines))
+    """All at once, on one line: summaries show no more. One in [global] is told once for all its jobs."""
+    told = [f"line {line}: {problem}" for line, problem in sorted(set(problems))]
+    if told:
+        more = " There are more. Check that it is a fio job file." * (len(told) > _MOST_PROBLEMS)
+        raise Refused(one_line(f"{path}, {' Also '.join(told[:_MOST_PROBLEMS])}{more}"))
 
 
 @dataclass

@@ -78,12 +78,12 @@ def test_all_problems_are_listed_at_once(job):
 
 
 def test_all_that_does_not_fit_the_drive_is_listed_at_once(load):
-    with pytest.raises(Refused, match=r"line 2: .*4KiB is 4000.*\n.*line 4: .*fit in"):
+    with pytest.raises(Refused, match=r"line 2: .*4KiB is 4000.* Also line 4: .*fit in"):
         load("[a]\nbs=4KiB\n[b]\nsize=2g")
 
 
 def test_a_refused_runtime_is_not_also_missed(job):
-    with pytest.raises(Refused, match=r"^[^\n]*line 3: [^\n]*500ms[^\n]*$"):
+    with pytest.raises(Refused, match=r"fio, line 3: .*500ms, 30s or 5m\.$"):
         job("[w]\ntime_based\nruntime=0.5 s")
 
 
@@ -148,7 +148,7 @@ def test_a_file_is_a_test_that_its_id_repeats(project):
 
 def test_a_bad_file_is_refused_before_any_test(project):
     project.write("good.fio", WRITER)
-    project.write("bug.fio", f"{WRITER}filename=elsewhere")
+    project.write("bug.fio", f"{WRITER}filename=elsewhere\nbs=big\n")
     run = project.gate("good.fio", "bug.fio")
-    run.assert_refused("bug.fio, line 5", "Remove the line")
+    run.assert_refused("bug.fio, line 5", "Remove the line", "line 6")
     assert not (run.folder / "result.json").exists()
