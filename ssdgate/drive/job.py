@@ -81,6 +81,10 @@ class Job:
     def _bounded(self) -> bool:
         return bool(self._ran.load.duration_s or self._ran.load.total_bytes or self._ran.load.fio_job)
 
+    def _wait_until(self, elapsed_s: float) -> None:
+        while self.elapsed < elapsed_s:
+            self.wait(min(_STEP_S, max(0.05, elapsed_s - self.elapsed - 1)))
+
     def _abandon(self) -> None:
         """Keeps what was seen, as evidence."""
         self._running.abort()

@@ -16,7 +16,7 @@ _MEASURES = {
 }
 
 
-class Ledger:
+class WorkloadLog:
     def __init__(self, evidence: Evidence, rated_bytes: float) -> None:
         assert evidence.folder, "workloads run inside tests"
         self._evidence, self._path = evidence, evidence.folder / "pts.csv"
@@ -29,7 +29,7 @@ class Ledger:
         with self._path.open(mode, newline="") as file:
             csv.writer(file).writerow(f"{each:.6g}" if isinstance(each, float) else each for each in row)
 
-    def enter(self, cell: str, number: int | None = None) -> None:
+    def add(self, cell: str, number: int | None = None) -> None:
         """The workload that has just ended. One with a number is one of many, and leaves the record."""
         ran = self._evidence.loads[-1]
         trace = ran.trace
