@@ -19,7 +19,7 @@ def test_sustained_random_write(drive: Drive, gate: Gate, policy: Policy, spare:
     writes = RandomWrite("4 KiB", jobs=rules.jobs, queue_depth=math.ceil(QUEUE_DEPTH / rules.jobs), span=span)
 
     drive.fill(span)
-    trace = sustain(drive, writes, span, rules)
+    trace = sustain(drive, writes, span, rules, policy.waiver)
 
     gate.at_least("consistency.min_iops", trace.min_iops)
     gate.at_least("consistency.min_consistency", trace.consistency)

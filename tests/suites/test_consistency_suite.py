@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.suites.harness import broken, open_station, run_test
 from tests.support import broken_checks
 
 FULL, SPARE = (f"test_sustained_random_write[spare={spare}%]" for spare in (0, 25))
@@ -109,3 +110,17 @@ def test_every_limit_can_break_and_the_same_seed_gives_the_same_result(project):
     assert first["seed"] == 7
     assert run(7, "pytest", "again") == first
     assert run(8, "ssdgate", "other")["tests"] != first["tests"]
+
+
+def test_a_waived_stall_does_not_spare_the_drive_its_steady_window(tmp_path):
+    """The floor lies between the drive's rates before and after its cliff."""
+    policy = tmp_path / "policy.toml"
+    policy.write_text('[[waiver]]\nreason = "known"\nmodel = "*"\ncheck = "consistency.max_stall"\n')
+    settings = ("duration=25s", "steady_from=22s", "max_stall=100ms", "min_iops=40000")
+    settings = [f"consistency.{each}" for each in settings]
+    with open_station(
+        tmp_path, "capacity=128GB", *settings, profile="hitching", policy=str(policy)
+    ) as station:
+        result = run_test(station, f"consistency::{FULL}")
+    assert broken(result) == {"consistency.max_stall", "consistency.min_iops"}
+    assert not result.waived
