@@ -37,6 +37,8 @@ def hold_health(gate: Gate, before: Health, after: Health, *, cuts: int = 0, wea
         ]
         detail = f"New: {', '.join(fresh)}." if fresh else ""
         gate.at_most("health.max_new_critical_warnings", len(fresh), detail=detail)
+    elif before.critical_warnings is not None:
+        gate.at_most("health.max_new_critical_warnings", None)
 
 
 def hold_error_log(gate: Gate, fresh: range, entries: Sequence[ErrorEntry], expected: Sequence[str]) -> None:

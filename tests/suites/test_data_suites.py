@@ -1,6 +1,7 @@
 """The integrity, erase, trim and health suites pass a sound drive, and each check fails a faulty one."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -179,6 +180,19 @@ def test_invalid_commands_in_the_error_log_fail_nothing(tmp_path, interface):
         result = run_test(station, TWO_WRITES)
     assert result.outcome == "pass"
     assert result.health.after.error_log_entries == 130
+
+
+def test_a_status_that_goes_missing_does_not_pass(tmp_path, monkeypatch):
+    with open_station(tmp_path, "seed=0") as station:
+        read = station.side.health
+
+        def health(label):
+            return replace(read(label), critical_warnings=None) if label == "after" else read(label)
+
+        monkeypatch.setattr(station.side, "health", health)
+        result = run_test(station, TWO_WRITES)
+    assert result.outcome == "inconclusive"
+    assert "health.max_new_critical_warnings" in result.reason
 
 
 def test_every_fault_is_tried():
