@@ -42,9 +42,10 @@ def test_polling_under_load(drive: Drive, gate: Gate, policy: Policy) -> None:
         while not job.wait("1 s"):
             drive.logs.poll()
 
+    polled = None if unpolled.max_stall is None else job.trace.max_stall
     allowed = (unpolled.max_stall or 0) + policy.stalls.polling_margin
     detail = f"Without polling the longest was {show(unpolled.max_stall, 's')}."
-    gate.at_most("stalls.polling_margin", job.trace.max_stall, limit=allowed, detail=detail)
+    gate.at_most("stalls.polling_margin", polled, limit=allowed, detail=detail)
 
 
 @pytest.mark.drive_state("steady")
@@ -131,4 +132,6 @@ def test_trim_restores_speed(drive: Drive, gate: Gate, policy: Policy) -> None:
     drive.sleep(policy.stalls.after_trim)
     restored = drive.run(SequentialWrite("128 KiB", name="pass after TRIM"))
 
-    gate.at_least("stalls.min_restored_rate", restored_share(fresh, restored))
+    gate.at_least(
+        "stalls.min_restored_rate", restored_share(fresh, restored, policy.stalls.min_restored_rate)
+    )

@@ -39,8 +39,11 @@ def rates(trace: Trace, parts: int) -> list[float | None]:
     return found
 
 
-def restored_share(fresh: Trace, later: Trace) -> Reading | None:
-    """The later pass's rate over the fresh one's, where that is lowest."""
+def restored_share(fresh: Trace, later: Trace, floor: float | None = None) -> Reading | None:
+    """The later pass's rate over the fresh one's, where that is lowest.
+
+    A host that set the fresh pace has lowered the mark, so a share that reaches `floor` proves nothing.
+    """
     parts = max(1, min(_MOST_PARTS, int(fresh.duration_s / _LEAST_SECONDS_A_PART)))
     pairs = [
         (old, new) for old, new in zip(rates(fresh, parts), rates(later, parts), strict=True) if old and new
@@ -50,4 +53,5 @@ def restored_share(fresh: Trace, later: Trace) -> Reading | None:
     worst = min(range(parts), key=lambda part: pairs[part][1] / pairs[part][0])
     old, new = pairs[worst]
     detail = f"From {worst / parts:.0%} of the drive it wrote {show(new, 'B/s')}; fresh, {show(old, 'B/s')}."
-    return Reading(new / old, "fraction", detail, failure_doubt=later.pace_doubt)
+    doubt = "" if floor is not None and new / old < floor else fresh.pace_doubt
+    return Reading(new / old, "fraction", detail, doubt=doubt, failure_doubt=later.pace_doubt)

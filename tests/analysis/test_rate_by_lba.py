@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from ssdgate.analysis.rate_by_lba import restored_share
 from ssdgate.analysis.trace import Stall, Trace
+from ssdgate.record.checks import judge
 
 
 def sequential(rates, *stalls):
@@ -22,3 +25,9 @@ def test_a_host_gap_slows_nothing_and_a_stall_does():
 
 def test_a_pass_that_moved_nothing_is_not_measured():
     assert restored_share(sequential([100] * 6), sequential([])) is None
+
+
+@pytest.mark.parametrize(("later", "passed"), [([100] * 6, None), ([50] * 12, False)])
+def test_a_fresh_pass_at_the_hosts_pace_can_fail_a_drive_but_not_clear_it(later, passed):
+    share = restored_share(replace(sequential([100] * 6), host_paced=True), sequential(later), 0.8)
+    assert judge("", share, ">=", 0.8, "fraction").passed is passed

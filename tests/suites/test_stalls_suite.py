@@ -1,11 +1,14 @@
 """Every check of the stalls suite fails on some drive, and every profile fails where it should."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from ci.bench.profiles import CELLS, LARGE_TRIM, RECURRING
+from ssdgate.analysis.trace import Stall
+from ssdgate.drive.drive import Drive
 from tests.suites.harness import LOAD_CASES, broken, open_station, run_test
 
 POLLING = "stalls::test_polling_under_load"
@@ -72,6 +75,18 @@ def test_a_profile_fails_its_checks(tmp_path, profile, capacity, name, checks, w
     result = run(tmp_path, profile, f"capacity={capacity}", name, "stalls.min_trim_rate=10 GB/s")
     assert (result.outcome, broken(result)) == ("fail", {f"stalls.{check}" for check in checks.split()})
     assert words in result.reason
+
+
+def test_polling_is_not_blamed_where_the_host_hid_the_run_without_it(tmp_path, monkeypatch):
+    unhidden = Drive.run
+
+    def hidden(drive, workload, *, judged=True):
+        trace = unhidden(drive, workload, judged=judged)
+        return replace(trace, stalls=[Stall(0, trace.duration_s, "write", "unknown")]) if judged else trace
+
+    monkeypatch.setattr(Drive, "run", hidden)
+    result = run(tmp_path, "steady", "capacity=16GB,fault=smart-blocks-io", POLLING, *BRIEF)
+    assert (result.outcome, broken(result)) == ("inconclusive", set())
 
 
 def test_every_check_fails_somewhere():
