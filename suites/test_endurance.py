@@ -6,6 +6,7 @@ from ssdgate import Drive, Gate, Policy, RandomWrite, SequentialWrite, Stamps
 from ssdgate.drive.wear import WearMeter
 
 WORKLOADS = {"sequential": (SequentialWrite, 128 * 1024), "random": (RandomWrite, 4096)}
+AT_REST = [f"{90 + step / 2} %" for step in range(1, 20)]
 
 
 @pytest.mark.drive_state("filled")
@@ -15,7 +16,7 @@ def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy
     write, block = WORKLOADS[rules.workload]
     each_round = max(block, round(rules.bytes_to_write(drive.capacity) / rules.rounds))
     verified = max(block, min(each_round, span.size // rules.rounds))
-    stamps.write(*(drive.region(f"{start / 2} %", size="128 KiB") for start in range(181, 200)))
+    stamps.write(*(drive.region(start, size="128 KiB") for start in AT_REST))
     drive.flush()
     wear = WearMeter(drive, rules)
 

@@ -11,7 +11,7 @@ from ssdgate.units import show
 
 Result = Literal["regressed", "improved", "unchanged", "inconclusive"]
 
-WELL_BELOW = 0.35
+_WELL_BELOW = 0.35
 """Host-paced rates vary by 30 % from run to run."""
 
 
@@ -57,7 +57,7 @@ def _result(metric: Metric, before: float, tolerances: Tolerances, among: int) -
     if kind.paced and candidate.host_paced:
         return "inconclusive", "the host set the candidate's pace"
     if kind.paced and any(old.host_paced for old in metric.baselines):
-        well_below = kind in (MEAN_IOPS, MIN_IOPS) and now < before * (1 - WELL_BELOW)
+        well_below = kind in (MEAN_IOPS, MIN_IOPS) and now < before * (1 - _WELL_BELOW)
         if well_below and _by_size(metric, before, now, tolerances, among)[0] == "regressed":
             return "regressed", "the host set the baseline's pace, so the loss is at least this"
         return "inconclusive", "the host set the baseline's pace"

@@ -1,6 +1,5 @@
 """The values of a test that are worth comparing, and what kind of value each is."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import Literal
 
 from ssdgate.analysis.steady import MAX_EXCURSION
 from ssdgate.analysis.trace import Trace
+from ssdgate.comparison.values import by_name, finite
 from ssdgate.record.model import Check, Figure, TestResult, WorkloadResult
 from ssdgate.record.pts import PtsCell
 from ssdgate.record.stored import StoredRun
@@ -98,10 +98,6 @@ class Metric:
     candidate: Measure
 
 
-def _finite(value: float | None) -> float | None:
-    return value if value is not None and math.isfinite(value) else None
-
-
 def _numbered(names: Sequence[str]) -> Iterator[str]:
     seen: Counter[str] = Counter()
     for name in names:
@@ -112,10 +108,9 @@ def _numbered(names: Sequence[str]) -> Iterator[str]:
 def _of_workloads(sample: Sample) -> dict[tuple[int, str], Measure]:
     measures = {}
     for index, workload in enumerate(each for each in sample.test.workloads if each.judged):
-        source, values = Source(sample, workload), workload.metrics.model_dump()
-        values |= {f"p{rank}_latency_s": it for rank, it in (values["latency_percentiles_s"] or {}).items()}
+        source, values = Source(sample, workload), by_name(workload.metrics)
         for name, kind in _KINDS.items():
-            measures[index, name] = Measure(kind, _finite(values.get(name)), workload.host_paced, source)
+            measures[index, name] = Measure(kind, finite(values.get(name)), workload.host_paced, source)
     return measures
 
 
@@ -155,7 +150,7 @@ def _of_checks(sample: Sample) -> dict[str, Measure]:
         tolerance: Literal["worst_rate", "latency"] = "worst_rate" if is_rate else "latency"
         kind = Kind(held.unit, held.op == ">=", tolerance, worst_case=held.unit == "s", paced=is_rate)
         doubted = isinstance(held, Check) and held.passed is None
-        value = None if doubted else _finite(held.value)
+        value = None if doubted else finite(held.value)
         if test.pts and (cell := test.pts.cells.get(held.name.rpartition(".")[0].rpartition(".")[2])):
             measures[name] = _of_pts_cell(cell, held, value)
             continue

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ssdgate.record.lot import Kind
-from ssdgate.record.model import Check, TestResult
+from ssdgate.record.model import Check, Metrics, TestResult
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,17 @@ class Value:
     check: Check | None = None
 
 
+def finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def by_name(metrics: Metrics) -> dict[str, float]:
+    """Those that were measured, with each percentile as one."""
+    values = metrics.model_dump(exclude_none=True)
+    percentiles = values.pop("latency_percentiles_s", {})
+    return values | {f"p{rank}_latency_s": latency for rank, latency in percentiles.items()}
+
+
 def _unit(metric: str) -> str:
     endings = {"_iops": "IOPS", "_bytes_per_s": "B/s", "_s": "s", "consistency": "fraction"}
     return next((unit for ending, unit in endings.items() if metric.endswith(ending)), "")
@@ -29,9 +40,7 @@ def _unnumbered(test: TestResult) -> Iterator[Value]:
         yield Value("check", check.name, check.value, check.unit, check)
     for figure in test.figures:
         yield Value("figure", figure.name, figure.value, figure.unit)
-    metrics = test.metrics.model_dump(exclude_none=True)
-    metrics |= {f"p{rank}_latency_s": it for rank, it in metrics.pop("latency_percentiles_s", {}).items()}
-    for name, amount in metrics.items():
+    for name, amount in by_name(test.metrics).items():
         yield Value("metric", name, amount, _unit(name))
 
 
@@ -41,5 +50,4 @@ def values_of(test: TestResult) -> Iterator[Value]:
         seen[value.kind, value.name] += 1
         number = seen[value.kind, value.name]
         name = value.name if number == 1 else f"{value.name} #{number}"
-        amount = value.amount if value.amount is not None and math.isfinite(value.amount) else None
-        yield Value(value.kind, name, amount, value.unit, value.check)
+        yield Value(value.kind, name, finite(value.amount), value.unit, value.check)

@@ -32,6 +32,5 @@ def counter_error(
             pause_s = min(2 * pause_s, 30)
         if moved <= sent + unit:
             break
-    return max(
-        0, abs(moved - sent) - unit
-    ) / sent, f"It moved by {show(moved, 'B')} for {show(sent, 'B')} sent."
+    error = max(0, abs(moved - sent) - unit) / sent
+    return error, f"It moved by {show(moved, 'B')} for {show(sent, 'B')} sent."

@@ -168,10 +168,8 @@ class Drive:
     def write_zeroes(self, region: Region, *, deallocate: bool = False) -> float:
         """Returns the seconds that the drive took."""
         self.require("write-zeroes")
-        nsid, pieces = (
-            self.identity.namespace or 1,
-            split(region.lba, region.blocks, self.limits.zeroes_blocks),
-        )
+        nsid = self.identity.namespace or 1
+        pieces = split(region.lba, region.blocks, self.limits.zeroes_blocks)
         commands = (nvme.write_zeroes(nsid, *piece, deallocate=deallocate) for piece in pieces)
         return sum(self._channel.send(command).duration_s for command in commands)
 
@@ -300,10 +298,8 @@ class Drive:
         if self._job:
             raise Refused("one workload runs at a time: the kernel's counters cannot tell two apart.")
         load = workload._load(self.region(), self.random.getrandbits(31), open_ended=open_ended)
-        ran, history = (
-            self._channel.evidence.new_load(load, judged and not load.verify, self.now()),
-            self._channel.history,
-        )
+        ran = self._channel.evidence.new_load(load, judged and not load.verify, self.now())
+        history = self._channel.history
         try:
             self._job = Job(self._channel, ran)
             yield self._job

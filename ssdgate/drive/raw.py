@@ -102,9 +102,8 @@ class Raw:
 
     def _send(self, command: Command, timeout: Quantity | None, check: bool) -> Reply:
         most = self._channel.backend.max_transfer_bytes
-        if (command.payload and command.read_length) or not 0 <= command.read_length + len(
-            command.payload
-        ) <= most:
+        moved = command.read_length + len(command.payload)
+        if (command.payload and command.read_length) or not 0 <= moved <= most:
             raise Refused(
                 f"a command either sends or reads, and at most {most} bytes on this host. Split it."
             )

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ssdgate.errors import BenchError, DriveFailure
 from ssdgate.sim.counters import Counters
-from ssdgate.sim.firmware import Slot
+from ssdgate.sim.firmware import Slots
 from ssdgate.sim.flash import Flash
 from ssdgate.sim.flow import READ_LATENCY_S, WRITE_LATENCY_S, Flow
 from ssdgate.sim.media import Media, Range
@@ -49,6 +49,10 @@ class Task:
     def state(self, now_s: float) -> State:
         return "running" if self.result in ("passed", "failed") and self.progress(now_s) < 1 else self.result
 
+    def abort(self, now_s: float) -> None:
+        if self.state(now_s) == "running":
+            self.result = "aborted"
+
 
 class Device:
     """Each command takes its time on the virtual clock, and the load runs on meanwhile."""
@@ -61,7 +65,7 @@ class Device:
         self.sanitize, self.self_test = Task(), Task()
         self.write_cache = True
         self.hung = False
-        self.slot = Slot(spec.fault)
+        self.slot = Slots(spec.fault)
         self.back_at_s: float | None = None
         """Set once the drive has left its bus, until the host has found it again."""
         self.kernel_log: list[tuple[float, str]] = []
@@ -105,6 +109,10 @@ class Device:
     @property
     def sanitize_state(self) -> State:
         return self.sanitize.state(self.now_s)
+
+    @property
+    def blocks_in_use(self) -> int:
+        return self._media.blocks_in_use
 
     def refuses(self, *, writes: bool) -> bool:
         barred = self.security.locked or self.sanitize_state in ("running", "failed")
@@ -178,8 +186,7 @@ class Device:
         self.supply.is_off, self.back_at_s = False, self.now_s + self.supply.boot_s
         self.write_cache = True
         self.security.locked = bool(self.security.password)
-        if self.self_test.state(self.now_s) == "running":
-            self.self_test.result = "aborted"
+        self.self_test.abort(self.now_s)
 
     def read_smart(self) -> None:
         if self.fault == "smart-blocks-io":
@@ -205,8 +212,7 @@ class Device:
     def reset(self) -> None:
         """A sanitize carries on; a self-test does not."""
         self.kernel_log.append((self.now_s, _RESET_LINES[self.spec.interface]))
-        if self.self_test.state(self.now_s) == "running":
-            self.self_test.result = "aborted"
+        self.self_test.abort(self.now_s)
         self._stop(_RESET_S)
         self.counters.note_reset()
         if self.fault == "lost-at-reset":
@@ -328,7 +334,3 @@ class Device:
         if (writes := flow.recorder.written_ios) != self._stored_writes:
             self._media.store(flow.load, self._stored_writes, writes)
             self._stored_writes = writes
-
-    @property
-    def blocks_in_use(self) -> int:
-        return self._media.blocks_in_use

@@ -12,7 +12,7 @@ _TEXT = re.compile(rb'profile = "([a-z0-9-]+)"\nrevision = "([!#-~]{1,8})"\n?')
 _ACTIVATION_S = {"activation-slow": (15.0, 20.0), "activation-past-mtfa": (3.0, 2.0)}
 
 
-class Slot:
+class Slots:
     def __init__(self, fault: str) -> None:
         self._fault = fault
         self.activation_s, self.promised_s = _ACTIVATION_S.get(fault, (0.8, 1.0))

@@ -12,6 +12,7 @@ SEQUENTIAL_BYTES_PER_S = {"nvme": 1000e6, "sata": 500e6}
 RANDOM_IOPS = 25_000
 _RANDOM_BYTES_PER_S = RANDOM_IOPS * 4096
 _ERASE_S, _SMALL_TEST_S, _SMALL_TEST_BYTES = 10, 2, 2**20
+_UPDATE_S, _READ_BACK_S, _SELF_TEST_S = 20, 20, 120
 _BYTES_BEFORE_A_CUT, _POWER_UP_S = 30e6, 20
 
 
@@ -91,9 +92,8 @@ class Estimator:
         if test == "host_idle_recovery":
             bursts_s = 2 * len(IDLE_TIMES_S) * rules.idle_cycles * BURST_S
             return self._at_random(settling_s + bursts_s) + Cost(0, rules.idle_cycles * sum(IDLE_TIMES_S))
-        return self._in_order(2 * rules.cross_sequential * self._rate) + self._at_random(
-            rules.cross_random, 2
-        )
+        in_order = self._in_order(2 * rules.cross_sequential * self._rate)
+        return in_order + self._at_random(rules.cross_random, share=2)
 
     def _powerloss(self, test: str) -> Cost:
         rules = self._policy.powerloss
@@ -121,20 +121,17 @@ class Estimator:
         if suite == "endurance":
             return self._endurance(), None
         if suite == "firmware":
-            return self._at_random(2 * self._policy.firmware.around_activation * ("load" in name)) + Cost(
-                0, 20
-            ), None
+            writing_s = 2 * self._policy.firmware.around_activation if "load" in name else 0
+            return self._at_random(writing_s) + Cost(0, _UPDATE_S), None
         if suite not in ("integrity", "erase", "trim", "health"):
             return None, None
         if "verified" in name:
-            return self._in_order(min(self._policy.integrity.verify_size, self._capacity / 4)) + Cost(
-                0, 20
-            ), None
+            size = min(self._policy.integrity.verify_size, self._capacity / 4)
+            return self._in_order(size) + Cost(0, _READ_BACK_S), None
         if "overwrite]" in name:
             return Cost(0, self._capacity / self._rate), None
-        return Cost(
-            _SMALL_TEST_BYTES, 120 if "self_test" in name else _ERASE_S if suite == "erase" else _SMALL_TEST_S
-        ), None
+        seconds = _SELF_TEST_S if "self_test" in name else _ERASE_S if suite == "erase" else _SMALL_TEST_S
+        return Cost(_SMALL_TEST_BYTES, seconds), None
 
     def of(self, tests: Sequence[tuple[str, str | None]]) -> Iterator[tuple[Cost, bool]]:
         """For each id and wanted state: the cost, and whether it covers more than the preparation."""
