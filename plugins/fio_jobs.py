@@ -1,5 +1,6 @@
 """A fio job file named on the command line is a test."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,8 +13,11 @@ from ssdgate.errors import Refused
 
 class JobFile(pytest.File):
     def collect(self) -> Iterator[pytest.Function]:
+        capture = self.config.pluginmanager.get_plugin("capturemanager")
         try:
-            job = FioJob(os.path.relpath(self.path))
+            # Or pytest would swallow the warnings about the file.
+            with capture.global_and_fixture_disabled() if capture else contextlib.nullcontext():
+                job = FioJob(os.path.relpath(self.path))
         except Refused as refusal:
             raise self.CollectError(str(refusal)) from None
 

@@ -1,5 +1,6 @@
 """Who may do what to which drive. Every command and every workload is put to the guard first."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -68,7 +69,7 @@ class Guard:
         if self._address.simulated or any(name in given for name in names):
             return
         others = f" {flag} names only {', '.join(given)}." if given else ""
-        raise Forbidden(f"{why}.{others} If that is meant, give {flag} {names[0]}")
+        raise Forbidden(f"{why}.{others} If that is meant, give {flag} {shlex.quote(names[0])}")
 
     def opted_in(self, name: str) -> bool:
         """By its field in Permissions. These act on the whole drive, so its serial number is enough."""
@@ -84,7 +85,7 @@ class Guard:
         if effect != Effect.DESTRUCTIVE and not self.opted_in(effect.value):
             raise Forbidden(
                 f"{effect.value} commands can be neither aborted nor undone. "
-                f"If that is meant, give --allow-{effect.value} {address.serial}"
+                f"If that is meant, give --allow-{effect.value} {shlex.quote(address.serial)}"
             )
         if all_namespaces or effect != Effect.DESTRUCTIVE:
             self._require_other_namespaces()

@@ -1,9 +1,13 @@
 """From the outcomes of tests to a verdict and an exit code."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from ssdgate.record.model import RunComparison, RunRecord, TestResult, Verdict
+if TYPE_CHECKING:  # `ssdgate health` needs the exit codes, and no pydantic
+    from ssdgate.record.model import RunComparison, RunRecord, TestResult, Verdict
 
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 EXIT_REFUSED = 2
@@ -28,7 +32,7 @@ def decide(tests: Sequence[TestResult], *, finished: bool) -> tuple[Verdict, str
     return "pass", ", ".join([passed, *(f"{count} {kind}" for kind, count in others.items())])
 
 
-def _against_baseline(comparison: RunComparison, serial: str) -> Verdict:
+def against_baseline(comparison: RunComparison, serial: str) -> Verdict:
     """One drive's regression does not fail the rest of its lot."""
     bad = [change for change in comparison.changes if change.outcome in ("regressed", "inconclusive")]
     if not bad:
@@ -52,5 +56,5 @@ def settle(record: RunRecord) -> None:
             record.verdict, record.reason = comparison.verdict, comparison.reason
         for drive in record.drives:
             drive.verdict = max(
-                drive.verdict, _against_baseline(comparison, drive.serial), key=_RANKS.__getitem__
+                drive.verdict, against_baseline(comparison, drive.serial), key=_RANKS.__getitem__
             )

@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from ssdgate.record.model import DriveResult, RunComparison, RunRecord, TestResult
-from ssdgate.record.verdict import _against_baseline, decide
+from ssdgate.record.verdict import against_baseline, decide
 from ssdgate.report.changes import describe_change, notable, tally
 from ssdgate.report.wording import is_lot
 from ssdgate.text import one_line, printable
@@ -69,7 +69,7 @@ def _comparison_case(comparison: RunComparison, serial: str) -> TestResult:
         id="comparison",
         suite="ssdgate",
         drive=serial,
-        outcome=_against_baseline(comparison, serial),
+        outcome=against_baseline(comparison, serial),
         reason="\n".join([headline, *lines, *comparison.warnings]),
     )
 

@@ -151,7 +151,7 @@ def test_text_from_a_drive_stays_text(saved, capsys):
 def test_a_piped_report_needs_no_heavy_library():
     script = (
         "import sys; from ssdgate.cli.main import main; code = main(['health', '/dev/stdin']);"
-        "sys.exit(code or sorted({'numpy', 'polars'} & set(sys.modules)) or 0)"
+        "sys.exit(code or sorted({'numpy', 'pydantic'} & set(sys.modules)) or 0)"
     )
     run = subprocess.run(
         [sys.executable, "-c", script], input=json.dumps(sata()), capture_output=True, text=True

@@ -51,3 +51,8 @@ def test_checking_stamps_that_were_never_written_is_no_pass(project):
 def test_a_fragment_of_a_log_is_no_pass(project):
     project.write("run_clat.1.log", "".join(f"{ms}, 90000, 1, 4096, 0\n" for ms in range(600)))
     assert project.ssdgate("analyze", "run_clat.1.log").code == 3
+
+
+def test_a_warning_about_a_job_file_is_shown(project):
+    project.write("job.fio", "[reads]\nrw=randread\nruntime=2\ntime_based\n; the end")
+    assert "warning" in project.gate("job.fio").stderr

@@ -16,9 +16,9 @@ def stall(value, name="stalls.max_stall"):
     return judge(name, value, "<=", 1, "")
 
 
-def settled(*problems, waivers=(), require=(), may_not_run=(), drive="S1"):
+def settled(*problems, waivers=(), require=(), may_not_run=(), drive="S1", parameters="a"):
     checks = [each for each in problems if not isinstance(each, Exception)]
-    result = TestResult(id="suite::test_it[a]", suite="suite", drive=drive, checks=checks)
+    result = TestResult(id=f"suite::test_it[{parameters}]", suite="suite", drive=drive, checks=checks)
     findings = [finding_of(each) for each in problems if isinstance(each, Exception)]
     plan = Plan(require=list(require), may_not_run=list(may_not_run), include=[])
     settle_outcome(result, findings + findings_of_checks(result.checks), plan, waivers)
@@ -86,3 +86,12 @@ def test_a_waiver_is_for_one_model_and_firmware(model, firmware, count):
         serial="S", namespace=1, interface="nvme", simulated=True, model=model, firmware=firmware
     )
     assert len(waivers_for(load().model_copy(update={"waiver": [OF_TEST]}), drive)) == count
+
+
+def test_a_waiver_of_one_check_in_one_test_is_needed_by_that_test():
+    waiver = Waiver(**WHOSE, check=OF_CHECK.check, test=OF_TEST.test)
+    assert use_of(waiver, "S1", [settled(stall(2))]).needed
+
+
+def test_a_test_may_not_run_whatever_its_parameters_hold():
+    assert settled(NotRun("no switch"), may_not_run=["suite::test_it"], parameters="a[0]").waived
