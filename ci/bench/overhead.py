@@ -1,5 +1,6 @@
 """The IOPS of a judged workload against bare fio, on a loop device over a file in memory."""
 
+import math
 import statistics
 import tempfile
 from collections.abc import Iterator
@@ -49,5 +50,7 @@ def measure(small: bool) -> Iterator[str]:
             sides.reverse()
     ratios = [ours / theirs for ours, theirs in zip(judged, bare, strict=True)]
     yield f"IOPS: judged {spread(judged, ',.0f')}, bare {spread(bare, ',.0f')}"
-    error = statistics.pstdev(ratios) / pairs**0.5
-    yield f"judged against bare: {spread(ratios, '.3f')}; mean {statistics.fmean(ratios):.3f} ± {error:.3f}"
+    # A plain mean of ratios would rise with the noise.
+    mean = statistics.geometric_mean(ratios)
+    error = statistics.pstdev([*map(math.log, ratios)]) / pairs**0.5
+    yield f"judged against bare: {spread(ratios, '.3f')}; geometric mean {mean:.3f} ± {error:.3f}"
