@@ -16,6 +16,7 @@ def test_host_pauses(bench):
     assert "fio: " in fio and "the whole run: " in whole
 
 
+@pytest.mark.sweep  # CI runs it on a loop device
 def test_witness_cpu(bench):
     assert witness_cpu.in_guest(bench, "GUESTNVME", 1).endswith("% of a core")
 
@@ -24,5 +25,6 @@ def test_passthrough(bench):
     assert "sg_raw" in passthrough.report(bench, "GUESTSATA", 1, 1)
 
 
+@pytest.mark.sweep  # CI runs it on a loop device
 def test_live_memory(bench):
     assert live_memory.whole_run_peak(bench, 100, program=bench.ssdgate) > 0

@@ -7,14 +7,14 @@ import pytest
 
 from ci.guest import Guest
 
-pytestmark = pytest.mark.parametrize("serial", ["GUESTNVME", "GUESTSATA"])
+# In CI, the tests that meet these faults would fail without them.
+pytestmark = pytest.mark.sweep
 
 
 def write_one_block(guest: Guest, node: str) -> int:
     return guest.run(f"dd if=/dev/urandom of={node} bs=4096 count=1 oflag=direct conv=nocreat").returncode
 
 
-@pytest.mark.sweep
 def test_a_pause_holds_writes_for_its_length(guest: Guest, serial: str) -> None:
     node = guest.node(serial)
     stat = f"/sys/block/{Path(node).name}/stat"
