@@ -34,6 +34,16 @@ _REACHED = {
     "Drive.update_firmware.RESULT": firmware.Update,
 }
 _SUITES_OWN_FIXTURES = ("pts",)
+# Our own modules share these, and the manual does not name them.
+_INTERNAL = {
+    "Trace": "commands cpu_wait_share drive_stalls idle_seconds "
+    "judged_seconds latency_peaks mostly_left_out pace_doubt",
+    "Stall": "seconds",
+    "Identity": "layout",
+    "Reply": "start_s",
+    "FioJob": "writes",
+    "Drive.self_test.RESULT": "progress running",
+}
 
 
 def _parameters(function: Callable[..., object]) -> str:
@@ -51,6 +61,7 @@ def _members(name: str, kind: type) -> Iterator[str]:
     for base in kind.__mro__:
         if base.__module__.startswith("ssdgate."):
             found |= {*vars(base), *re.findall(r"self\.(\w+)(?:: [^=\n]+)? = ", inspect.getsource(base))}
+    found -= {"exit_code", *_INTERNAL.get(name, "").split()}
     for member in sorted(each for each in found if not each.startswith("_")):
         value = getattr(kind, member, None)
         yield f"{name}.{member}{_parameters(value) if inspect.isroutine(value) and callable(value) else ''}"

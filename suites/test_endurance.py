@@ -1,5 +1,7 @@
 """The drive keeps its data through many writes, and wears no faster than its rating allows."""
 
+from collections.abc import Sequence
+
 import pytest
 
 from ssdgate import Drive, Gate, Policy, RandomWrite, SequentialWrite, Stamps
@@ -19,6 +21,7 @@ def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy
     stamps.write(*(drive.region(start, size="128 KiB") for start in AT_REST))
     drive.flush()
     wear = WearMeter(drive, rules)
+    rotten: Sequence[object] = ()
 
     for index in range(rules.rounds):
         if (rest := each_round - verified) >= block:
@@ -26,13 +29,11 @@ def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy
         # Another part of the span in each round. Wrong data there ends the test.
         part = drive.region(span.size * index // rules.rounds, size=verified)
         wear.wrote(drive.run(write(block, span=part, verify=True)).written_bytes)
-        if rotten := stamps.mismatches():
+        # A loss does not end the test: waived, it would leave the wear unmeasured.
+        if not rotten and (rotten := stamps.mismatches()):
             drive.note(f"Data at rest was wrong after round {index + 1} of {rules.rounds}.")
-            break
 
     gate.none_of("endurance.data_at_rest_survives", rotten)
-    if rotten:
-        return
     if rules.max_wear_ratio is not None:
         drive.require("wear-counter")
     gate.at_most("endurance.max_wear_ratio", wear.ratio())

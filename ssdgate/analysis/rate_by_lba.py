@@ -28,12 +28,12 @@ def _times_at(trace: Trace, marks: list[float]) -> list[float]:
 
 
 def rates(trace: Trace, parts: int) -> list[float | None]:
-    """Bytes per second in each equal part of the pass, without the host's gaps."""
+    """Bytes per second in each equal part of the pass, without the gaps that are not the drive's."""
     part_bytes = (trace.read_bytes + trace.written_bytes) / parts
     times = [0.0, *_times_at(trace, [part_bytes * (part + 1) for part in range(parts)])]
     found = []
     for start, end in itertools.pairwise(times):
-        gaps = (gap for gap in trace.stalls if gap.cause == "host")
+        gaps = (gap for gap in trace.stalls if gap.cause != "drive")
         spent = end - start - sum(max(0, min(gap.end_s, end) - max(gap.start_s, start)) for gap in gaps)
         found.append(part_bytes / spent if part_bytes and spent > 0 else None)
     return found

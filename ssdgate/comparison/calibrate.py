@@ -21,7 +21,9 @@ _LEAST_TIME_MARGIN_S = 0.05
 def _is_calibrated(name: str, known: dict[str, Any]) -> bool:
     """A health counter that moved is a finding, never a reason to allow more. Nor is OCP's limit ours."""
     is_limit = name in known and name.rpartition(".")[2].startswith(("min_", "max_"))
-    return name.startswith("custom.") or (is_limit and not name.startswith(("health.", "ocp.")))
+    return name.startswith(("custom.", "pts.client.", "pts.enterprise.")) or (
+        is_limit and not name.startswith(("health.", "ocp."))
+    )
 
 
 def _require_known_good(run: StoredRun, first: StoredRun, known: dict[str, Any]) -> None:
@@ -114,7 +116,10 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
         raise Refused("these runs measured no limit. Give runs of the consistency or stalls suite.")
 
     lines = {
-        key: (_written(value, known[key][1]), "as in the runs")
+        key: (
+            _written(value, "B" if key == "endurance.amount" and value > 1 else known[key][1]),
+            "as in the runs",
+        )
         for key, value in settings.items()
         if value != known[key][0]
     }

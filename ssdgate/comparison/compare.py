@@ -11,8 +11,6 @@ from ssdgate.policy.model import Tolerances
 from ssdgate.record.model import Change, RunComparison, RunRecord, TestResult, Verdict
 from ssdgate.record.stored import StoredRun
 
-__all__ = ["compare", "require_comparable"]
-
 _FIRMWARE = "firmware::"
 _FLASH = "firmware::flash"
 

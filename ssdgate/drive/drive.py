@@ -257,6 +257,8 @@ class Drive:
 
     def run(self, workload: Work, *phases: Work | Idle, judged: bool = True) -> Trace:
         """Several phases run one after another, and give one trace. The record has each by itself."""
+        if isinstance(workload, Idle):
+            raise Refused("a run begins with a workload. To wait first, call drive.sleep.")
         traces = []
         for phase in (workload, *phases):
             if isinstance(phase, Idle):

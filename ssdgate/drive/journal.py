@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from ssdgate.analysis import stamp
 from ssdgate.analysis.stamp import Label
 from ssdgate.drive.drive import Drive
-from ssdgate.drive.ledger import Ledger
+from ssdgate.drive.promises import Promises
 from ssdgate.drive.side import split
 from ssdgate.drive.stamps import Mismatch, spread
 from ssdgate.workload.kinds import Region
@@ -43,12 +43,12 @@ class Journal:
 
     def __init__(self, drive: Drive, span: int) -> None:
         self._drive, self._random = drive, drive.random
-        self._ledger = Ledger(drive.identity.serial, secrets.randbits(64), drive.block_size)
+        self._promises = Promises(drive.identity.serial, secrets.randbits(64), drive.block_size)
         self._generations = itertools.count(1)
         self._has_fua = drive.supports("fua")
         self._cuts = 0
         self._file = drive._channel.evidence.open(JOURNAL)
-        self._file.write(json.dumps(self._ledger.header()) + "\n")
+        self._file.write(json.dumps(self._promises.header()) + "\n")
         half = max(1, min(span, drive.capacity // 4) // drive.block_size // _PLACES // 2)
         self._places = spread(drive, _PLACES, 4 * half)
         self._busy = [drive.blocks(place.lba + half, 2 * half) for place in self._places]
@@ -60,12 +60,12 @@ class Journal:
     def _enter(self, event: str, **fields: object) -> None:
         entry = {"event": event, **fields}
         self._file.write(json.dumps(entry) + "\n")
-        self._ledger.enter(entry)
+        self._promises.enter(entry)
 
     def _write(self, lba: int, blocks: int, *, fua: bool = False) -> None:
-        ledger, generation = self._ledger, next(self._generations)
-        labels = (Label(ledger.run, at, generation) for at in range(lba, lba + blocks))
-        data = b"".join(stamp.block(label, ledger.block_size) for label in labels)
+        promises, generation = self._promises, next(self._generations)
+        labels = (Label(promises.run, at, generation) for at in range(lba, lba + blocks))
+        data = b"".join(stamp.block(label, promises.block_size) for label in labels)
         self._enter("sent", lba=lba, blocks=blocks, generation=generation)
         self._drive.write(lba, data, fua=fua)
         self._enter("acknowledged", lba=lba, blocks=blocks, generation=generation, fua=fua)
@@ -105,13 +105,13 @@ class Journal:
     def verify(self) -> Losses:
         """Reads every block back. What an unflushed one holds now, it must keep through the next cut."""
         os.fsync(self._file.fileno())
-        ledger, losses, found = self._ledger, Losses(), {}
+        promises, losses, found = self._promises, Losses(), {}
         for place, busy in zip(self._places, self._busy, strict=True):
             for lba, data in self._blocks(place):
-                flushed, later = ledger.flushed[lba], ledger.unflushed.get(lba, ())
-                promised = ledger.acknowledged.get(lba, flushed)
+                flushed, later = promises.flushed[lba], promises.unflushed.get(lba, ())
+                promised = promises.acknowledged.get(lba, flushed)
                 for held in (flushed, *later):
-                    if data == stamp.block(Label(ledger.run, lba, held), len(data)):
+                    if data == stamp.block(Label(promises.run, lba, held), len(data)):
                         if later:
                             found[lba] = held
                         if held < promised:
@@ -129,7 +129,7 @@ class Journal:
         return losses
 
     def _mismatch(self, lba: int, data: bytes, generation: int) -> Mismatch:
-        damage = stamp.diagnose(data, Label(self._ledger.run, lba, generation))
+        damage = stamp.diagnose(data, Label(self._promises.run, lba, generation))
         assert damage
         return Mismatch(lba, damage[0], ", ".join(filter(None, (damage[1], f"after cut {self._cuts}"))))
 

@@ -2,7 +2,7 @@
 
 import difflib
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -225,7 +225,8 @@ def entries(policy: Policy) -> dict[str, tuple[Any, str]]:
     for table_name, table in policy:
         if isinstance(table, Table):
             for name, field in type(table).model_fields.items():
-                unit = next((item.unit for item in field.metadata if isinstance(item, InUnit)), "")
+                of_items = (note for each in get_args(field.annotation) for note in get_args(each))
+                unit = next((it.unit for it in (*field.metadata, *of_items) if isinstance(it, InUnit)), "")
                 found[f"{table_name}.{name}"] = (getattr(table, name), str(unit))
     for table_name, limits in policy.custom.items():
         found |= {f"custom.{table_name}.{name}": (it.value, it.unit) for name, it in limits.items()}

@@ -57,7 +57,7 @@ def check_cells(check: Check) -> tuple[str, str, str, str]:
     result = {True: "pass", False: "fail", None: "inconclusive"}[check.passed]
     result = "waived" if check.waiver else result
     if check.op == "==":
-        return name, "holds" if check.passed else "broken", "", result
+        return name, {True: "holds", False: "broken", None: "not measured"}[check.passed], "", result
     return name, show(check.value, check.unit), f"{check.op} {show(check.limit, check.unit)}", result
 
 

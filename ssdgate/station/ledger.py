@@ -6,6 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 from ssdgate import options
+from ssdgate.comparison.comparable import require_comparable
 from ssdgate.comparison.spread import lot_of
 from ssdgate.errors import CannotRecord, Refused
 from ssdgate.policy.model import resolved
@@ -83,9 +84,6 @@ class Ledger:
         """The last chance to refuse."""
         record = self.earlier.record if self.earlier else self._new_record(seats)
         if self.baselines:
-            # Imported on need: the statistics are slow to load.
-            from ssdgate.comparison.compare import require_comparable
-
             require_comparable(self.baselines, record)
         if self.earlier:
             try:
@@ -146,7 +144,7 @@ class Ledger:
             self.recorder.cut_off(serial, reason)
 
     def _compare(self, run: StoredRun) -> RunComparison:
-        from ssdgate.comparison.compare import compare
+        from ssdgate.comparison.compare import compare  # on need: the statistics are slow to load
 
         try:
             return compare(self.baselines, run, self.request.policy.compare)

@@ -53,3 +53,14 @@ def test_runs_that_are_not_known_good_or_not_alike_are_refused(project):
         (["nowhere"], "holds no result.json"),
     ):
         project.ssdgate("calibrate", *folders).assert_refused(cause)
+
+
+def test_lists_sizes_and_the_limits_of_pts_cells_are_kept(project):
+    short = ["pts.block_sizes=8KiB", "pts.read_percents=0", "pts.profiles=client", "pts.cell_duration=2s"]
+    short += ["pts.max_unsettled_cells=none", "pts.max_rounds=5", "endurance.amount=3GB"]
+    limit = "pts.client.latency.8k_r0.max_latency=1s"
+    project.gate("pts::test_latency", *(f"--set={each}" for each in (*short, limit))).assert_verdict("pass")
+    assert project.ssdgate("calibrate", "out", "--out=own.toml").code == 0
+    policy = load(str(project.folder / "own.toml"))
+    assert (policy.pts.block_sizes, policy.endurance.amount) == ([8192], 3e9)
+    assert 0 < policy.pts.limits["client.latency.8k_r0.max_latency"] < 1

@@ -5,7 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
-from ssdgate.comparison.compare import compare, require_comparable
+from ssdgate.comparison.comparable import require_comparable
+from ssdgate.comparison.compare import compare
 from ssdgate.comparison.noise import block_error
 from ssdgate.errors import Refused
 from ssdgate.record.model import Figure, Metrics

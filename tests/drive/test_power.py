@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from ssdgate.drive.journal import Journal
-from ssdgate.drive.ledger import read_journal
 from ssdgate.drive.power import Power
+from ssdgate.drive.promises import read_journal
 from ssdgate.drive.switch import SwitchCommands
 from ssdgate.errors import BenchError, DriveLost, Forbidden, Refused
 from ssdgate.policy import load
@@ -230,9 +230,9 @@ def test_the_journal_reads_back_as_it_was_kept(new_rig, tmp_path):
     journal, path = Journal(rig.drive, 2**18), tmp_path / "evidence" / "journal.jsonl"
     journal.write_until_cut()
     power_of(rig).cycle(journal.step)
-    assert read_journal(path) == journal._ledger and journal._ledger.unflushed
+    assert read_journal(path) == journal._promises and journal._promises.unflushed
     assert not journal.verify().damage
-    assert read_journal(path) == replace(journal._ledger, unflushed={}, acknowledged={})
+    assert read_journal(path) == replace(journal._promises, unflushed={}, acknowledged={})
 
 
 FORMAT_1 = """\
@@ -251,9 +251,9 @@ FORMAT_1 = """\
 
 def test_a_journal_of_format_1_that_a_crash_cut_short(tmp_path):
     (tmp_path / "journal").write_text(FORMAT_1)
-    ledger = read_journal(tmp_path / "journal")
-    assert (ledger.run, ledger.flushed) == (255, {0: 1, 1: 1, 2: 3})
-    assert (ledger.unflushed, ledger.acknowledged) == ({0: [4], 1: [2, 4]}, {1: 2})
+    promises = read_journal(tmp_path / "journal")
+    assert (promises.run, promises.flushed) == (255, {0: 1, 1: 1, 2: 3})
+    assert (promises.unflushed, promises.acknowledged) == ({0: [4], 1: [2, 4]}, {1: 2})
 
 
 @pytest.mark.parametrize(("text", "words"), [(json.dumps({"format": 2}) + "\n", "Upgrade"), ("", "damaged")])

@@ -66,6 +66,11 @@ def test_phases_give_one_trace_in_which_planned_idle_is_no_gap(new_rig):
     assert (trace.min_iops, trace.mean_iops, trace.max_stall) == pytest.approx((100, 180, 0))
 
 
+def test_idle_alone_is_no_run(new_rig):
+    with pytest.raises(Refused, match="begins with a workload"):
+        new_rig().drive.run(Idle("1 s"))
+
+
 def test_a_mix_writes_its_share(new_rig):
     drive = new_rig().drive
     trace = drive.run(RandomMix(writes="30 %", duration=2))

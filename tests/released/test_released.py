@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from ci import release_samples, surface
-from ssdgate.drive.ledger import read_journal
-from ssdgate.errors import Refused
+from ssdgate.drive.promises import read_journal
 from ssdgate.policy.load import load
 from ssdgate.policy.model import Policy, resolved
 from ssdgate.protocol.ata_security import PASSWORD
@@ -67,7 +66,6 @@ def test_runs_are_compared(user):
     assert (run.code, json.loads(run.stdout)["verdict"]) == (1, "fail")
 
 
-@pytest.mark.xfail(raises=Refused, strict=True, reason="calibrate writes a list of times without units")
 def test_a_policy_is_calibrated(user):
     run = user.ssdgate("calibrate", "passed", "--out=calibrated.toml")
     assert run.code == 0, run.stderr
@@ -100,9 +98,9 @@ def test_the_bench_file_is_read(release):
 
 def test_the_power_loss_journal_is_read(release):
     (path,) = release.glob("failed/*/*/journal.jsonl")
-    ledger = read_journal(path)
-    assert ledger.serial == path.parts[-3]
-    assert ledger.flushed and not ledger.unflushed
+    promises = read_journal(path)
+    assert promises.serial == path.parts[-3]
+    assert promises.flushed and not promises.unflushed
 
 
 def test_recover_still_knows_the_journalled_password(release):

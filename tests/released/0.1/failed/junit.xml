@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
 <testsuites name="ssdgate">
-  <testsuite name="SIM7BE1B65E6EE6" timestamp="2026-12-25T15:23:03+00:00" tests="4" failures="2" errors="0" skipped="0">
+  <testsuite name="SIM7BE1B65E6EE6" timestamp="2026-12-25T15:48:50+00:00" tests="4" failures="2" errors="0" skipped="0">
     <properties>
       <property name="serial" value="SIM7BE1B65E6EE6" />
       <property name="namespace" value="null" />

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
 <testsuites name="ssdgate">
-  <testsuite name="SIMC4B4B642B747" timestamp="2026-12-25T15:23:23+00:00" tests="9" failures="0" errors="7" skipped="1">
+  <testsuite name="SIMC4B4B642B747" timestamp="2026-12-25T15:48:55+00:00" tests="9" failures="0" errors="7" skipped="1">
     <properties>
       <property name="serial" value="SIMC4B4B642B747" />
       <property name="namespace" value="1" />

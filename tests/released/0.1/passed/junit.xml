@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
 <testsuites name="ssdgate">
-  <testsuite name="SIMAC5912C63996" timestamp="2026-12-25T15:22:55+00:00" tests="1" failures="0" errors="0" skipped="0">
+  <testsuite name="SIMAC5912C63996" timestamp="2026-12-25T15:48:46+00:00" tests="1" failures="0" errors="0" skipped="0">
     <properties>
       <property name="serial" value="SIMAC5912C63996" />
       <property name="namespace" value="null" />

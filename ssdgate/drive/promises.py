@@ -11,7 +11,7 @@ FORMAT = 1
 
 
 @dataclass
-class Ledger:
+class Promises:
     """Generations by LBA. A block may hold its flushed one or any unflushed one."""
 
     serial: str
@@ -52,7 +52,7 @@ class Ledger:
             self.acknowledged.pop(lba, None)
 
 
-def read_journal(path: Path) -> Ledger:
+def read_journal(path: Path) -> Promises:
     """As it stood at the last whole line: a host that crashed may have left half of one."""
     try:
         with path.open(encoding="utf-8") as file:
@@ -60,11 +60,11 @@ def read_journal(path: Path) -> Ledger:
             header = next(entries)
             if header["format"] != FORMAT:
                 raise Refused(f"{path} has format {header['format']!r}, not {FORMAT}. Upgrade ssdgate.")
-            ledger = Ledger(header["serial"], int(header["run"], 16), header["block_size"])
+            promises = Promises(header["serial"], int(header["run"], 16), header["block_size"])
             for entry in entries:
-                ledger.enter(entry)
+                promises.enter(entry)
     except OSError as error:
         raise Refused(f"cannot read {path}: {error.strerror}.") from None
     except (ValueError, KeyError, TypeError, StopIteration):
         raise Refused(f"{path} is not a power-loss journal, or is damaged.") from None
-    return ledger
+    return promises
