@@ -171,10 +171,8 @@ class LinuxBackend:
             self.command_spans.append((sent, self.now()))
             raise _hung(what, timeout_s) from None
         self.command_spans.append((reply.start_s, reply.start_s + reply.duration_s))
-        # A SCSI command that was ended by the disk's removal may look like a success.
-        if not reply.ok or self._disk.interface == "sata":
-            self.require_present()
         if not reply.ok:
+            self.require_present()
             if reply.errno in (errno.ENODEV, errno.ENXIO):
                 raise DriveVanished(f"the drive vanished: {what!r} ended with {reply.words}")
             if reply.errno in (errno.EINTR, errno.ETIMEDOUT) or reply.duration_s >= timeout_s:

@@ -98,6 +98,8 @@ def test_a_resetting_drive_is_present_and_a_removed_one_is_not(tree):
     disk = select("N1")
     (controller / "state").write_text("resetting\n")
     assert disk.present
+    (controller / "state").write_text("cancel\n")
+    assert not disk.present
     shutil.rmtree(controller)
     assert not disk.present
 
