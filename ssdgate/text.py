@@ -12,7 +12,6 @@ from pathlib import Path
 from ssdgate.errors import Refused
 
 MAX_FILE_BYTES = 2**20
-MAY_BE_CUT = "has no line end, so its value may have been cut short. If it is whole, end it with Enter."
 _MAX_BANNER_LINES = 100
 _PROMPT = re.compile(r"\[[\w.-]+@[\w.-]+ [^\]]*\][#$]")
 
@@ -117,5 +116,5 @@ def read_settings(path: Path, keys: Collection[str], comments: tuple[str, ...]) 
 
 
 def warn_of_open_end(path: Path, text: str) -> None:
-    if text.rpartition("\n")[2].strip():
-        warn(f"{path}: the last line has no line end. Check that the file was not cut short.")
+    if last := text.rpartition("\n")[2].strip():
+        warn(f"{path}: the last line, {last[:80]!r}, has no line end. Check that the file was not cut short.")

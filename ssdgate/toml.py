@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ssdgate.errors import Refused
-from ssdgate.text import MAY_BE_CUT, read_settings, warn_of_open_end
+from ssdgate.text import read_settings, warn_of_open_end
 from ssdgate.units import GROUP_OR_DECIMALS
 
 if sys.version_info >= (3, 11):
@@ -78,16 +78,6 @@ def _remedy(error: ValueError, lines: list[str]) -> str:
     return 'Check that line: a text or a quantity needs quotes, like "500 ms".'
 
 
-def _could_go_on(text: str, document: dict[str, Any]) -> bool:
-    """Whether it ends within a number. Any other value shows its own end."""
-    for rest in ("1", ".1") if text[-1:].isdigit() else ():
-        try:
-            return loads(text + rest) != document
-        except ValueError:
-            continue
-    return False
-
-
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_settings(path, _TOP_KEYS, ("#",))
     lines = text.split("\n")
@@ -97,7 +87,5 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise Refused(f"{path} {error}. Check that it is the right file.") from None
     except ValueError as error:
         raise Refused(f"{path} is not valid TOML: {error}. {_remedy(error, lines)}") from None
-    if _could_go_on(text, document):
-        raise Refused(f"{path}, line {len(lines)}: {reprlib.repr(lines[-1].strip())} {MAY_BE_CUT}")
     warn_of_open_end(path, text)
     return document

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ssdgate.errors import Refused
-from ssdgate.text import MAY_BE_CUT, one_line, read_settings, warn_of_open_end
+from ssdgate.text import one_line, read_settings, warn_of_open_end
 from ssdgate.units import MAX_WORKLOAD_S
 from ssdgate.workload.user_options import MAX_JOBS, NAMES, SYNCHRONOUS_ENGINES, checked
 
@@ -203,8 +203,6 @@ def read_jobs(path: Path) -> list[Section]:
             problems.append((number, f"{line!r} is in no section. Put [global] or [NAME] above it."))
         elif option:
             section.options[option[0]], section.lines[option[0]] = option[1], number
-            if number == len(lines) and whole_line.endswith(line):
-                problems.append((number, f"{line!r} {MAY_BE_CUT}"))
     # A job whose runtime was refused would be told that it has none.
     if jobs and refused_names.isdisjoint(("runtime", "timeout", "time_based", "rw", "readwrite")):
         problems += [problem for stage in in_stages(jobs) for problem in _unmeasurable(stage)]

@@ -1,11 +1,13 @@
 """Files as editors, shells and word processors leave them."""
 
+import contextlib
 import re
 
 import pytest
 
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
+from ssdgate.text import warn
 from tests.fuzz.samples import KINDS, POLICY, read
 
 TOML = ("policy", "bench", "table")
@@ -47,11 +49,13 @@ def test_what_is_inside_a_text_stays(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_no_cut_within_the_last_value_is_read(tmp_path, kind, encoding):
+def test_no_cut_within_the_last_value_is_read_in_silence(tmp_path, capsys, kind, encoding):
     whole = KINDS[kind][0].rstrip("\n")
     for cut in (1, 2, 3):
-        with pytest.raises(Refused):
+        warn.cache_clear()
+        with contextlib.suppress(Refused):
             read(kind, tmp_path, whole.encode(encoding)[:-cut])
+            assert "cut short" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("kind", [*TOML, "job"])
@@ -64,15 +68,12 @@ def test_a_cut_that_changes_no_value_gives_a_warning(tmp_path, capsys, kind):
 @pytest.mark.parametrize(
     ("kind", "text", "cause"),
     [
-        ("policy", "[consistency]\nmin_iops = 80", "line 2: 'min_iops = 80' has no line end"),
-        ("policy", "[consistency]\nmin_consistency = 0", "has no line end"),
         ("policy", '[consistency]\nmax_stall = "50', "cut short"),
         ("policy", "[consistency]\nmin_iops = 5.000\n", "may mean 5000 or 5"),
         ("policy", "[consistency]\nmin_iops = 5,000\n", "no thousands separator"),
         ("policy", '[health]\nattribute_tables = "C:\\own.toml"\n', "single quotes"),
         ("policy", "Extends: datacenter\n[consistency]\njobs = 2\n", "line 1"),
         ("policy", "", "sets nothing"),
-        ("job", "[w]\niodepth=3", "line 2: 'iodepth=3' has no line end"),
         ("job", "time_based\n[w]\n", "no section"),
     ],
 )
@@ -90,3 +91,9 @@ def test_a_setting_as_people_type_it(written):
 def test_a_comma_in_a_list_is_never_guessed(setting):
     with pytest.raises(Refused, match="decimal point"):
         load(None, [setting])
+
+
+def test_a_last_value_that_may_be_cut_short_is_shown_in_a_warning(tmp_path, capsys):
+    text = "[consistency]\nmin_iops = 80"
+    assert read("policy", tmp_path, text.encode()) == read("policy", tmp_path, f"{text}\n")
+    assert "'min_iops = 80', has no line end" in capsys.readouterr().err
