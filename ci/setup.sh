@@ -100,9 +100,11 @@ demo)
     install_project demo .
     ;;
 test)
-    install_packages
     make_venv
-    install_project test '.[dev]'
+    install_project test '.[dev]' &
+    installing=$!
+    install_packages
+    wait "$installing"
     # Old package lists name a kernel that the archive has dropped.
     build_guest 2>/dev/null || { apt_update && build_guest; }
     ;;

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ssdgate import units
 from ssdgate.analysis.reading import Reading, StallReading
@@ -37,6 +37,8 @@ class Gate:
 
     def that(self, name: str, holds: bool | None, detail: str = "") -> None:
         """Something that must be so. `detail` says what was found where it is not."""
+        if isinstance(holds, Iterator | str) or callable(holds):
+            raise Refused(f"{name} was given a {type(holds).__name__}, not a condition. Pass True or False.")
         unknown = holds is None or (isinstance(holds, numbers.Real) and math.isnan(holds))
         value = None if unknown else float(bool(holds))
         self._add(judge(name, value, "==", 1, "", "" if holds else detail))

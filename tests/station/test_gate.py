@@ -90,9 +90,12 @@ def test_what_each_check_records(check, passed, words):
         (lambda gate: gate.at_least("stalls.max_stall", 1), r"Use gate\.at_most"),
         (lambda gate: gate.at_least("custom.boot.max_time", 1), r"Use gate\.at_most"),
         (lambda gate: gate.at_most("stalls.max_stall", Reading(0, "IOPS")), "Check the metric"),
+        (lambda gate: gate.that("a", (each for each in [False])), "not a condition"),
+        (lambda gate: gate.that("a", lambda: False), "not a condition"),
+        (lambda gate: gate.that("a", "False"), "not a condition"),
     ],
 )
-def test_the_wrong_side_or_unit_is_refused(check, remedy):
+def test_the_wrong_side_unit_or_kind_is_refused(check, remedy):
     with pytest.raises(Refused, match=remedy):
         check(Gate(load(None, ["custom.boot.max_time=1s"])))
 
