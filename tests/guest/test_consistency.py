@@ -36,6 +36,7 @@ def undisturbed(bench):
     return functools.cache(lambda serial: passing_run(bench, serial))
 
 
+@pytest.mark.parametrize("serial", ["GUESTNVME", pytest.param("GUESTSATA", marks=pytest.mark.sweep)])
 def test_an_undisturbed_drive_passes_and_its_commands_replay(bench, undisturbed, serial):
     run = undisturbed(serial)
     test, (drive,) = run.test(), run.record["drives"]
@@ -54,6 +55,7 @@ def test_an_undisturbed_drive_passes_and_its_commands_replay(bench, undisturbed,
     assert bench.guest.storage(serial).digest() != written
 
 
+@pytest.mark.sweep
 def test_a_throttled_drive_is_a_regression(bench, project, undisturbed):
     baseline, storage = undisturbed("GUESTNVME"), bench.guest.storage("GUESTNVME")
     storage.throttle(400)

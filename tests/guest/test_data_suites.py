@@ -82,6 +82,7 @@ def test_wrong_data(drive):
 """
 
 
+@pytest.mark.parametrize("serial", ["GUESTSATA", pytest.param("GUESTNVME", marks=pytest.mark.sweep)])
 def test_raw_commands_the_write_cache_and_faults_on_the_real_path(bench, serial):
     run = bench.gate(serial, bench.write_test(OWN_TESTS)).wait()
     assert list(outcomes(run).values()) == ["pass"] * 3 + ["fail"] * 2, run.output

@@ -27,7 +27,9 @@ def test_it(drive, gate):
 
 
 @pytest.mark.timing
-@pytest.mark.parametrize(("drive", "code"), [("SLOWSATA", 1), ("SLOWNVME", 0)])
+@pytest.mark.parametrize(
+    ("drive", "code"), [("SLOWSATA", 1), pytest.param("SLOWNVME", 0, marks=pytest.mark.sweep)]
+)
 def test_a_delayed_trim_stops_the_writes_on_sata_only(bench, drive, code):
     unprepared = bench.write_test("""
 from ssdgate.suites import test_stalls as suite
