@@ -23,8 +23,9 @@ _NEW_RUN = "or start a new run."
 def _changed_keys(stored: Any, now: Any, key: str = "") -> Iterator[str]:
     """Keys that a later release has added do not count."""
     if isinstance(stored, dict) and isinstance(now, dict):
-        added = now if key.startswith(("custom", "pts.")) else {}
-        for name in stored | added:
+        # Users name these themselves: their own limits, and those on PTS cells, which have dots.
+        added = [name for name in now if key.startswith("custom") or "." in name]
+        for name in dict.fromkeys([*stored, *added]):
             yield from _changed_keys(stored.get(name), now.get(name), f"{key}.{name}".lstrip("."))
     elif stored != now and key != "name":
         yield f"{key} was {stored!r}, and is now {now!r}"

@@ -50,6 +50,7 @@ def test_a_resume_keeps_a_failure_and_begins_the_interrupted_test_again(killed, 
     [
         (f"--drive={drive(2)}", "Name its own drives"),
         ("--set=stalls.max_stall=1s", "stalls.max_stall was 0.4, and is now 1.0"),
+        ("--set=pts.client.iops.4k_r0.min_iops=9", "pts.client.iops.4k_r0.min_iops was None"),
         ("--seed=1234567", "Leave --seed out"),
         ("--baseline=out", "baselines are not those"),
         ("--firmware=own.toml", "images are not those"),
