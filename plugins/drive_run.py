@@ -68,9 +68,10 @@ class DriveRun:
     ) -> dict[pytest.Item, Selected]:
         station, selection = self._station, self._selection
         left_out = {
-            test.id: OPT_INS[test.opt_in]
+            test.id: OPT_INS[opt_in]
             for test in selected.values()
-            if test.opt_in and not station.opted_in(test.opt_in) and not selection.asks_for(test)
+            for opt_in in reversed(test.opt_ins)
+            if not station.opted_in(opt_in) and not selection.asks_for(test, opt_in)
         }
         planned = [FLASH] * bool(station.firmware.candidate)
         planned += [test for test in selected.values() if test.id not in left_out]
@@ -94,7 +95,7 @@ class DriveRun:
         station.require_permitted(
             writes=any(test.state for test in pending),
             erases=any(test.erases for test in pending),
-            opt_ins={test.opt_in for test in pending if test.opt_in},
+            opt_ins={opt_in for test in pending for opt_in in test.opt_ins},
         )
         if pending and (resumed := admission.resumed):
             self._write_cache_at_first = resumed.write_cache

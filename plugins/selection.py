@@ -20,6 +20,7 @@ OPT_INS = {
     "firmware": "--firmware IMAGE",
     "previous-firmware": "--firmware IMAGE and --previous-firmware IMAGE",
     "damaged-firmware": "--firmware IMAGE and --allow-damaged-firmware SERIAL",
+    "whole-error-log": "--set plan.include=whole-error-log",
     "host-idle-recovery": "--set plan.include=host-idle-recovery",
     "cross-stimulus-recovery": "--set plan.include=cross-stimulus-recovery",
 }
@@ -32,8 +33,10 @@ class Selected:
     suite: str
     requires: tuple[str, ...]
     state: str | None
-    erases: bool
-    opt_in: str | None
+    erases: bool = False
+    all_namespaces: bool = False
+    """It resets or reconfigures the controller."""
+    opt_ins: tuple[str, ...] = ()
 
 
 def _state(item: pytest.Item) -> str | None:
@@ -46,12 +49,13 @@ def _state(item: pytest.Item) -> str | None:
     return state
 
 
-def _opt_in(item: pytest.Item) -> str | None:
-    marker = item.get_closest_marker("opt_in")
-    name = str(next(iter(marker.args), "")) if marker else None
-    if name is not None and name not in OPT_INS:
-        raise Refused(f"unknown opt_in {name!r}. {suggest(name, OPT_INS, 'opt-ins')}")
-    return name
+def _opt_ins(item: pytest.Item) -> tuple[str, ...]:
+    """The nearest first."""
+    names = tuple(str(name) for marker in item.iter_markers("opt_in") for name in marker.args or [""])
+    for name in names:
+        if name not in OPT_INS:
+            raise Refused(f"unknown opt_in {name!r}. {suggest(name, OPT_INS, 'opt-ins')}")
+    return names
 
 
 def _select(item: pytest.Item) -> Selected:
@@ -63,10 +67,11 @@ def _select(item: pytest.Item) -> Selected:
     try:
         require_known(requires)
         state = _state(item)
-        own_erase = any(marker.kwargs.get("erases") for marker in item.iter_markers("drive_state"))
-        return Selected(
-            test_id, suite, requires, state, own_erase or state not in (None, "any"), _opt_in(item)
-        )
+        does = {
+            name for marker in item.iter_markers("drive_state") for name, on in marker.kwargs.items() if on
+        }
+        erases = "erases" in does or state not in (None, "any")
+        return Selected(test_id, suite, requires, state, erases, "all_namespaces" in does, _opt_ins(item))
     except Refused as error:
         raise Refused(f"{test_id}: {error}") from None
 
@@ -120,10 +125,10 @@ class Selection:
         narrowing = any(config.getoption(name, None) for name in ("ignore", "ignore_glob", "lf"))
         return self._deselected or narrowing or any("::" in target for target in self._targets)
 
-    def asks_for(self, test: Selected) -> bool:
+    def asks_for(self, test: Selected, opt_in: str) -> bool:
         """Naming a test that runs on request is a request. It is no permission."""
         named = {test.id, test.id.partition("[")[0]}
-        return "plan.include" in OPT_INS[test.opt_in or ""] and not named.isdisjoint(self._targets)
+        return "plan.include" in OPT_INS[opt_in] and not named.isdisjoint(self._targets)
 
     def of(self, items: Sequence[pytest.Item]) -> dict[pytest.Item, Selected]:
         if self._problems:

@@ -16,7 +16,7 @@ from ssdgate.station.trial import Trial
 
 from .selection import Selected
 
-FLASH = Selected(STEP_ID, "firmware", (), "any", erases=False, opt_in="firmware")
+FLASH = Selected(STEP_ID, "firmware", (), "any", opt_ins=("firmware",))
 
 
 def _place(error: BaseException, item: pytest.Item) -> str:

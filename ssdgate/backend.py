@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from ssdgate.conditions import Condition
 from ssdgate.protocol.commands import BlockRequest, Command, Reply
 from ssdgate.workload.load import Load, Running
 
@@ -53,6 +54,9 @@ class Backend(Protocol):
     def bench(self) -> dict[str, object]:
         """For the record: `kernel`, `tools`, `link` and `settings`."""
 
+    def conditions(self) -> list[Condition]:
+        """What the host shows that would spoil a run. It sends nothing to the drive."""
+
     def now(self) -> float: ...
 
     def sleep(self, seconds: float) -> None: ...
@@ -69,6 +73,15 @@ class Backend(Protocol):
 
     def reset(self, timeout_s: float) -> Reply:
         """Resets the controller or the link, and returns once the drive is back."""
+
+    def wait_until_live(self, steady_s: float, timeout_s: float) -> None:
+        """Until the kernel has not held the drive back for `steady_s`, as it does in an activation or a reset.
+
+        Raises DriveVanished if it drops the drive meanwhile, and DriveLost at the deadline.
+        """
+
+    def rescan(self) -> None:
+        """Has the kernel read the drive's size and write cache again."""
 
     @property
     def own_switch(self) -> Switch | None:

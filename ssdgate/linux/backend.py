@@ -12,6 +12,7 @@ from pathlib import Path
 from ssdgate import tools
 from ssdgate.analysis.attribution import Span
 from ssdgate.backend import Address
+from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveLost, DriveVanished, Refused
 from ssdgate.health import smartctl
 from ssdgate.health.kernel import is_recovery
@@ -135,6 +136,15 @@ class LinuxBackend:
             "link": self._disk.link(),
             "settings": self._disk.settings(),
         }
+
+    def conditions(self) -> list[Condition]:
+        return []
+
+    def wait_until_live(self, steady_s: float, timeout_s: float) -> None:
+        self.require_present()
+
+    def rescan(self) -> None:
+        self.require_present()
 
     @property
     def max_depth(self) -> int:

@@ -38,7 +38,10 @@ FORMAT = 1
 class Plan(Table):
     require: Names
     may_not_run: Names
-    include: Annotated[list[Literal["host-idle-recovery", "cross-stimulus-recovery", "ocp"]], OneOrMore]
+    include: Annotated[
+        list[Literal["host-idle-recovery", "cross-stimulus-recovery", "whole-error-log", "ocp"]], OneOrMore
+    ]
+    allow_small_namespace: Annotated[bool, Field(strict=True)]
 
     @field_validator("require")
     @classmethod
@@ -67,9 +70,13 @@ class Deadlines(Table):
 
 class Integrity(Table):
     verify_size: Annotated[Size, Field(ge=2**20)]
+    trim_claim: Literal["every-block", "whole-units", "advisory"]
 
 
 class Erase(Table):
+    preparation: Literal[
+        "auto", "secure-erase", "crypto-erase", "enhanced-erase", "sanitize-block", "sanitize-crypto", "trim"
+    ]
     max_time: TimeLimit
     max_overwrite_time: TimeLimit
 
@@ -115,6 +122,9 @@ class Stalls(Table):
 
 
 class FirmwareLimits(Table):
+    slot: Annotated[int, Field(ge=0, le=7, strict=True)]
+    action: Literal["auto", "at-once", "at-reset", "deferred", "segmented", "whole"]
+    pad: Annotated[bool, Field(strict=True)]
     around_activation: Annotated[Time, Field(ge=1)]
     max_activation_stall: TimeLimit
 
@@ -151,6 +161,9 @@ class HealthLimits(Table):
     max_new_unsafe_shutdowns: CountLimit
     max_new_throttle_events: CountLimit
     max_new_wear_used_percent: CountLimit
+    max_new_incomplete_shutdowns: CountLimit
+    max_new_uncorrectable_reads: CountLimit
+    max_new_end_to_end_errors: CountLimit
     max_new_device_errors: CountLimit
     max_new_unread_errors: CountLimit
     max_new_resets: CountLimit

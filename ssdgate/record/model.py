@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ssdgate.analysis.trace import Stall, Trace
+from ssdgate.conditions import Condition
 from ssdgate.health.snapshot import Health
 from ssdgate.record.base import Model
 from ssdgate.record.lot import Lot
@@ -147,6 +148,12 @@ class DriveResult(Model):
     """Its name in the bench file; None for the host that the run was started on."""
     labels: dict[str, str] = {}
     bench: dict[str, Any] = {}
+    conditions: list[Condition] = []
+    """What `ssdgate doctor` would have said before the first write."""
+    identify: dict[str, str] = {}
+    """The raw Identify pages as the run found them, in hexadecimal."""
+    health: Health | None = None
+    """As the run found it."""
 
 
 class WaiverUse(Model):

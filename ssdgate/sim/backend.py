@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ssdgate.analysis.trace import Trace
 from ssdgate.backend import Address
+from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, Refused
 from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand, Reply, host_error
 from ssdgate.sim import ata_controller, nvme_controller, smartctl
@@ -89,6 +90,15 @@ class SimBackend:
         settings = {"profile": spec.profile, "capacity": spec.capacity, "seed": spec.seed}
         settings |= {"fault": spec.fault} if spec.fault else {}
         return {"kernel": None, "tools": {}, "link": f"simulated {spec.interface}", "settings": settings}
+
+    def conditions(self) -> list[Condition]:
+        return []
+
+    def wait_until_live(self, steady_s: float, timeout_s: float) -> None:
+        self.sleep(steady_s)
+
+    def rescan(self) -> None:
+        """The simulated kernel keeps nothing."""
 
     def now(self) -> float:
         return self._device.now_s
