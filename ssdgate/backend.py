@@ -75,7 +75,7 @@ class Backend(Protocol):
         """Resets the controller or the link, and returns once the drive is back."""
 
     def wait_until_live(self, steady_s: float, timeout_s: float) -> None:
-        """Until the kernel has not held the drive back for `steady_s`, as it does in an activation or a reset.
+        """Until the kernel has been out of activation and reset for `steady_s`.
 
         Raises DriveVanished if it drops the drive meanwhile, and DriveLost at the deadline.
         """
