@@ -25,7 +25,7 @@ def finite(value: float | None) -> float | None:
 
 def by_name(metrics: Metrics) -> dict[str, float]:
     """Those that were measured, with each percentile as one."""
-    values = metrics.model_dump(exclude_none=True)
+    values = metrics.model_dump(exclude_none=True, exclude={"stall_count"})
     percentiles = values.pop("latency_percentiles_s", {})
     return values | {f"p{rank}_latency_s": latency for rank, latency in percentiles.items()}
 

@@ -15,6 +15,7 @@ from ssdgate import units
 from ssdgate.errors import Refused
 from ssdgate.policy.model import FORMAT, Policy
 from ssdgate.policy.quantities import Table
+from ssdgate.policy.scaling import GROWING, PER_TB
 from ssdgate.text import suggest
 from ssdgate.toml import MAX_DEPTH, loads, read_toml
 
@@ -126,6 +127,15 @@ def _fit_steady_window(merged: dict[str, Any], layers: Sequence[Layer], file_cou
             merged["consistency"] = table | {"steady_from": f"{math.floor(length * _STEADY_SHARE)} s"}
 
 
+def _stop_growth_of_set_times(merged: dict[str, Any], layers: Sequence[Layer], file_count: int) -> None:
+    """A time that the user sets stays as it is, unless its growth is set beside it or after it."""
+    for table, keys in GROWING.items():
+        for key in keys:
+            time, growth = (_last_to_set(layers, (table, name)) for name in (key, key + PER_TB))
+            if growth < min(time, file_count) and isinstance(merged[table], dict):
+                merged[table] = merged[table] | {key + PER_TB: "none"}
+
+
 def _known_keys(location: Sequence[object]) -> list[str]:
     table: Any = Policy
     for part in location:
@@ -175,6 +185,7 @@ def load(name: str | None = None, settings: Sequence[str] = ()) -> Policy:
             raise Refused(f"{origin}: unknown key 'name'. A policy is named by its file.")
         merged = _merge(merged, layer)
     _fit_steady_window(merged, layers, file_count)
+    _stop_growth_of_set_times(merged, layers, file_count)
     try:
         return Policy.model_validate({**merged, "name": name or DEFAULT})
     except ValidationError as errors:

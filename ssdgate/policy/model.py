@@ -63,6 +63,10 @@ class Deadlines(Table):
     reset: Period
     self_test: Period
     firmware: Period
+    erase_per_tb: TimeLimit
+    overwrite_per_tb: TimeLimit
+    erase_progress_per_tb: TimeLimit
+    trim_per_tb: TimeLimit
 
     def for_erase(self, method: str) -> float:
         return self.overwrite if method == "sanitize-overwrite" else self.erase
@@ -79,6 +83,8 @@ class Erase(Table):
     ]
     max_time: TimeLimit
     max_overwrite_time: TimeLimit
+    max_time_per_tb: TimeLimit
+    max_overwrite_time_per_tb: TimeLimit
 
 
 class Consistency(Table):
@@ -113,6 +119,7 @@ class Stalls(Table):
     max_trim_stall: TimeLimit
     min_trim_rate: RateLimit
     max_whole_trim_time: TimeLimit
+    max_whole_trim_time_per_tb: TimeLimit
     wear_down: Period
     min_restored_rate: ShareLimit
     idle: Time

@@ -1,10 +1,12 @@
 """The shape of result.json. Values are in seconds and bytes; what was not measured is null."""
 
-from typing import Any, Literal
+import heapq
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
 
 from pydantic import Field
 
-from ssdgate.analysis.trace import Stall, Trace
+from ssdgate.analysis.trace import Cause, Stall, Trace
 from ssdgate.conditions import Condition
 from ssdgate.health.snapshot import Health
 from ssdgate.record.base import Model
@@ -12,6 +14,7 @@ from ssdgate.record.lot import Lot
 from ssdgate.record.pts import PtsResult
 
 FORMAT = 1
+_MOST_STALLS = 1000
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Outcome = Literal["pass", "fail", "inconclusive", "unsupported", "not-run"]
@@ -54,6 +57,8 @@ class Metrics(Model):
     cliff_s: float | None = None
     mean_over_deviation: float | None = None
     latency_percentiles_s: dict[str, float] | None = None
+    stall_count: int | None = None
+    """Of any cause. The record lists only the longest, and the trace lists all."""
 
     @classmethod
     def of(cls, trace: Trace) -> "Metrics":
@@ -71,7 +76,17 @@ class Metrics(Model):
             mean_over_deviation=trace.mean_over_deviation,
             latency_percentiles_s={f"{rank:g}": value for rank, value in trace.latency_percentiles.items()}
             or None,
+            stall_count=len(trace.stalls),
         )
+
+
+def kept_stalls(stalls: Sequence[Stall]) -> list[Stall]:
+    """The longest of each cause, in order. A week of stalls would make a record too large to open."""
+    kept: list[Stall] = []
+    for cause in get_args(Cause):
+        own = (stall for stall in stalls if stall.cause == cause)
+        kept += heapq.nlargest(_MOST_STALLS, own, key=lambda stall: stall.length_s)
+    return sorted(kept, key=lambda stall: stall.start_s)
 
 
 class WorkloadResult(Model):
