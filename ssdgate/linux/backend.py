@@ -7,6 +7,7 @@ import platform
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from ssdgate import tools
@@ -20,7 +21,7 @@ from ssdgate.linux import claims, selection, sysfs
 from ssdgate.linux.ext4 import Ext4
 from ssdgate.linux.kernel_log import KernelLog
 from ssdgate.linux.sysfs import Disk
-from ssdgate.protocol.commands import BlockRequest, Command, Reply
+from ssdgate.protocol.commands import BlockRequest, Command, Reply, host_error
 from ssdgate.transport.child import Child
 from ssdgate.units import show
 from ssdgate.workload.fio_run import FioRun
@@ -32,6 +33,8 @@ _GRACE_S = 5.0
 _REATTACH_POLL_S = 0.1
 # The kernel lists a disk a moment before it opens.
 _SETTLE_S = 3.0
+# The kernel counts in ticks, so its timeout may come a little early.
+_LATE_ENOUGH = 0.95
 _CAP_SYS_ADMIN = 21
 _PAGE = 4096
 
@@ -44,6 +47,11 @@ def _require_privileges() -> None:
 
 def _hung(what: str, timeout_s: float) -> DriveLost:
     return DriveLost(f"the drive hung: no answer to {what!r} within {show(timeout_s, 's')}")
+
+
+def _outcome_unknown(reply: Reply, why: str) -> Reply:
+    unknown = host_error(errno.EIO, f"{why} ({reply.words.removeprefix('host error: ')})")
+    return replace(unknown, start_s=reply.start_s, duration_s=reply.duration_s)
 
 
 class LinuxBackend:
@@ -161,14 +169,20 @@ class LinuxBackend:
             raise DriveVanished(f"the drive vanished: the kernel has dropped {self._disk.node}")
 
     def send(self, command: Command, timeout_s: float) -> Reply:
-        return self._ask(command.name, timeout_s, "send", command, timeout_s)
+        reply = self._ask(command.name, timeout_s, "send", command, timeout_s)
+        if reply.errno in (errno.EINTR, errno.ETIMEDOUT):
+            return _outcome_unknown(reply, "the command was cancelled before its deadline")
+        return reply
 
     @property
     def can_discard(self) -> bool:
         return self._disk.queue("discard_max_bytes") not in ("", "0")
 
     def request(self, request: BlockRequest, timeout_s: float) -> Reply:
-        return self._ask(request.operation, timeout_s, "request", request)
+        reply = self._ask(request.operation, timeout_s, "request", request)
+        if reply.errno == errno.ETIMEDOUT:  # the block layer has a deadline of its own
+            raise _hung(request.operation, reply.duration_s)
+        return reply
 
     def reset(self, timeout_s: float) -> Reply:
         return self._ask("reset", timeout_s, "reset", self._disk.reset_trigger())
@@ -181,12 +195,18 @@ class LinuxBackend:
             self.command_spans.append((sent, self.now()))
             raise _hung(what, timeout_s) from None
         self.command_spans.append((reply.start_s, reply.start_s + reply.duration_s))
-        if not reply.ok:
-            self.require_present()
-            if reply.errno in (errno.ENODEV, errno.ENXIO):
-                raise DriveVanished(f"the drive vanished: {what!r} ended with {reply.words}")
-            if reply.errno in (errno.EINTR, errno.ETIMEDOUT) or reply.duration_s >= timeout_s:
-                raise _hung(what, timeout_s)
+        if reply.ok:
+            return reply
+        self.require_present()
+        if reply.errno in (errno.ENODEV, errno.ENXIO):
+            # The kernel drops a drive a moment after its adapter has lost it.
+            give_up = self.now() + _SETTLE_S
+            while self.now() < give_up:
+                time.sleep(_REATTACH_POLL_S)
+                self.require_present()
+            return _outcome_unknown(reply, "the drive is listed, but the command did not reach it")
+        if reply.errno != errno.EAGAIN and reply.duration_s >= timeout_s * _LATE_ENOUGH:
+            raise _hung(what, timeout_s)
         return reply
 
     def smartctl(self, timeout_s: float) -> str:

@@ -5,9 +5,10 @@ import mmap
 import os
 from typing import Protocol, TypeVar
 
-from ssdgate.protocol.commands import Command, Reply
+from ssdgate.protocol.commands import Command, NvmeCommand, Reply
 
 _C = TypeVar("_C", bound=Command, contravariant=True)
+_SECTOR = 512
 
 
 class Transport(Protocol[_C]):
@@ -25,14 +26,21 @@ class Buffer:
 
     def __init__(self) -> None:
         self._allocate(mmap.PAGESIZE)
+        self._fill = os.urandom(_SECTOR)
 
     def _allocate(self, size: int) -> None:
         self._memory = mmap.mmap(-1, size)
         self._address = ctypes.addressof(ctypes.c_char.from_buffer(self._memory))
 
     def load(self, command: Command) -> tuple[int, int]:
-        """Returns the address and the length. A short read must not show the last command's data."""
-        data = command.payload or bytes(command.read_length)
+        """Returns the address and the length. A short read must show neither earlier data nor zeroes."""
+        length = command.read_length
+        if command.payload:
+            data = command.payload
+        elif isinstance(command, NvmeCommand) and command.admin:
+            data = bytes(length)  # a log may be shorter than was asked for, and its rest is reserved
+        else:
+            data = (self._fill * -(-length // _SECTOR))[:length]
         if len(data) > len(self._memory):
             self._allocate(len(data))
         self._memory[: len(data)] = data
@@ -40,6 +48,10 @@ class Buffer:
 
     def received(self, command: Command) -> bytes:
         return self._memory[: command.read_length]
+
+    def ends_unwritten(self, command: Command) -> bool:
+        """Whether a read left its last sector as it was. Not every driver counts what it moved."""
+        return self._memory[max(0, command.read_length - _SECTOR) : command.read_length] == self._fill
 
 
 def loaded_file(library: str) -> str:

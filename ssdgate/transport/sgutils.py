@@ -4,6 +4,7 @@ import ctypes
 import errno
 import math
 import re
+import time
 from ctypes import c_char_p, c_int, c_void_p
 
 from ssdgate import tools
@@ -20,12 +21,22 @@ _SIGNATURES = {
     "set_scsi_pt_data_out": (c_void_p, c_void_p, c_int),
     "do_scsi_pt": (c_void_p, c_int, c_int, c_int),
     "get_scsi_pt_status_response": (c_void_p,),
+    "get_scsi_pt_resid": (c_void_p,),
     "get_scsi_pt_sense_len": (c_void_p,),
     "get_scsi_pt_transport_err": (c_void_p,),
     "get_scsi_pt_result_category": (c_void_p,),
 }
 _TRANSPORT_ERROR = 3
-_HOST_STATUS = {1: errno.ENODEV, 3: errno.ETIMEDOUT, 4: errno.ENODEV}
+_ATA_ERROR = 0x01
+# Any other status leaves the command's outcome unknown.
+_HOST_STATUS = {
+    0x01: errno.ENODEV,  # no connection
+    0x02: errno.EAGAIN,  # bus busy
+    0x03: errno.ETIMEDOUT,
+    0x04: errno.ENODEV,  # bad target
+    0x0C: errno.EAGAIN,  # retry at once
+    0x0D: errno.EAGAIN,  # requeue
+}
 
 
 def _load() -> ctypes.CDLL:
@@ -40,6 +51,14 @@ def _load() -> ctypes.CDLL:
         except OSError:
             continue
     raise tools.missing("libsgutils2")
+
+
+def _despite_adapter(reply: Reply, host_status: int, in_time: bool) -> Reply:
+    cause = _HOST_STATUS.get(host_status, errno.EIO)
+    # Some kernels leave "timed out" on every command that the drive refused.
+    if cause == errno.ETIMEDOUT and in_time and reply.registers and reply.registers.status & _ATA_ERROR:
+        return reply
+    return host_error(cause, f"the adapter gave status {host_status:#04x}")
 
 
 class Sgutils:
@@ -60,6 +79,7 @@ class Sgutils:
             if length:
                 attach = library.set_scsi_pt_data_out if command.payload else library.set_scsi_pt_data_in
                 attach(request, address, length)
+            deadline = time.monotonic() + timeout_s
             # This is 0 for an aborted command too: the status and the sense data say what happened.
             code = library.do_scsi_pt(request, descriptor, min(math.ceil(timeout_s), 2_000_000), 0)
             if code:
@@ -73,9 +93,10 @@ class Sgutils:
             if library.get_scsi_pt_result_category(request) == _TRANSPORT_ERROR:
                 reported = library.get_scsi_pt_transport_err(request)
                 host_status = reported >> 8 or reported  # old versions put the driver's status below it
-                if reply.ok or host_status in _HOST_STATUS:
-                    cause = _HOST_STATUS.get(host_status, errno.EIO)
-                    return host_error(cause, f"the adapter gave status {host_status:#04x}")
+                return _despite_adapter(reply, host_status, time.monotonic() < deadline)
+            reads = reply.ok and command.read_length
+            if reads and (library.get_scsi_pt_resid(request) > 0 or self._buffer.ends_unwritten(command)):
+                return host_error(errno.EIO, f"the adapter delivered less than {command.read_length} bytes")
             return reply
         finally:
             library.destruct_scsi_pt_obj(request)

@@ -25,10 +25,14 @@ def test_messages_of_any_size_arrive_whole_and_in_order():
     assert received == messages
 
 
-def test_a_read_that_moves_nothing_does_not_return_earlier_data():
+def test_a_read_that_moves_nothing_returns_neither_earlier_data_nor_zeroes():
     buffer, payload = Buffer(), os.urandom(2**17)
     assert ctypes.string_at(*buffer.load(NvmeCommand("write", False, 1, payload=payload))) == payload
     read = NvmeCommand("read", False, 2, read_length=8192)
     buffer.load(read)
-    assert buffer.received(read) == bytes(8192)
+    left = buffer.received(read)
+    assert left[:512] not in (payload[:512], bytes(512)) and buffer.ends_unwritten(read)
+    log = NvmeCommand("log", True, 2, read_length=8192)
+    buffer.load(log)
+    assert buffer.received(log) == bytes(8192)
     assert buffer.load(NvmeCommand("flush", False, 0)) == (0, 0)
