@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 
 PYTHON=${PYTHON:-python3}
 PACKAGES="qemu-system-x86 busybox-static cpio kmod xz-utils zstd nbdkit fio nvme-cli libnvme1 sg3-utils
-    smartmontools hdparm e2fsprogs fdisk util-linux procps git chromium openssh-server openssh-client"
+    smartmontools hdparm e2fsprogs fdisk util-linux procps git chromium openssh-server openssh-client gcc libc6-dev"
 
 say() { echo "setup: $*" >&2; }
 

@@ -1,7 +1,7 @@
 """The drives that a guest can have."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 MIB = 1024 * 1024
 
@@ -15,6 +15,10 @@ class Nvme:
     namespaces: int = 1
     block_size: int = 512
     multipath: bool = False
+    # "protected" has separate metadata with protection information. "extended" has metadata inside each
+    # block, so Linux gives its disk the size 0. The storage holds the metadata too.
+    layout: Literal["plain", "zoned", "protected", "extended"] = "plain"
+    ocp: bool = False  # log C0h; needs QEMU 10
 
 
 @dataclass(frozen=True, eq=False)

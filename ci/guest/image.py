@@ -16,6 +16,8 @@ from ci.guest.host import CHECKOUT, output_of, tool
 CACHE = CHECKOUT / ".cache" / "guest"
 META_PACKAGES = ("linux-image-amd64", "linux-image-generic")  # Debian's, Ubuntu's
 MODULES = "virtio_pci virtio_console 9p 9pnet_virtio overlay crc32c ext4 nvme ahci sd_mod sg"
+# Debian 12 builds no nvme-loop: there the kernel's target is reached by nvmet-tcp, on the loopback interface.
+ON_DEMAND = "loop scsi_debug dm-mod configfs nvmet nvmet-tcp nvme-tcp null_blk"
 
 # The kernel hands `boot=` from its command line to init as a variable.
 INIT = """\
@@ -23,6 +25,7 @@ INIT = """\
 set -e
 /bin/busybox --install -s /bin
 for module in /modules/*; do insmod "$module" || true; done  # some are for other CPUs
+ip link set lo up
 mkdir /host
 mount -t 9p -o ro,trans=virtio,version=9p2000.L,msize=512000,cache=loose host /host
 . "/host$boot"
@@ -33,6 +36,7 @@ mount -t 9p -o ro,trans=virtio,version=9p2000.L,msize=512000,cache=loose host /h
 class Image:
     kernel: Path
     initramfs: Path
+    modules: Path  # for `modprobe -d`
 
 
 def cached_image() -> Image:
@@ -45,7 +49,7 @@ def cached_image() -> Image:
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
                 _build(Path(scratch)).rename(folder)
-    return Image(folder / "kernel", folder / "initramfs")
+    return Image(folder / "kernel", folder / "initramfs", folder)
 
 
 def _build(scratch: Path) -> Path:
@@ -58,7 +62,9 @@ def _build(scratch: Path) -> Path:
     version = _merge_module_folders(unpacked)
     (result / "kernel").write_bytes(_kernel(unpacked))
 
-    for order, module in enumerate(_modules(unpacked, version)):
+    output_of("depmod", "-b", unpacked, version)
+    _keep_modules(unpacked, version, result)
+    for order, module in enumerate(_modules(unpacked, version, MODULES)):
         name = f"{order:02}-{module.name.split('.')[0]}.ko"
         (tree / "modules" / name).write_bytes(_decompress(module.read_bytes()))
     shutil.copy(tool("busybox"), tree / "bin")
@@ -94,10 +100,19 @@ def _merge_module_folders(root: Path) -> str:
     return next(new.iterdir()).name
 
 
-def _modules(root: Path, version: str) -> list[Path]:
-    output_of("depmod", "-b", root, version)
+def _keep_modules(root: Path, version: str, result: Path) -> None:
+    kept = result / "lib/modules" / version
+    kept.mkdir(parents=True)
+    lists = (root / "lib/modules" / version).glob("modules.builtin*")
+    for file in (*lists, *_modules(root, version, ON_DEMAND)):
+        shutil.copy(file, kept)
+    (result / "usr").symlink_to(".")
+    output_of("depmod", "-b", result, version)
+
+
+def _modules(root: Path, version: str, names: str) -> list[Path]:
     listing = output_of(
-        "modprobe", "-C", "/dev/null", "-d", root, "-S", version, "--show-depends", "-a", *MODULES.split()
+        "modprobe", "-C", "/dev/null", "-d", root, "-S", version, "--show-depends", "-a", *names.split()
     )
     paths = re.findall(r"^insmod (.+\.ko(?:\.\w+)?)", listing.decode(), re.MULTILINE)
     return [Path(path) for path in dict.fromkeys(paths)]

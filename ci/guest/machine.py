@@ -60,6 +60,21 @@ class Guest:
     def run(self, command: str, timeout: float = 120) -> Completed:
         return self.start(command).wait(timeout)
 
+    def modprobe(self, *modules: str) -> None:
+        """Loads modules of `image.ON_DEMAND`, each given as `name` or as `name parameter=value ...`.
+
+        A module that is loaded already keeps its parameters. `configfs` is mounted as well.
+        """
+        for module in modules:
+            self._must(f"modprobe -C /dev/null -d {quote(str(self._image.modules))} {module}")
+        folder = "/sys/kernel/config"
+        self._must(f"[ ! -d {folder} ] || mountpoint -q {folder} || mount -t configfs configfs {folder}")
+
+    def set_property(self, drive: str | Drive, name: str, value: int) -> None:
+        """Sets a property of QEMU's device, such as `smart_critical_warning` of an NVMe controller."""
+        path = f"/machine/peripheral/{self._slot(drive).name}"
+        self._monitor.execute("qom-set", path=path, property=name, value=value)
+
     def console(self) -> str:
         """The last lines from the kernel's console and from QEMU."""
         return tail(self._log) if self._log.exists() else ""
@@ -89,7 +104,7 @@ class Guest:
         self._must(self._slot(drive).silence_command())
 
     def _boot(self, stack: ExitStack) -> None:
-        image = cached_image()
+        image = self._image = cached_image()
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ssdgate-guest-"))).resolve()
         self._log = folder / "console.log"
         self.shared = folder / "shared"
@@ -100,7 +115,7 @@ class Guest:
 
         channel, far_channel = map(stack.enter_context, socket.socketpair())
         control, far_control = map(stack.enter_context, socket.socketpair())
-        monitor = qemu.Monitor(control)
+        monitor = self._monitor = qemu.Monitor(control)
         stack.callback(monitor.close)
         for slot in self._slots:
             for name in slot.backends:

@@ -12,27 +12,36 @@ from ci.guest.qemu import escape
 _FIRST_NVME_DEVICE = 0x10
 _NVME_SLOTS = 15
 _SATA_PORTS = 6
+_LAYOUTS = {
+    "plain": "",
+    "zoned": ",zoned=on,zoned.zone_size=8M",
+    "protected": ",ms=8,pi=1",
+    "extended": ",ms=16,mset=1",
+}
 
 
 class NvmeSlot:
     def __init__(self, drive: Nvme, index: int, *, twin: bool) -> None:
         self.drive = drive
         self.backends = [f"nvme{index}-{number + 1}" for number in range(drive.namespaces)]
-        self._name = f"nvme{index}"
+        self.name = f"nvme{index}"
         self._address = f"{_FIRST_NVME_DEVICE + index:02x}.0"
         self._sysfs = f"/sys/bus/pci/devices/0000:00:{self._address}"
         # QEMU derives a lone controller's subsystem name from the serial, and Linux refuses a second one.
         self._subsystem = drive.multipath or twin
 
     def devices(self) -> list[str]:
-        controller = f"nvme,id={self._name},addr={self._address},serial={escape(self.drive.serial)}"
+        controller = f"nvme,id={self.name},addr={self._address},serial={escape(self.drive.serial)}"
+        if self.drive.ocp:
+            controller += ",ocp=on"
         devices = [controller]
         if self._subsystem:
-            subsystem = f"{self._name}-subsystem"
+            subsystem = f"{self.name}-subsystem"
             devices = [f"nvme-subsys,id={subsystem},nqn={subsystem}", f"{controller},subsys={subsystem}"]
         blocks = f"logical_block_size={self.drive.block_size},physical_block_size={self.drive.block_size}"
+        layout = _LAYOUTS[self.drive.layout]
         for number, backend in enumerate(self.backends, 1):
-            devices.append(f"nvme-ns,bus={self._name},drive={backend},nsid={number},{blocks}")
+            devices.append(f"nvme-ns,bus={self.name},drive={backend},nsid={number},{blocks}{layout}")
         return devices
 
     def name_command(self, namespace: int) -> str:
@@ -57,12 +66,14 @@ class SataSlot:
     def __init__(self, drive: Sata, port: int) -> None:
         self.drive = drive
         self.backends = [f"sata{port}"]
+        self.name = f"disk{port}"
         self._port = port
         self._sysfs = f"/sys/bus/pci/devices/0000:00:1f.2/ata{port + 1}/host*"
 
     def devices(self) -> list[str]:
         serial = escape(self.drive.serial)
-        return [f"ide-hd,bus=ide.{self._port},drive={self.backends[0]},rotation_rate=1,serial={serial}"]
+        place = f"id={self.name},bus=ide.{self._port},drive={self.backends[0]}"
+        return [f"ide-hd,{place},rotation_rate=1,serial={serial}"]
 
     def name_command(self, namespace: int) -> str:
         return f"for disk in {self._sysfs}/target*/*/block/*; do name=${{disk##*/}}; done"
