@@ -93,7 +93,9 @@ def _value(annotation: Any, metadata: Iterable[object] = ()) -> Schema:
 
 def _own_readers() -> dict[str, Schema]:
     """The keys whose type does not tell how they are written."""
-    any_limit = {"type": "object", "additionalProperties": _either("quantity", "none")}
+    word = {"type": "string", "pattern": "^[A-Za-z]"}
+    items = {"type": "array", "items": {"anyOf": [_either("quantity"), word]}}
+    any_limit = {"type": "object", "additionalProperties": {"anyOf": [_either("quantity", "none"), items]}}
     return {
         "Policy.custom": {"type": "object", "additionalProperties": any_limit},
         "Plan.require": _one_or_more({"enum": list(CAPABILITIES)}),

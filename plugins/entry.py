@@ -15,6 +15,7 @@ _MARKERS = (
     "opt_in(name): ssdgate: leave the test out unless that opt-in is given",
     "for_each(argument, key): ssdgate: run once for each value that the policy lists under the key",
 )
+FIXTURES = ("drive", "gate", "policy", "firmware", "stamps", "power")
 _WANTED = pytest.StashKey[bool]()
 
 
@@ -36,13 +37,16 @@ def _asks_for_a_drive(args: list[str]) -> bool:
     return False
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(wrapper=True, tryfirst=True)  # before pytest captures the streams
 def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Generator[None, None, None]:
     # Names such as --seed belong to other projects too, so they are taken only for a run on a drive.
     if not (_asks_for_a_drive(args) or early_config.pluginmanager.has_plugin(options.COMMAND_PLUGIN)):
         return (yield)
+    from ssdgate.streams import protect_streams
+
+    protect_streams()
     early_config.stash[_WANTED] = True
     options.declare(parser.getgroup("ssdgate").addoption, *(f for f in options.OPTIONS if f != "--drive"))
     early_config.known_args_namespace = parser.parse_known_args(args, copy.copy(early_config.option))
@@ -79,14 +83,7 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     error = call.excinfo and call.excinfo.value
     # pytest reports only the first fixture that is missing.
-    lacks_ours = isinstance(error, pytest.FixtureLookupError) and error.argname in (
-        "drive",
-        "gate",
-        "policy",
-        "firmware",
-        "stamps",
-        "power",
-    )
+    lacks_ours = isinstance(error, pytest.FixtureLookupError) and error.argname in FIXTURES
     if lacks_ours and "drive" in getattr(item, "fixturenames", ()):
         pytest.exit(f"ssdgate: {options.NO_DRIVE}", returncode=2)
     return (yield)

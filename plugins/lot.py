@@ -77,8 +77,7 @@ class Lot:
         config.pluginmanager.register(self, "ssdgate-lot")
 
     def _say(self, text: str, outcome: str = "") -> None:
-        with contextlib.suppress(OSError):  # the terminal may be gone
-            say(self._console, text, STYLES.get(outcome, ""))
+        say(self._console, text, STYLES.get(outcome, ""))
 
     def _reachable(self, seats: Sequence[Seat]) -> list[Seat]:
         named = list(dict.fromkeys(seat.host for seat in seats if seat.host))

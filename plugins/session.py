@@ -21,10 +21,12 @@ from ssdgate.report.summary import describe_drive, print_summary
 from ssdgate.station.bench_file import Seat
 from ssdgate.station.ledger import Ledger
 from ssdgate.station.request import Admission, Offer
+from ssdgate.streams import open_output
 from ssdgate.text import printable
 
 from .drive_run import DriveRun
 from .opening import open_ledger, seats_of
+from .supervisor import ignore_interruptions
 
 
 class _OwnClerk:
@@ -75,22 +77,31 @@ def _conclude(ledger: Ledger, console: Console, *, completed: bool, refusal: Ref
         raise refusal
     shown = Path(os.path.relpath(run.folder))
     shown = run.folder if ".." in shown.parts else shown
-    with contextlib.suppress(OSError):  # the terminal may be gone
-        print_summary(console, run.record, shown)
-        if any(test.interrupted for test in run.record.tests) or not run.record.finished:
-            say(
-                console,
-                f"To go on: {shlex.join(['ssdgate', 'run', '--resume', str(shown), *ledger.permissions])}",
-            )
+    print_summary(console, run.record, shown)
+    if any(test.interrupted for test in run.record.tests) or not run.record.finished:
+        say(
+            console,
+            f"To go on: {shlex.join(['ssdgate', 'run', '--resume', str(shown), *ledger.permissions])}",
+        )
     if ledger.recorder.trouble:
         _complain(f"{ledger.recorder.trouble}. Make room, then resume the run.")
+
+
+def _run_pytest(config: pytest.Config) -> object:
+    try:
+        code = config.hook.pytest_cmdline_main(config=config)
+        ignore_interruptions()
+    except KeyboardInterrupt:  # pytest lets it through while it tidies up
+        code = pytest.ExitCode.INTERRUPTED
+        ignore_interruptions()
+    return code
 
 
 def _run(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:
     seats = seats_of(config)
     ledger = open_ledger(config, set_exit_code)
     # A descriptor of our own, which pytest's capturing does not redirect.
-    console = open_console(os.fdopen(os.dup(1), "w", errors="backslashreplace"))
+    console = open_console(open_output(os.dup(1)))
     with contextlib.ExitStack() as stack:
         if len(seats) == 1 and not seats[0].host:
             station = stack.enter_context(contextlib.closing(ledger.request.open(seats[0])))
@@ -100,7 +111,7 @@ def _run(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:
             from .lot import Lot
 
             run = Lot(config, ledger, seats, console)
-        code = config.hook.pytest_cmdline_main(config=config)
+        code = _run_pytest(config)
         completed = run.completed and code != pytest.ExitCode.INTERNAL_ERROR
         if code == pytest.ExitCode.USAGE_ERROR and not ledger.recorder:
             return set_exit_code(EXIT_REFUSED)

@@ -35,6 +35,12 @@ def interrupt_once() -> None:
             signal.signal(number, interrupt)
 
 
+def ignore_interruptions() -> None:
+    """Once the tests are over, stopping would only cost the report."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+
+
 def _child(config: pytest.Config, shared: mmap.mmap) -> NoReturn:
     try:
         interrupt_once()

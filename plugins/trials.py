@@ -1,49 +1,22 @@
 """Runs each pytest item as a trial, and reads its outcome from all that happens to it."""
 
-import traceback
 from collections.abc import Callable, Generator
 
 import pytest
 
-from ssdgate.errors import CannotRecord, Forbidden, Refused, SsdgateError
+from ssdgate.errors import CannotRecord, Forbidden, Refused
 from ssdgate.record.folder import is_full
 from ssdgate.record.model import TestResult
 from ssdgate.station.flashing import STEP_ID
-from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
+from ssdgate.station.outcome import Finding, findings_of_checks, settle_outcome
 from ssdgate.station.recorder import INTERRUPTED
 from ssdgate.station.station import Station
 from ssdgate.station.trial import Trial
 
+from .blame import finding_for
 from .selection import Selected
 
 FLASH = Selected(STEP_ID, "firmware", (), "any", opt_ins=("firmware",))
-
-
-def _place(error: BaseException, item: pytest.Item) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
-    ours = [frame for frame in frames if frame.filename == str(item.path)]
-    return f" ({item.path.name}:{ours[-1].lineno})" if ours else ""
-
-
-def _finding(error: BaseException, item: pytest.Item, trial: Trial) -> Finding:
-    if isinstance(error, Refused):
-        return Finding("inconclusive", f"{error}{_place(error, item)}")
-    if isinstance(error, SsdgateError):
-        return finding_of(error)
-    if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):
-        return Finding("inconclusive", f"the test was skipped: {error.msg}")
-    if isinstance(error, KeyboardInterrupt | pytest.exit.Exception):
-        return Finding("inconclusive", INTERRUPTED)
-    if isinstance(error, pytest.FixtureLookupError):
-        return Finding("inconclusive", f"there is no fixture named {error.argname!r}")
-    trial.keep("traceback.txt", "".join(traceback.format_exception(error)))
-    # pytest itself fails a test that it cannot call, such as a coroutine.
-    asserted = isinstance(error, AssertionError) or (
-        isinstance(error, pytest.fail.Exception) and _place(error, item)
-    )
-    if asserted and trial.uses_drive:
-        return Finding("fail", f"{str(error)[:2000] or 'an assertion failed'}{_place(error, item)}")
-    return Finding("inconclusive", f"the test crashed: {type(error).__name__}: {error}{_place(error, item)}")
 
 
 class Trials:
@@ -117,7 +90,7 @@ class Trials:
         try:
             return (yield)
         except BaseException as error:
-            trial.findings.append(_finding(error, item, trial))
+            trial.findings.append(finding_for(error, item, trial))
             raise
         finally:
             self._ended(self._conclude(trial))
@@ -134,9 +107,11 @@ class Trials:
         shown = trial.result.reason
         if call.excinfo:
             error = call.excinfo.value
-            trial.findings.append(_finding(error, item, trial))
+            trial.findings.append(finding_for(error, item, trial))
             if isinstance(error, Forbidden) and not self._station.channel.changes:
                 self.refusal = error
+        elif report.failed and not item.get_closest_marker("xfail"):
+            trial.findings.append(Finding("inconclusive", f"a plugin failed the test: {report.longreprtext}"))
         elif report.failed or hasattr(report, "wasxfail"):
             trial.findings.append(
                 Finding("inconclusive", "the test is marked xfail, which a gate cannot honour")

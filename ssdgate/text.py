@@ -13,7 +13,17 @@ from ssdgate.errors import Refused
 
 MAX_FILE_BYTES = 2**20
 _MAX_BANNER_LINES = 100
+_MAX_KEY = 300
 _PROMPT = re.compile(r"\[[\w.-]+@[\w.-]+ [^\]]*\][#$]")
+_SETTING = re.compile(
+    r"""[^\w;/$%]*  # a bullet, a quote or a brace, but no comment or prompt
+    (?: \w[^=]*=(?!=)
+      | (?!\S*\.(?:toml|fio|txt)\b) [A-Za-z]{2,}(?:[._][A-Za-z]\w*)+ (?![\w.@/-])  # a_key, or table.key
+      | [a-z]+ \W? \s* (?: [:=\]](?![/~]|==) | \s["'\[] | \s\d\S*(?:\ \S+)?$ )  # a word, then a value
+      | [^:]+:\s*"?[\d.,]+\ ?[A-Za-z%/]{1,5}"?$  # words, then a quantity
+    )""",
+    re.VERBOSE,
+)
 
 
 def printable(text: str) -> str:
@@ -89,7 +99,7 @@ def _may_be_a_setting(line: str, keys: Collection[str]) -> bool:
         return not _PROMPT.match(line)
     word = re.match(r"\w*", line.lower())
     is_key = word and difflib.get_close_matches(word[0], keys, cutoff=0.8)
-    return bool(is_key or re.match(r"[\w\"'][^=]*=", line))
+    return bool(is_key or re.match(r"[\w\"'][^=]*=", line) or _SETTING.match(line[:_MAX_KEY]))
 
 
 def read_settings(path: Path, keys: Collection[str], comments: tuple[str, ...]) -> str:
@@ -118,3 +128,10 @@ def read_settings(path: Path, keys: Collection[str], comments: tuple[str, ...]) 
 def warn_of_open_end(path: Path, text: str) -> None:
     if last := text.rpartition("\n")[2].strip():
         warn(f"{path}: the last line, {last[:80]!r}, has no line end. Check that the file was not cut short.")
+
+
+def require_format(path: Path, written: object, known: int) -> None:
+    if written != known:
+        is_later = isinstance(written, int) and written > known
+        remedy = "Upgrade ssdgate." if is_later else f"Write the format as {known}, without quotes."
+        raise Refused(f"{path} has format {written!r}; this ssdgate reads {known}. {remedy}")

@@ -73,6 +73,8 @@ def _remedy(error: ValueError, lines: list[str]) -> str:
         return "Check that the file was not cut short, and that its quotes and brackets are closed."
     if re.search(r"=\s*\d+[,\s']\d", line):
         return f"In {reprlib.repr(line)}, use a decimal point and no thousands separator."
+    if re.search("Expected '='|Invalid statement", str(error)):
+        return f'In {reprlib.repr(line)}, write a setting like key = "value", or begin a comment with #.'
     if "\\" in line:
         return "A text with backslashes needs single quotes."
     return 'Check that line: a text or a quantity needs quotes, like "500 ms".'

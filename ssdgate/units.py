@@ -21,6 +21,10 @@ _BYTES: dict[str, object] = {"b": 1, "bytes": 1}
 for _power, _prefix in enumerate("kmgtp", start=1):
     # A lone prefix is binary, as in fio: 4k is 4 KiB.
     _BYTES |= {_prefix: 1024**_power, f"{_prefix}ib": 1024**_power, f"{_prefix}b": 1000**_power}
+_IOPS: dict[str, object] = {"": 1, "iops": 1}
+for _prefix, _factor in (("k", 10**3), ("m", 10**6)):
+    _IOPS |= dict.fromkeys((_prefix, f"{_prefix}iops", f"{_prefix} iops"), _factor)
+_NAMES_A_SIZE = re.compile(r"(?:\b|_)(?:(?:block)?size|byte|span|bs|length|capacity)s?(?:\b|_)")
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,10 @@ _KINDS: dict[Unit, _Kind] = {
     "s": _Kind("a time", '"500 ms" or "30 min"', _SECONDS),
     "B": _Kind("a size", '"4 KiB" or "20 GB"', _BYTES),
     "B/s": _Kind("a rate", '"500 MB/s"', {f"{name}/s": factor for name, factor in _BYTES.items()}),
-    "IOPS": _Kind("a number of IOPS", "1000", {"": 1, "iops": 1, "k": 1000, "kiops": 1000, "k iops": 1000}),
+    "IOPS": _Kind("a number of IOPS", "1000", _IOPS),
     "fraction": _Kind("a share", '"25 %" or 0.25', {"": 1, "%": "0.01"}),
     "C": _Kind("a temperature", '"70 C"', {"": 1, "c": 1, "°c": 1, "℃": 1}),
-    "": _Kind("a plain number", "0.5", {"": 1}),
+    "": _Kind("a plain number", "0.5", {"": 1, "k": 1000}),
 }
 GROUP_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER_AND_SUFFIX = re.compile(r"\+?([\d.][\d_.,'\u2019 ]{0,60}(?<! ))((?:[eE][-+]?\d{1,2})?) ?(\D*)")
@@ -84,13 +88,16 @@ def parse(quantity: object, unit: Unit, *, bare: bool = True) -> float:
     raise Refused(f"{quantity!r} is not {kind.noun}. Write it like {kind.example}.")
 
 
-def unit_of(quantity: object) -> Unit:
-    """The unit that a quantity of a user's own is written in."""
+def unit_of(quantity: object, key: str = "") -> Unit:
+    """The unit that a quantity of a user's own is written in. For a lone prefix, its key's name tells."""
+    name = key.rpartition(".")[2].lower()
     if parts := _split(quantity):
         units = [unit for unit, kind in _KINDS.items() if parts[1] in kind.factors]
-        if not parts[1]:
+        if parts[1] in ("k", "m") and ("iops" in name or _NAMES_A_SIZE.search(name)):
+            return "IOPS" if "iops" in name else "B"
+        if "" in units:
             return ""
-        if len(units) == 1 and parts[1] != "m":  # which fio takes for minutes too
+        if len(units) == 1:
             return units[0]
     raise Refused(f'{quantity!r} has no clear unit. Write it like "500 ms", "4 KiB", "1000 IOPS" or 0.5.')
 

@@ -59,7 +59,7 @@ def test_a_percentage_is_a_size_only_of_a_whole():
 def test_unit_of():
     written = ["5 ms", "4 KiB", "1 MB/s", "10 IOPS", "5 %", "70 C", 0.5]
     assert [units.unit_of(each) for each in written] == ["s", "B", "B/s", "IOPS", "fraction", "C", ""]
-    for unclear in ("5k", "5m", "5 furlongs", "soon"):
+    for unclear in ("5m", "5 furlongs", "soon"):
         with pytest.raises(Refused, match="no clear unit"):
             units.unit_of(unclear)
 

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Flashes a candidate, runs a plan, and compares it with the stored baseline. Exits as ssdgate does:
-# 0 pass, 1 the firmware failed, 2 refused, 3 the bench gave no answer.
+# 0 pass, 1 the firmware failed, 2 refused, 3 no verdict, or only a part of the plan ran.
 #
 #   DRIVE      the drive's serial number. Its data is destroyed
 #   IMAGE      the candidate firmware
@@ -37,12 +37,17 @@ ssdgate run "--drive=$DRIVE" "--allow-erase=$DRIVE" "--allow-firmware=$DRIVE" \
 
 # `--help` exits 0 too, and measures nothing.
 if [ "$status" = 0 ] && ! grep -qs '^ "verdict": "pass",$' "$OUT/result.json"; then status=3; fi
+# -k and its like, perhaps from PYTEST_ADDOPTS, leave tests out.
+if [ "$status" = 0 ] && ! grep -qs '^ "partial": false,$' "$OUT/result.json"; then
+    echo "gate: only a part of the plan ran. Name whole suites, and take -k and its like out of PYTEST_ADDOPTS."
+    status=3
+fi
 
 case $status in
 0) echo "gate: the firmware passed." ;;
 1) echo "gate: the firmware FAILED. See $OUT/report.html." ;;
 2) echo "gate: refused before any write. Fix the job; the firmware was not tested." ;;
-*) status=3 && echo "gate: NO VERDICT. Check the bench and run again; the firmware is neither blamed nor cleared." ;;
+*) status=3 && echo "gate: NO VERDICT. Mend the cause that is named above, and run again; the firmware is neither blamed nor cleared." ;;
 esac
 
 if [ "$status" = 0 ] && [ "${PROMOTE:-}" = true ]; then

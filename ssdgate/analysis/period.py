@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 _MIN_COUNT = 5
+FULL_RUN_S = 200
+"""Of the built-in search for recurring stalls."""
+_LONGEST_PERIOD_S = FULL_RUN_S / _MIN_COUNT
 _FALSE_ALARMS = 0.002
 _ANCHORS, _PARTNERS = 8, 8
 _TOLERANCES = (0.003, 0.015, 0.05, 0.14)  # shares of the period
@@ -223,3 +226,18 @@ def begun_series(stalls: Sequence[tuple[float, float]], duration_s: float) -> Re
     if duration_s >= (len(alike) + 2) * min(spacings):
         return None
     return Recurrence(min(spacings), sorted(length for _, length in alike)[-2], len(alike))
+
+
+def longest_that_may_recur(stalls: _Stalls, duration_s: float) -> float:
+    """In a shortened run, the longest stall that could have a period which a full run would find."""
+    # A full run's measured length can fall a little short.
+    if duration_s >= 0.99 * FULL_RUN_S:
+        return 0.0
+
+    def is_cleared(length_s: float) -> bool:
+        starts = (start for start, length in stalls if length >= length_s / 2)
+        return max(b - a for a, b in itertools.pairwise([0, *starts, duration_s])) > _LONGEST_PERIOD_S
+
+    lengths = sorted(length for _, length in stalls)
+    uncleared = bisect_left(lengths, True, key=is_cleared)
+    return lengths[uncleared - 1] if uncleared else 0.0

@@ -3,18 +3,12 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 from ssdgate.analysis.reading import Reading
 from ssdgate.analysis.trace import Trace
 
 Readings = Sequence[Reading | None]
-
-_GAP = "The host paused during the workload, which fio counts as latency. Run again on an idle host."
-
-
-def _latency(value: float | None, trace: Trace) -> Reading | None:
-    paused = any(stall.cause != "drive" for stall in trace.stalls)
-    return None if value is None else Reading(value, "s", failure_doubt=trace.pace_doubt or _GAP * paused)
 
 
 def measure(name: str, trace: Trace) -> Reading | None:
@@ -24,9 +18,9 @@ def measure(name: str, trace: Trace) -> Reading | None:
         case "min_rate":
             return trace.mean_rate
         case "max_mean_latency":
-            return _latency(trace.mean_latency_s, trace)
+            return cast(Reading | None, trace.mean_latency_s)
         case "max_p99_999_latency":
-            return _latency(trace.latency_percentiles.get(99.999), trace)
+            return cast(Reading | None, trace.latency_percentiles.get(99.999))
     return trace.max_latency
 
 

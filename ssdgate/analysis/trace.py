@@ -8,13 +8,20 @@ from functools import cached_property
 from typing import Literal
 
 from ssdgate.analysis.cliff import find_cliff
-from ssdgate.analysis.period import Recurrence, begun_series, find_recurrence
+from ssdgate.analysis.period import (
+    FULL_RUN_S,
+    Recurrence,
+    begun_series,
+    find_recurrence,
+    longest_that_may_recur,
+)
 from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.units import show
 
 _CROWDED = 0.25
 MIN_STALL_S = 0.05
 _ADJACENT_S = 0.01
+_GAP = "The host paused during the workload, and fio counts that time too. Run again on an idle host."
 
 Direction = Literal["read", "write", "both"]
 Cause = Literal["drive", "host", "unknown"]
@@ -91,6 +98,22 @@ class Trace:
     """Those sent meanwhile that took long enough to explain a stall."""
     steady_from_s: float = 0.0
     """Rates are judged from here; stalls and latency, over the whole trace."""
+
+    def __post_init__(self) -> None:
+        """fio's own times include the host's, and cannot leave any second out."""
+        paused_s = sum(gap.length_s for gap in self._foreign_gaps)
+        doubt = self.pace_doubt or _GAP * bool(paused_s)
+        # A busy host delays one I/O by less than a gap, but a whole workload by any time.
+        excused_s = paused_s + MIN_STALL_S * self.host_paced
+
+        def timed(seconds: float, hosts_s: float = excused_s) -> Reading:
+            return Reading(seconds, "s", failure_doubt=doubt, floor=seconds - hosts_s)
+
+        vars(self).update(
+            duration_s=timed(self.duration_s, math.inf if self.host_paced else paused_s),
+            mean_latency_s=None if self.mean_latency_s is None else timed(self.mean_latency_s),
+            latency_percentiles={rank: timed(each) for rank, each in self.latency_percentiles.items()},
+        )
 
     def steady_from(self, time_s: float) -> "Trace":
         return replace(self, steady_from_s=time_s)
@@ -192,7 +215,7 @@ class Trace:
         skipped = self._left_out | self.idle_seconds
         kept = [second for second in range(len(self.iops)) if second not in skipped]
         at = find_cliff([self.iops[second] for second in kept])
-        return None if at is None else float(kept[int(at)])
+        return None if at is None else Reading(kept[int(at)], "s", doubt=self.pace_doubt)
 
     @cached_property
     def _recurrence(self) -> Recurrence | None:
@@ -210,18 +233,26 @@ class Trace:
         """Seconds; 0 where none recurs."""
         if not self._observed:
             return None
+        ceiling, why = self._longest_undecided_stall()
         if not (found := self._recurrence):
-            stalls = [(stall.start_s, stall.length_s) for stall in self.drive_stalls]
-            if not (likely := begun_series(stalls, self.duration_s)):
-                return Reading(0.0, "s")
-            why = (
+            return Reading(0.0, "s", ceiling=ceiling, ceiling_doubt=why)
+        detail = f"It stops every {found.period_s:.1f} s, {found.count} times in all."
+        return Reading(found.length_s, "s", detail, ceiling=ceiling, ceiling_doubt=why)
+
+    def _longest_undecided_stall(self) -> tuple[float, str]:
+        """The longest stall that may be one of a series which the run was too short to show."""
+        stalls = [(stall.start_s, stall.length_s) for stall in self.drive_stalls]
+        longest = longest_that_may_recur(stalls, self.duration_s)
+        why = (
+            f"The drive stalled for {show(longest, 's')}, and {self.duration_s:.0f} s are too short to show "
+            f"whether that recurs. Run for {FULL_RUN_S} s or more."
+        )
+        if likely := begun_series(stalls, self.duration_s):
+            return max(longest, likely.length_s), (
                 f"{likely.count} stalls of {show(likely.length_s, 's')} came {likely.period_s:.1f} s apart: "
                 f"too few to show a period. Run for {6 * likely.period_s:.0f} s or more."
             )
-            return Reading(0.0, "s", ceiling=likely.length_s, ceiling_doubt=why)
-        return Reading(
-            found.length_s, "s", f"It stops every {found.period_s:.1f} s, {found.count} times in all."
-        )
+        return longest, why
 
     @property
     def max_stall(self) -> Reading | None:

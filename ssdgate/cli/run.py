@@ -27,7 +27,7 @@ def _pytest_words(arguments: argparse.Namespace) -> list[str]:
     words += ["-o", "console_output_style=classic"]
     if all(map(plans.is_built_in, targets)):
         # The built-in suites mean the same in every folder.
-        words += ["-c", os.devnull, "--rootdir", ".", "--noconftest"]
+        words += ["-c", os.devnull, "--rootdir", ".", "--noconftest", "-o", "python_functions=test"]
         if not arguments.passed_on:
             os.environ[options.NO_AUTOLOAD] = "1"
     if os.environ.get(options.NO_AUTOLOAD):

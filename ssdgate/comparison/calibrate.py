@@ -9,9 +9,10 @@ from typing import Any
 from ssdgate.errors import Refused
 from ssdgate.policy import load
 from ssdgate.policy.model import FORMAT, entries
+from ssdgate.policy.scaling import PER_TB
 from ssdgate.record.model import Check, Figure
 from ssdgate.record.stored import StoredRun
-from ssdgate.text import one_line
+from ssdgate.text import one_line, warn
 from ssdgate.units import show
 
 _FLOOR_MARGIN, _SHARE_MARGIN, _CEILING_MARGIN = 0.2, 0.1, 0.5
@@ -67,7 +68,11 @@ def _written(value: Any, unit: str) -> str:
     return number if unit in ("", "fraction") else f'"{number} {unit}"'
 
 
-def _limit(seen: Sequence[Check | Figure]) -> tuple[str, str]:
+def _cannot_fail(key: str, limit: Any) -> bool:
+    return key.rpartition(".")[2].startswith("min_") and limit == 0
+
+
+def _limit(seen: Sequence[Check | Figure], built_in: float | None) -> tuple[str, str]:
     """The value, rounded away from what was measured, and the comment that explains it."""
     values, unit = [each.value for each in seen if each.value is not None], seen[0].unit
     if seen[0].op == ">=":
@@ -79,8 +84,25 @@ def _limit(seen: Sequence[Check | Figure]) -> tuple[str, str]:
         room = max(worst * _CEILING_MARGIN, _LEAST_TIME_MARGIN_S * (unit == "s"))
         limit = Context(prec=3, rounding=ROUND_CEILING).create_decimal(repr(max(0, worst + room)))
         how = f"plus {_CEILING_MARGIN:.0%}" if room == worst * _CEILING_MARGIN else f"plus {show(room, 's')}"
-    bounded = min(1.0, float(limit)) if unit == "fraction" else float(limit)
-    return _written(bounded, unit), f"the worst of {len(values)} was {show(worst, unit)}; {how}"
+    found = f"the worst of {len(values)} was {show(worst, unit)}"
+
+    def can_fail(limit: float) -> bool:
+        return limit > 0 if seen[0].op == ">=" else unit != "fraction" or limit < 1
+
+    if can_fail(float(limit)):
+        return _written(float(limit), unit), f"{found}; {how}"
+    earlier = (each.limit for each in seen if isinstance(each, Check))
+    comment = f"not calibrated: {found}, and a limit beyond that cannot fail"
+    warn(f"{seen[0].name} is {comment}.")
+    return _written(next(filter(can_fail, earlier), built_in), unit), comment
+
+
+def _failures(runs: Sequence[StoredRun]) -> Iterator[str]:
+    """A limit may have been set too high for a good drive, so such a run is taken. It may also be bad."""
+    for run in runs:
+        checks = (check for test in run.record.tests for check in test.checks)
+        if broken := dict.fromkeys(each.name for each in checks if each.passed is False and not each.waiver):
+            yield f"{run.folder} failed {', '.join(broken)}. Use this policy only if that drive is good."
 
 
 def _heading(runs: Sequence[StoredRun]) -> Iterator[str]:
@@ -91,6 +113,9 @@ def _heading(runs: Sequence[StoredRun]) -> Iterator[str]:
                 f"{drive.model}, firmware {drive.firmware}, {drive.serial}{' (simulated)' * drive.simulated}"
             )
             yield one_line(f"#   {run.folder}: {facts}")
+    for failure in _failures(runs):
+        warn(failure)
+        yield one_line(f"# Warning: {failure}")
     yield from (f"format = {FORMAT}", f'extends = "{load.DEFAULT}"')
 
 
@@ -101,7 +126,9 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
     for run in runs:
         _require_known_good(run, runs[0], known)
         for key, value in _settings(run, known).items():
-            if value != settings.get(key) and not _is_calibrated(key, known):
+            # A run of an earlier release lacks the keys that came later.
+            differs = value != settings.setdefault(key, value)
+            if differs and not _is_calibrated(key, known) and not key.endswith(PER_TB):
                 raise Refused(f"{run.folder} and {runs[0].folder} differ in {key}. Give runs of one method.")
         for test in run.record.tests:
             # A waived failure is a known bug, not a measure of a good drive.
@@ -121,9 +148,14 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
             "as in the runs",
         )
         for key, value in settings.items()
-        if value != known[key][0]
+        if value != known[key][0] and not _cannot_fail(key, value) and key.removesuffix(PER_TB) not in seen
     }
-    lines |= {key: _limit(values) for key, values in seen.items()}
+    for table_name, keys in runs[0].record.policy.get("custom", {}).items():
+        lists = {name: value for name, value in keys.items() if isinstance(value, list)}
+        lines |= {
+            f"custom.{table_name}.{name}": (_written(it, ""), "as in the runs") for name, it in lists.items()
+        }
+    lines |= {key: _limit(values, known.get(key, [None])[0]) for key, values in seen.items()}
     text, table = list(_heading(runs)), None
     for key, (value, comment) in sorted(lines.items(), key=lambda line: line[0].rpartition(".")[::2]):
         *home, name = (part if part.isidentifier() else _written(part, "") for part in key.split("."))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
 
 from ssdgate.errors import Refused
 from ssdgate.policy.pts import SHAPING
@@ -70,18 +69,12 @@ def _drives(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
                 yield _differs(field, before, after)
 
 
-def _setting(record: RunRecord, key: str) -> Any:
-    table, _, name = key.partition(".")
-    keys = record.policy.get(table)
-    return keys.get(name) if isinstance(keys, dict) else None
-
-
 def _policies(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
     planned = {test.id for test in candidate.tests}
     shared = {test.suite for test in baseline.tests if test.id in planned}
     for suite in sorted(shared & _SHAPING_KEYS.keys()):
         for key in _SHAPING_KEYS[suite]:
-            before, after = _setting(baseline, key), _setting(candidate, key)
+            before, after = baseline.setting(key), candidate.setting(key)
             if before != after:
                 yield _differs(key, before, after)
 
@@ -132,6 +125,26 @@ def _bench(record: RunRecord) -> dict[str, object]:
     return facts
 
 
+def _preparations(record: RunRecord) -> Iterator[tuple[str, str]]:
+    """Each test that ran a load, with the erase before it. One preparation serves several tests."""
+    last: dict[str, str | None] = {}
+    for test in record.tests:
+        last[test.drive] = method = test.erase_method or last.get(test.drive)
+        if method and (test.erase_method or any(each.judged for each in test.workloads)):
+            yield test.id, method
+
+
+def _other_erases(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
+    tests: dict[tuple[str, str], list[str]] = {}
+    olds, news = (dict.fromkeys(_preparations(record)) for record in (baseline, candidate))
+    for (old_id, before), (new_id, after) in product(olds, news):
+        if old_id == new_id and before != after:
+            tests.setdefault((before, after), []).append(new_id)
+    for (before, after), (first, *others) in tests.items():
+        more = f" and {len(others)} more" * bool(others)
+        yield _differs(f"the erase that prepared {first}{more}", before, after)
+
+
 def bench_warnings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iterator[str]:
     now = _bench(candidate.record)
     for baseline in baselines:
@@ -139,6 +152,7 @@ def bench_warnings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iter
         for name in was | now:
             if was.get(name) != now.get(name):
                 yield _differs(name, was.get(name), now.get(name))
+        yield from _other_erases(baseline.record, candidate.record)
         if not baseline.record.finished:
             yield f"the baseline {baseline.folder} did not finish"
         if baseline.folder.resolve() == candidate.folder.resolve():

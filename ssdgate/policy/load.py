@@ -16,11 +16,11 @@ from ssdgate.errors import Refused
 from ssdgate.policy.model import FORMAT, Policy
 from ssdgate.policy.quantities import Table
 from ssdgate.policy.scaling import GROWING, PER_TB
-from ssdgate.text import suggest
+from ssdgate.text import require_format, suggest
 from ssdgate.toml import MAX_DEPTH, loads, read_toml
 
 DEFAULT = "client"
-_BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
+BUILT_IN = {path.stem: path for path in Path(__file__).parent.glob("*.toml")}
 _MAX_EXTENDS = 16
 _STEADY_SHARE = 0.7
 
@@ -28,11 +28,11 @@ Layer = tuple[str, dict[str, Any]]
 
 
 def _find(name: str, beside: Path) -> Path:
-    if name in _BUILT_IN:
-        return _BUILT_IN[name]
+    if name in BUILT_IN:
+        return BUILT_IN[name]
     if os.path.exists(beside / name):
         return beside / name
-    hint = "Check the path." if "." in name or "/" in name else suggest(name.lower(), _BUILT_IN, "policies")
+    hint = "Check the path." if "." in name or "/" in name else suggest(name.lower(), BUILT_IN, "policies")
     raise Refused(f"no policy or file is named {name!r}. {hint}")
 
 
@@ -43,8 +43,7 @@ def _file_layers(name: str) -> list[Layer]:
     for _ in range(_MAX_EXTENDS):
         if not (table := read_toml(path)):
             raise Refused(f"{path} sets nothing. Check that it was saved, or name a built-in policy.")
-        if (version := table.pop("format", FORMAT)) != FORMAT:
-            raise Refused(f"{path} has format {version!r}; this ssdgate reads {FORMAT}. Upgrade ssdgate.")
+        require_format(path, table.pop("format", FORMAT), FORMAT)
         parent = table.pop("extends", DEFAULT)
         if isinstance(health := table.get("health"), dict) and "attribute_tables" in health:
             named = health["attribute_tables"]
@@ -52,7 +51,7 @@ def _file_layers(name: str) -> list[Layer]:
                 str(path.parent / str(f)) for f in (named if isinstance(named, list) else [named])
             ]
         layers.insert(0, (str(path), table))
-        if path == _BUILT_IN[DEFAULT]:
+        if path == BUILT_IN[DEFAULT]:
             return layers
         try:
             path = _find(str(parent), path.parent)
@@ -195,7 +194,7 @@ def load(name: str | None = None, settings: Sequence[str] = ()) -> Policy:
 
 def keys_set_by_user(name: str | None = None, settings: Sequence[str] = ()) -> set[str]:
     """The keys, as "table.key", that come from `--set` or from a file that is not built in."""
-    built_in = set(map(str, _BUILT_IN.values()))
+    built_in = set(map(str, BUILT_IN.values()))
     layers = [*_file_layers(name or DEFAULT), *map(_setting_layer, settings)]
     tables = [item for origin, layer in layers if origin not in built_in for item in layer.items()]
     return {f"{table}.{key}" for table, keys in tables if isinstance(keys, dict) for key in keys}

@@ -4,7 +4,8 @@ import difflib
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic_core import InitErrorDetails
 
 from ssdgate import units
 from ssdgate.capabilities import require_known
@@ -27,6 +28,7 @@ from ssdgate.policy.quantities import (
     Time,
     TimeLimit,
     is_none,
+    listed,
 )
 from ssdgate.policy.requirements import Requirement
 from ssdgate.policy.waivers import Waiver
@@ -41,7 +43,7 @@ class Plan(Table):
     include: Annotated[
         list[Literal["host-idle-recovery", "cross-stimulus-recovery", "whole-error-log", "ocp"]], OneOrMore
     ]
-    allow_small_namespace: Annotated[bool, Field(strict=True)]
+    allow_small_namespace: Annotated[bool, Field(strict=True)] = False
 
     @field_validator("require")
     @classmethod
@@ -186,14 +188,40 @@ class Limit:
     unit: str
 
 
-def _custom_limit(written: object) -> Limit:
+@dataclass(frozen=True)
+class _Custom:
+    value: Any
+    unit: str
+
+
+def _custom(written: object, key: str) -> _Custom:
+    if isinstance(written, list):
+        return _Custom([_custom_item(each, key) for each in listed(written)], "")
     if is_none(written):
-        return Limit(None, "")
-    try:
-        unit = units.unit_of(written)
-        return Limit(units.parse(written, unit), unit)
-    except Refused as error:
-        raise ValueError(str(error)) from None
+        return _Custom(None, "")
+    unit = units.unit_of(written, key)
+    return _Custom(units.parse(written, unit), unit)
+
+
+def _custom_item(written: object, key: str) -> str | float:
+    """A word stays a word. A whole number is an int, so that it can count or address."""
+    if isinstance(written, str) and written[:1].isalpha():
+        return written
+    value = units.parse(written, units.unit_of(written, key))
+    return int(value) if value.is_integer() else value
+
+
+def _custom_table(written: object) -> object:
+    if not isinstance(written, dict):
+        return written
+    table = {}
+    for key, value in written.items():
+        try:
+            table[key] = _custom(value, key)
+        except (Refused, ValueError) as error:
+            problem = InitErrorDetails(type="value_error", loc=(key,), input=value, ctx={"error": error})
+            raise ValidationError.from_exception_data("custom", [problem]) from None
+    return table
 
 
 class Policy(Table):
@@ -215,7 +243,7 @@ class Policy(Table):
     compare: Tolerances
     requirement: list[Requirement] = Field(default=[])
     waiver: list[Waiver] = Field(default=[])
-    custom: dict[str, dict[str, Annotated[Limit, BeforeValidator(_custom_limit)]]] = Field(default={})
+    custom: dict[str, Annotated[dict[str, _Custom], BeforeValidator(_custom_table)]] = Field(default={})
 
     @model_validator(mode="after")
     def _limits_will_be_measured(self) -> "Policy":

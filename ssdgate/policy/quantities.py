@@ -45,7 +45,7 @@ def _reader(unit: units.Unit, *, optional: bool = False) -> BeforeValidator:
     return BeforeValidator(lambda written: None if optional and is_none(written) else read(written, unit))
 
 
-def _listed(written: object) -> object:
+def listed(written: object) -> list[object]:
     if isinstance(written, str) and re.match(r"\s*\d+,\d", written):
         raise ValueError(f"{written!r} may be one value or two. Use a decimal point, or a list in brackets.")
     if isinstance(written, list) and len(written) > _MAX_ITEMS:
@@ -53,7 +53,7 @@ def _listed(written: object) -> object:
     return written if isinstance(written, list) else [written]
 
 
-OneOrMore = BeforeValidator(_listed)
+OneOrMore = BeforeValidator(listed)
 
 Time = Annotated[float, _reader("s"), InUnit("s")]
 Period = Annotated[float, _reader("s"), Field(gt=0), InUnit("s")]

@@ -32,7 +32,7 @@ class Requirement(Table):
         """A check that was loosened beyond the specification could pass a drive that breaks it."""
         if self.limit is None:
             return True
-        own_unit = units.unit_of(self.limit)
+        own_unit = units.unit_of(self.limit, self.check)
         if own_unit not in ("", unit):
             return False
         own = units.parse(self.limit, own_unit)

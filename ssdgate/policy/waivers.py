@@ -9,6 +9,12 @@ from pydantic import StringConstraints, model_validator
 from ssdgate.policy.quantities import Table
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_AROUND_EVERY_TEST = (
+    "health.max_new_*",
+    "health.max_lost_spare_percent",
+    "health.counters_never_fall",
+    "health.critical_warnings",
+)
 
 
 def matches(pattern: str, text: str) -> bool:
@@ -38,6 +44,12 @@ class Waiver(Table):
         return matches(self.model, model) and matches(self.firmware, firmware)
 
     def covers(self, test_id: str, check: str | None) -> bool:
-        """A failure that is no check's, such as an `assert`, needs a waiver for the whole test."""
+        """A failure that is no check's, such as an `assert`, needs a waiver for the whole test.
+
+        The checks of health that run around every test are not the test's own, and must be named.
+        """
+        is_for_any_check = not (self.check or "").strip("*.")
+        if check and is_for_any_check and any(matches(each, check) for each in _AROUND_EVERY_TEST):
+            return False
         is_named = self.check is None or (check is not None and matches(self.check, check))
         return is_named and in_test(self.test, test_id)

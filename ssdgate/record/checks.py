@@ -6,7 +6,7 @@ from ssdgate.analysis.reading import Reading
 from ssdgate.record.model import Check, Comparison
 from ssdgate.units import show
 
-_CONDITIONS = {True: "holds", False: "does not hold", None: "not measured"}
+CONDITIONS = {True: "holds", False: "does not hold", None: "not measured"}
 
 
 def judge(name: str, value: float | None, op: Comparison, limit: float, unit: str, detail: str = "") -> Check:
@@ -18,7 +18,7 @@ def judge(name: str, value: float | None, op: Comparison, limit: float, unit: st
     holds = reading <= limit if op == "<=" else reading >= limit if op == ">=" else reading == limit
     doubt = reading.doubt
     if not holds:
-        doubt = doubt or reading.failure_doubt
+        doubt = doubt or ("" if op == "<=" and reading.floor > limit else reading.failure_doubt)
     elif op == "<=" and reading.ceiling > limit:
         doubt = doubt or reading.ceiling_doubt
     check.value, check.passed = float(reading), None if doubt else holds
@@ -32,6 +32,6 @@ def label(check: Check) -> str:
 
 def describe(check: Check) -> str:
     if check.op == "==":
-        return f"{label(check)}: {check.detail or _CONDITIONS[check.passed]}"
+        return f"{label(check)}: {check.detail or CONDITIONS[check.passed]}"
     amounts = f"{show(check.value, check.unit)}, limit {show(check.limit, check.unit)}"
     return f"{label(check)}: {amounts}. {check.detail}".strip()

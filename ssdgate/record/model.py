@@ -244,3 +244,9 @@ class RunRecord(Model):
     lot: Lot | None = None
     invocation: Invocation | None = None
     interruptions: list[Interruption] = []
+
+    def setting(self, key: str) -> Any:
+        """None also for a key that the run's release did not have."""
+        table, _, name = key.partition(".")
+        keys = self.policy.get(table)
+        return keys.get(name) if isinstance(keys, dict) else None

@@ -16,7 +16,7 @@ from ssdgate.analysis.trace import LatencyPeak, Trace
 from ssdgate.errors import Refused
 from ssdgate.record.folder import RESULT
 from ssdgate.record.model import FORMAT, RunRecord, TestResult, WorkloadResult
-from ssdgate.text import read_text
+from ssdgate.text import read_text, require_format
 
 _MAX_RECORD_BYTES = 512 * 2**20
 _MAX_TRACE_BYTES = 256 * 2**20
@@ -98,10 +98,8 @@ def open_run(named: str | Path) -> StoredRun:
         raise Refused(f"{folder} holds no {RESULT}. Name the --out folder of a run.")
     try:
         fields = _read_json(folder / RESULT, _MAX_RECORD_BYTES)
-        if isinstance(fields, dict) and fields.get("format", FORMAT) != FORMAT:
-            raise Refused(
-                f"{folder} has format {fields['format']!r}; this ssdgate reads {FORMAT}. Upgrade ssdgate."
-            )
+        if isinstance(fields, dict):
+            require_format(folder, fields.get("format", FORMAT), FORMAT)
         record = RunRecord.model_validate(fields)
         _require_shallow(record)
         if strays := {test.drive for test in record.tests} - {drive.serial for drive in record.drives}:

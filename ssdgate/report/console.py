@@ -1,7 +1,6 @@
 """A terminal on which text from drives and users stays text."""
 
 import io
-import os
 from collections.abc import Iterable, Sequence
 from typing import IO
 
@@ -16,15 +15,8 @@ STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "not-ru
 _LOG_WIDTH = 250
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """A reader that has gone, such as `head`, must neither end a run nor change its exit code."""
-        self.quiet = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
-
-
 def open_console(stream: IO[str] | None = None) -> Console:
-    console = _Console(file=stream, markup=False, highlight=False, emoji=False)
+    console = Console(file=stream, markup=False, highlight=False, emoji=False)
     if isinstance(console.file, io.TextIOWrapper):
         console.file.reconfigure(errors="backslashreplace")  # the locale may lack a label's letters
     if not console.is_terminal:

@@ -49,8 +49,11 @@ def _add_case(suite: ElementTree.Element, test: TestResult) -> None:
 
 
 def _facts(drive: DriveResult) -> list[tuple[str, object]]:
-    facts = drive.model_dump(exclude={"capabilities", "host", "labels", "bench"})
+    facts = drive.model_dump(
+        exclude={"capabilities", "host", "labels", "bench", "conditions", "identify", "health"}
+    )
     facts |= {"host": drive.host} if drive.host else {}
+    facts |= {f"condition.{each.name}": str(each) for each in drive.conditions}
     return [*facts.items(), *((f"label.{key}", value) for key, value in drive.labels.items())]
 
 

@@ -5,18 +5,26 @@ from collections.abc import Sequence
 
 from ssdgate.record.model import RunRecord
 from ssdgate.report import changes, lot, overview
-from ssdgate.report.wording import counted, describe_drive, describe_model, interruptions, is_lot, labels
+from ssdgate.report.wording import (
+    counted,
+    describe_drive,
+    describe_model,
+    interruptions,
+    is_lot,
+    labels,
+    warnings,
+)
 from ssdgate.text import one_line
 
 _MOST_ITEMS = 10
 _MOST_CHARACTERS = 300
 
 
-def _code(text: str) -> str:
+def _code(text: str, most: int = _MOST_CHARACTERS) -> str:
     """Only in a code span do forges leave alone markup, links, @names and #numbers alike."""
     text = one_line(" ".join(text.split()))
-    if len(text) > _MOST_CHARACTERS:
-        text = f"{text[:_MOST_CHARACTERS]}..."
+    if len(text) > most:
+        text = f"{text[:most]}..."
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     padding = " " * ("`" in text)
     return f"{fence}{padding}{text}{padding}{fence}" if text else ""
@@ -72,6 +80,8 @@ def render(record: RunRecord) -> str:
     blocks = [f"## ssdgate: {record.verdict}" + f" ({', '.join(marks)})" * bool(marks), _code(record.reason)]
     blocks += _drives(record)
     blocks += _section("Failed", _failures(record))
+    whole = [_code(each, 3 * _MOST_CHARACTERS) for each in warnings(record)]  # the remedy comes last
+    blocks += _section("Bench and method", whole, 3 * _MOST_ITEMS)
     blocks += _section("Outliers, which change no verdict", _outliers(record))
     if comparison := record.comparison:
         items = [f"baseline: {', '.join(map(_code, comparison.baselines))}"] * bool(comparison.baselines)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ssdgate.record.checks import describe
 from ssdgate.record.model import Check, RunRecord, TestResult
 from ssdgate.report import lot
-from ssdgate.report.wording import Remark, check_cells, is_lot, merged, name_drives, remarks
+from ssdgate.report.wording import Remark, check_cells, is_lot, merged, name_drives, not_run_together, remarks
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,10 @@ def failures_by_check(record: RunRecord) -> list[list[Failure]]:
     return list(groups.values())
 
 
-def _gaps(test: TestResult) -> Iterator[Remark]:
+def _gaps(test: TestResult, name: str) -> Iterator[Remark]:
     if test.outcome in ("inconclusive", "not-run"):
         state = "Inconclusive" if test.outcome == "inconclusive" else "Not run"
-        yield test.drive, ": ".join(filter(None, (state + ", waived" * test.waived, test.id, test.reason)))
+        yield test.drive, ": ".join(filter(None, (state + ", waived" * test.waived, name, test.reason)))
     else:
         unknown = (check for check in test.checks if check.passed is None)
         yield from ((test.drive, f"Not measured: {test.id}: {describe(check)}") for check in unknown)
@@ -77,7 +77,8 @@ def caveats(record: RunRecord) -> list[str]:
     tests, not_run = record.tests, []
     if is_lot(record):
         tests, not_run = [test for test in tests if test.outcome != "not-run"], lot.not_run(record)
-    return [*not_run, *merged(record, (gap for test in tests for gap in _gaps(test))), *remarks(record)]
+    gaps = (gap for test, name in not_run_together(tests) for gap in _gaps(test, name))
+    return [*not_run, *merged(record, gaps), *remarks(record)]
 
 
 def marks(record: RunRecord) -> dict[str, str]:

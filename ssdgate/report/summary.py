@@ -12,7 +12,7 @@ from ssdgate.report.changes import print_comparison
 from ssdgate.report.console import STYLES, say
 from ssdgate.report.wording import check_cells as check_cells
 from ssdgate.report.wording import describe_drive as describe_drive
-from ssdgate.report.wording import interruptions, is_lot, outcome, remarks
+from ssdgate.report.wording import interruptions, is_lot, not_run_together, outcome, remarks, warnings
 from ssdgate.text import one_line
 from ssdgate.units import show
 
@@ -42,9 +42,9 @@ def _print_table(console: Console, tests: Sequence[TestResult]) -> None:
             say(console, one_line(f"    {aligned}  {result}"), STYLES.get(result, "") * (result != "pass"))
 
 
-def _print_trouble(console: Console, test: TestResult, folder: Path, where: str = "") -> None:
+def _print_trouble(console: Console, test: TestResult, folder: Path, name: str) -> None:
     say(console)
-    say(console, one_line(f"{outcome(test).upper()} {test.id}{where}"), STYLES.get(test.outcome, ""))
+    say(console, one_line(f"{outcome(test).upper()} {name}"), STYLES.get(test.outcome, ""))
     lines = [*test.reason.splitlines(), *(note for note in test.notes if note not in test.reason)]
     if test.evidence and test.outcome in ("fail", "inconclusive"):
         lines.append(f"Evidence: {folder / test.evidence}/")
@@ -60,7 +60,7 @@ def _print_lot(console: Console, record: RunRecord, folder: Path) -> None:
     for test, drives in lot_summary.troubles(record):
         told[test.id] += 1
         if told[test.id] <= _MOST_TOLD_IN_FULL:
-            _print_trouble(console, test, folder, f" on {drives}")
+            _print_trouble(console, test, folder, f"{test.id} on {drives}")
         else:
             line = f"{outcome(test).upper()} also on {drives}: " + test.reason.partition("\n")[0]
             say(console, one_line(line), STYLES[test.outcome])
@@ -73,9 +73,9 @@ def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
         _print_lot(console, record, folder)
     else:
         _print_table(console, record.tests)
-        for test in record.tests:
+        for test, name in not_run_together(record.tests):
             if test.outcome not in ("pass", "unsupported"):
-                _print_trouble(console, test, folder)
+                _print_trouble(console, test, folder, name)
     if record.comparison:
         say(console)
         print_comparison(console, record.comparison)
@@ -84,6 +84,8 @@ def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
         say(console, one_line(line), STYLES["not-run"])
     for remark in (*remarks(record), *interruptions(record)):
         say(console, one_line(remark))
+    for warning in warnings(record):
+        say(console, one_line(warning), STYLES["inconclusive"])
     if is_lot(record):
         lot_summary.print_verdicts(console, record)
     else:

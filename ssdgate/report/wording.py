@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from ssdgate.record.checks import CONDITIONS
 from ssdgate.record.model import Check, DriveResult, RunRecord, TestResult
+from ssdgate.report.shortened import shortened
 from ssdgate.text import one_line
 from ssdgate.units import show
 
@@ -57,7 +59,7 @@ def check_cells(check: Check) -> tuple[str, str, str, str]:
     result = {True: "pass", False: "fail", None: "inconclusive"}[check.passed]
     result = "waived" if check.waiver else result
     if check.op == "==":
-        return name, {True: "holds", False: "broken", None: "not measured"}[check.passed], "", result
+        return name, CONDITIONS[check.passed], "", result
     return name, show(check.value, check.unit), f"{check.op} {show(check.limit, check.unit)}", result
 
 
@@ -101,6 +103,22 @@ def _remarks(record: RunRecord) -> Iterator[Remark]:
 
 def remarks(record: RunRecord) -> list[str]:
     return merged(record, _remarks(record))
+
+
+def warnings(record: RunRecord) -> list[str]:
+    """What is amiss with the bench or the method, whatever the verdict."""
+    found = ((drive.serial, f"Warning: {each}") for drive in record.drives for each in drive.conditions)
+    return [*merged(record, found), *shortened(record)]
+
+
+def not_run_together(tests: Iterable[TestResult]) -> Iterator[tuple[TestResult, str]]:
+    """Each test with its name. Of those that did not run for one reason, the first stands for all."""
+    groups: dict[object, list[TestResult]] = {}
+    for number, test in enumerate(tests):
+        key = (test.drive, test.reason, test.waived) if test.outcome == "not-run" else number
+        groups.setdefault(key, []).append(test)
+    for first, *others in groups.values():
+        yield first, first.id + f" and {len(others)} more" * bool(others)
 
 
 def interruptions(record: RunRecord) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 
 from ssdgate import units
 from ssdgate.analysis.reading import Reading, StallReading
@@ -13,6 +13,17 @@ from ssdgate.record.model import Check, Comparison, Figure
 from ssdgate.units import Quantity
 
 _SHOWN = 3
+
+
+def _truth(name: str, holds: object) -> bool | None:
+    """Python takes any object for true, even a list of failures. So the type must define its truth."""
+    is_fraction = isinstance(holds, numbers.Real) and not isinstance(holds, numbers.Integral)
+    if holds is None or (is_fraction and holds != holds):
+        return None
+    is_amount = isinstance(holds, Reading) or (is_fraction and holds not in (0, 1))
+    if is_amount or isinstance(holds, range) or not hasattr(type(holds), "__bool__"):
+        raise Refused(f"{name} was given a {type(holds).__name__}, not a condition. Pass True or False.")
+    return bool(holds)
 
 
 class Gate:
@@ -37,18 +48,18 @@ class Gate:
 
     def that(self, name: str, holds: bool | None, detail: str = "") -> None:
         """Something that must be so. `detail` says what was found where it is not."""
-        if isinstance(holds, Iterator | str) or callable(holds):
-            raise Refused(f"{name} was given a {type(holds).__name__}, not a condition. Pass True or False.")
-        unknown = holds is None or (isinstance(holds, numbers.Real) and math.isnan(holds))
-        value = None if unknown else float(bool(holds))
-        self._add(judge(name, value, "==", 1, "", "" if holds else detail))
+        truth = _truth(name, holds)
+        self._add(judge(name, truth, "==", 1, "", "" if truth else detail))
 
-    def none_of(self, name: str, problems: Sequence[object] | None) -> None:
+    def none_of(self, name: str, problems: Iterable[object] | None) -> None:
         """A list that must be empty, such as `stamps.mismatches()`."""
-        shown = "; ".join(map(str, problems[:_SHOWN])) if problems else ""
-        more = f"; and {len(problems) - _SHOWN} more" if problems and len(problems) > _SHOWN else ""
+        if not isinstance(problems, Iterable | None):
+            raise Refused(f"{name} was given a {type(problems).__name__}. Pass a list, or use gate.that.")
+        found = [] if problems is None else list(problems)
+        shown = "; ".join(map(str, found[:_SHOWN]))
+        more = f"; and {len(found) - _SHOWN} more" * (len(found) > _SHOWN)
         detail = shown and f"Found: {shown}{more}"
-        self._add(judge(name, None if problems is None else len(problems), "<=", 0, "", detail))
+        self._add(judge(name, None if problems is None else len(found), "<=", 0, "", detail))
 
     def _add(self, check: Check) -> None:
         ids = (
@@ -65,7 +76,7 @@ class Gate:
         if own is None:
             limit = limit_of(self._policy, key)
         elif isinstance(own, str):
-            unit = units.unit_of(own)
+            unit = units.unit_of(own, key)
             limit = Limit(units.parse(own, unit), unit)
         elif math.isfinite(own):
             limit = Limit(own, value.unit if isinstance(value, Reading) else "")

@@ -1,7 +1,7 @@
 """From all that went wrong in a test to its one outcome."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ssdgate.errors import DriveFailure, DriveLost, NotRun, SsdgateError, Unsupported
 from ssdgate.policy.model import Plan, Policy
@@ -53,9 +53,12 @@ def settle_outcome(
     result: TestResult, findings: Sequence[Finding], plan: Plan, waivers: Sequence[Waiver]
 ) -> None:
     standing, waived, reasons = [], [], []
+    # One error can arrive by several ways, of which only one knows that it cannot be waived.
+    unwaivable = {finding.reason for finding in findings if not finding.waivable}
     for finding in findings:
+        finding = replace(finding, waivable=finding.reason not in unwaivable)
         if finding.capability in plan.require:
-            finding = Finding("fail", f"{finding.reason}, which the policy requires")
+            finding = replace(finding, outcome="fail", reason=f"{finding.reason}, which the policy requires")
         if reason := _waiver_for(finding, result.id, waivers):
             waived.append(f"{finding.reason} (waived: {reason})")
             reasons.append(reason)
@@ -76,11 +79,18 @@ def waivers_for(policy: Policy, drive: DriveResult) -> list[Waiver]:
     return [each for each in policy.waiver if drive.model and each.is_for(drive.model, drive.firmware or "")]
 
 
+def _passed(waiver: Waiver, test: TestResult) -> bool | None:
+    """None also for a failure that the waiver does not cover."""
+    broken = (check.name for check in test.checks if check.passed is False)
+    needs_it = waiver.reason in test.waivers or any(waiver.covers(test.id, name) for name in broken)
+    return {"pass": True, "fail": False if needs_it else None}.get(test.outcome)
+
+
 def use_of(waiver: Waiver, serial: str, tests: Sequence[TestResult]) -> WaiverUse:
     own = [test for test in tests if test.drive == serial]
     if waiver.check is None:
-        outcomes = [test.outcome for test in own if waiver.covers(test.id, None)]
-        results = [{"pass": True, "fail": False}.get(each) for each in outcomes if each != "unsupported"]
+        covered = (test for test in own if waiver.covers(test.id, None) and test.outcome != "unsupported")
+        results = [_passed(waiver, test) for test in covered]
     else:
         results = [
             check.passed for test in own for check in test.checks if waiver.covers(test.id, check.name)

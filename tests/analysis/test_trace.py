@@ -87,7 +87,42 @@ def test_steady_state(rounds, steady):
     assert is_steady(rounds) is steady
 
 
-@pytest.mark.parametrize(("starts", "passed"), [((15, 35), None), ((15, 17), True), ((15,), True)])
-def test_a_run_too_short_to_show_a_period_does_not_clear_a_series(starts, passed):
-    found = trace([1] * 50, *(stall(start, 0.3) for start in starts))
+@pytest.mark.parametrize(
+    ("seconds", "stalls", "passed"),
+    [
+        (30, [stall(20, 0.3)], None),
+        (50, [stall(15, 0.3), stall(35, 0.3)], None),
+        (90, [stall(20 * count, 0.1 + 0.1 * count) for count in (1, 2, 3, 4)], None),
+        (30, [*(stall(second, 0.06) for second in range(20)), stall(20.5, 0.3)], None),
+        (200, [stall(60, 0.3), stall(130, 0.3)], None),
+        (30, [stall(20, 0.09)], True),
+        (30, [stall(20, 0.3, "host"), stall(25, 0.3, "unknown")], True),
+        (100, [stall(15, 0.3), stall(17, 0.3), stall(50, 0.06), stall(81, 0.06)], True),
+        (200, [stall(100, 0.3)], True),
+    ],
+)
+def test_a_run_too_short_to_show_a_period_does_not_clear_a_stall(seconds, stalls, passed):
+    found = trace([1] * seconds, *stalls)
     assert judge("", found.max_recurring_stall, "<=", 0.1, "s").passed is passed
+
+
+@pytest.mark.parametrize(
+    ("host", "passed"),
+    [
+        ({}, False),
+        ({"stalls": [stall(1, 0.38, "host")]}, None),
+        ({"stalls": [stall(1, 0.38, "unknown")]}, None),
+        ({"stalls": [stall(1, 0.06, "host")]}, False),
+        ({"host_paced": True}, False),
+    ],
+)
+def test_fios_own_latencies_fail_only_beyond_what_the_host_explains(host, passed):
+    found = Trace(9, [1] * 9, [1] * 9, mean_latency_s=0.4, latency_percentiles={99.999: 0.4}, **host)
+    for value in (found.mean_latency_s, found.steady_from(1).latency_percentiles[99.999]):
+        assert [judge("", value, "<=", limit, "s").passed for limit in (0.2, 0.5)] == [passed, True]
+
+
+def test_a_slow_host_explains_a_long_workload_and_a_cliff():
+    found = trace([900] * 50 + [100] * 50, host_paced=True)
+    assert judge("", found.duration_s, "<=", 10, "s").passed is None
+    assert (found.cliff, judge("", found.cliff, ">=", 60, "s").passed) == (50, None)

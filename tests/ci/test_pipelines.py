@@ -53,8 +53,9 @@ def test_the_script_promotes_compares_and_tells_its_exits_apart(tmp_path):
         1,
         "gate: the firmware FAILED. See 1.01/report.html.",
     )
-    code, said = gate("1.02", "steady", "--", "-k", "nothing")
+    code, said = gate("1.02", "steady", "trim", PYTEST_ADDOPTS="-k sustained")
     assert code == 3 and "NO VERDICT" in said
+    assert json.loads((tmp_path / "1.02/result.json").read_text())["verdict"] == "pass"
     assert gate("dry", "steady-slower", "--dry-run")[0] == 3
     assert gate("1.00", "steady", "--dry-run")[0] == 2
     assert gate("1.03", "steady", PROMOTE="true")[0] == 0

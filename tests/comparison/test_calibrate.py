@@ -1,7 +1,11 @@
 import json
 import shutil
 
+from ssdgate.comparison.calibrate import calibrate
 from ssdgate.policy.load import load
+from ssdgate.policy.scaling import for_capacity
+from ssdgate.record.checks import judge
+from tests.comparison.made_up_runs import Runs, at_most
 from tests.support import SMALL, broken_checks
 
 OWN = """
@@ -64,3 +68,28 @@ def test_lists_sizes_and_the_limits_of_pts_cells_are_kept(project):
     policy = load(str(project.folder / "own.toml"))
     assert (policy.pts.block_sizes, policy.endurance.amount) == ([8192], 3e9)
     assert 0 < policy.pts.limits["client.latency.8k_r0.max_latency"] < 1
+
+
+def calibrated(folder, *runs):
+    (path := folder / "ours.toml").write_text(calibrate(runs))
+    return load(str(path)), path.read_text()
+
+
+def test_a_failed_run_is_named_and_no_limit_is_one_that_cannot_fail(tmp_path, capsys):
+    checks = [judge("consistency.min_iops", 0, ">=", 2000, "IOPS")]
+    checks += [judge("stalls.min_recovered_iops", 0, ">=", 0, "IOPS")]
+    checks += [at_most("custom.own.max_share", 0.8, 0.9, "fraction")]
+    policy, text = calibrated(tmp_path, Runs(tmp_path)(outcome="fail", checks=checks))
+    assert [policy[check.name] for check in checks] == [2000, 1000, 0.9]
+    for said in (text, capsys.readouterr().err):
+        assert "run1 failed consistency.min_iops" in said and said.count("not calibrated") == 3
+
+
+def test_a_calibrated_time_does_not_grow_and_an_older_run_lacks_keys(tmp_path):
+    make = Runs(tmp_path)
+    old, new = (make(checks=[at_most("erase.max_time", 2, 600)]) for _ in range(2))
+    del old.record.policy["erase"]["preparation"], old.record.policy["erase"]["max_time_per_tb"]
+    new.record.policy["erase"]["max_time_per_tb"] = 20
+    old.record.policy["custom"] = {"own": {"sizes": [512, "all"]}}
+    policy, _ = calibrated(tmp_path, old, new)
+    assert (for_capacity(policy, 10**13).erase.max_time, policy["custom.own.sizes"]) == (3, [512, "all"])

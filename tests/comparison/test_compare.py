@@ -10,7 +10,7 @@ from ssdgate.comparison.compare import compare
 from ssdgate.comparison.noise import block_error
 from ssdgate.errors import Refused
 from ssdgate.record.model import Figure, Metrics
-from tests.comparison.made_up_runs import POLICY, Runs, at_most, flat, trace
+from tests.comparison.made_up_runs import POLICY, TEST, Runs, at_most, flat, trace
 
 
 @pytest.fixture
@@ -234,3 +234,12 @@ def test_another_bench_and_lost_traces_are_warnings(run):
     found = against(baseline, candidate)
     assert [warning.split()[0] for warning in found.warnings] == ["kernel", "link", "fio", "traces"]
     assert found.verdict == "fail"
+
+
+@pytest.mark.parametrize(("method", "count"), [("secure-erase", 0), (None, 0), ("trim", 1)])
+def test_another_erase_in_preparation_is_a_warning(tmp_path, method, count):
+    make = Runs(tmp_path)
+    old, new = make(trace(), erase_method="secure-erase"), make(trace(), erase_method=method)
+    found = compare([old], new, POLICY.compare)
+    warning = f"the erase that prepared {TEST} is 'secure-erase' in the baseline and 'trim' in the candidate"
+    assert (found.verdict, found.warnings) == ("pass", [warning] * count)

@@ -159,3 +159,66 @@ def test_refused_files(content, cause, remedy):
 def test_a_key_that_holds_no_limit(key, said):
     with pytest.raises(Refused, match=said):
         limit_of(load(), key)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("min_iops=1M IOPS", 10**6),
+        ("min_iops=1.5M", 1_500_000),
+        ("floor=400k", 400_000),
+        ("block_size=4k", 4096),
+        ("sizes=[4k, 1 MiB, 512]", [4096, 2**20, 512]),
+        ("kinds=[random, 0.5 s]", ["random", 0.5]),
+    ],
+)
+def test_custom_values(setting, value):
+    policy, name = load(None, [f"custom.mine.{setting}"]), setting.partition("=")[0]
+    assert policy[f"custom.mine.{name}"] == resolved(policy)["custom"]["mine"][name] == value
+
+
+def test_a_custom_list_is_no_limit_and_holds_no_list():
+    with pytest.raises(Refused, match="is not a limit"):
+        limit_of(load(None, ["custom.mine.sizes=[1]"]), "custom.mine.sizes")
+    with pytest.raises(Refused, match=r"custom\.mine\.sizes: \[1\] has no clear unit"):
+        load(None, ["custom.mine.sizes=[[1]]"])
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('consistency.max_stall: "100 ms"', "like key = "),
+        ('consistency.max_stall "100 ms"', "like key = "),
+        ("Consistency.Max_Stall: 100ms", "like key = "),
+        ("Max stall: 100 ms", "like key = "),
+        ("min_iops 8000", "like key = "),
+        ("duration 20 s", "like key = "),
+        ("consistency:", "like key = "),
+        ("consistency]", "like key = "),
+        ("- max_stall = 1", "line 1"),
+        ("--set consistency.max_stall=1ms", "line 1"),
+        ('{"stalls": {"idle": 0}}', "line 1"),
+        ('format = "1"', "as 1, without quotes"),
+    ],
+)
+def test_a_mistyped_first_line_is_refused(line, words):
+    Path("p.toml").write_text(f"{line}\n[stalls]\nidle = 0\n")
+    with pytest.raises(Refused, match=words):
+        load("p.toml")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Limits for the ACME 900, v1.2",
+        "Author: J. Doe",
+        "Date: 2026-01-02",
+        "==> our_policy.toml <==",
+        "jo.doe@rack:~$ cat ours.toml",
+        "https://wiki.example/policy",
+        "===== policy =====",
+    ],
+)
+def test_a_banner_is_skipped(line):
+    Path("p.toml").write_text(f"{line}\n[stalls]\nidle = 0\n")
+    assert load("p.toml").stalls.idle == 0

@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 from ssdgate import Gate, Health
@@ -56,6 +57,16 @@ def test_only_new_trouble_counts_against_health(field, before, after, passed):
     [
         (lambda gate: gate.that("a", True, "unused"), True, "a: holds"),
         (lambda gate: gate.that("a", 2), True, "a: holds"),
+        (lambda gate: gate.that("a", np.True_), True, "a: holds"),
+        (lambda gate: gate.that("a", np.False_), False, "a: does not hold"),
+        (lambda gate: gate.that("a", 0), False, "a: does not hold"),
+        (lambda gate: gate.none_of("a", {7}), False, "a: 1, limit 0. Found: 7"),
+        (lambda gate: gate.none_of("a", iter([7])), False, "a: 1, limit 0. Found: 7"),
+        (
+            lambda gate: gate.at_least("min_iops", 5, limit="1M"),
+            False,
+            "min_iops: 5 IOPS, limit 1,000,000 IOPS.",
+        ),
         (lambda gate: gate.that("a", False), False, "a: does not hold"),
         (lambda gate: gate.that("a", False, "LBA 7"), False, "a: LBA 7"),
         (lambda gate: gate.that("a", math.nan), None, "a: not measured"),
@@ -93,6 +104,12 @@ def test_what_each_check_records(check, passed, words):
         (lambda gate: gate.that("a", (each for each in [False])), "not a condition"),
         (lambda gate: gate.that("a", lambda: False), "not a condition"),
         (lambda gate: gate.that("a", "False"), "not a condition"),
+        (lambda gate: gate.that("a", Health()), "not a condition"),
+        (lambda gate: gate.that("a", [False]), "not a condition"),
+        (lambda gate: gate.that("a", b"\0"), "not a condition"),
+        (lambda gate: gate.that("a", 0.3), "not a condition"),
+        (lambda gate: gate.that("a", Reading(1, "s")), "not a condition"),
+        (lambda gate: gate.none_of("a", False), "Pass a list"),
     ],
 )
 def test_the_wrong_side_unit_or_kind_is_refused(check, remedy):

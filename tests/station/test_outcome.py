@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from ssdgate.errors import BenchError, DriveFailure, DriveLost, NotRun, Unsupported
@@ -95,3 +97,28 @@ def test_a_waiver_of_one_check_in_one_test_is_needed_by_that_test():
 
 def test_a_test_may_not_run_whatever_its_parameters_hold():
     assert settled(NotRun("no switch"), may_not_run=["suite::test_it"], parameters="a[0]").waived
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "max_new_media_errors",
+        "max_lost_spare_percent",
+        "counters_never_fall",
+        "critical_warnings",
+        "self_test",
+    ],
+)
+@pytest.mark.parametrize("pattern", [None, "*", "health.*", "health.{}"])
+def test_a_check_around_every_test_is_waived_only_by_name(name, pattern):
+    waiver = Waiver(**WHOSE, test="suite::*", check=pattern and pattern.format(name))
+    result = settled(stall(2, f"health.{name}"), waivers=[waiver])
+    assert result.waived == (name == "self_test" or pattern not in (None, "*"))
+    assert use_of(waiver, "S1", [result]).needed is (result.waived or None)
+
+
+def test_a_failed_preparation_is_told_once_and_not_waived():
+    result, raised = settled(), finding_of(DriveFailure("the erase failed"))
+    settle_outcome(result, [raised, replace(raised, waivable=False)], load().plan, [OF_TEST])
+    assert (result.outcome, result.reason) == ("fail", "the erase failed")
+    assert (result.waived, result.waivers, use_of(OF_TEST, "S1", [result]).needed) == (False, [], None)
