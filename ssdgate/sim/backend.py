@@ -10,6 +10,7 @@ from ssdgate.analysis.trace import Trace
 from ssdgate.backend import Address
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, Refused
+from ssdgate.protocol import nvme_status
 from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand, Reply, host_error
 from ssdgate.sim import ata_controller, nvme_controller, smartctl
 from ssdgate.sim.device import Device
@@ -19,6 +20,8 @@ from ssdgate.units import show
 from ssdgate.workload.load import Load, Progress
 
 _COMMAND_OVERHEAD_S = 10e-6
+# Linux takes the drive's event a moment after the commit has completed, and then polls the drive.
+_EVENT_S, _KERNEL_POLL_S = 15e-6, 0.1
 
 
 class SimRunning:
@@ -80,7 +83,9 @@ class SimBackend:
 
     def __init__(self, device: Device, node: str) -> None:
         self._device = device
-        self.own_switch = SimSwitch(device)
+        self.own_switch = None if "no-switch" in device.quirks else SimSwitch(device)
+        self._held_s = (0.0, 0.0)
+        """From when and until when the kernel answers for the drive."""
         spec = device.spec
         namespace = nvme_controller.NAMESPACE if spec.interface == "nvme" else None
         self.address = Address(spec.serial, spec.interface, node, namespace, simulated=True)
@@ -89,13 +94,22 @@ class SimBackend:
         spec = self._device.spec
         settings = {"profile": spec.profile, "capacity": spec.capacity, "seed": spec.seed}
         settings |= {"fault": spec.fault} if spec.fault else {}
+        settings |= {"quirk": "+".join(spec.quirk)} if spec.quirk else {}
         return {"kernel": None, "tools": {}, "link": f"simulated {spec.interface}", "settings": settings}
 
     def conditions(self) -> list[Condition]:
         return []
 
     def wait_until_live(self, steady_s: float, timeout_s: float) -> None:
-        self.sleep(steady_s)
+        self._require_present("waiting for the drive")
+        held_s = max(0.0, self._held_s[1] - self.now())
+        self.sleep(min(held_s, timeout_s) + steady_s)
+        if held_s > timeout_s:
+            raise DriveLost(f"the drive hung: it was not ready within {show(timeout_s, 's')}.")
+
+    @property
+    def _is_held(self) -> bool:
+        return self._held_s[0] <= self.now() < self._held_s[1]
 
     def rescan(self) -> None:
         """The simulated kernel keeps nothing."""
@@ -107,7 +121,15 @@ class SimBackend:
         self._device.sleep(seconds)
 
     def send(self, command: Command, timeout_s: float) -> Reply:
+        device = self._device
+        quirk, activations = device.slot.quirk, device.activations
         reply = self._timed(command.name, lambda: self._answer(command), timeout_s)
+        if device.activations > activations and quirk == "activation-window":
+            device.flash.stop_left_s += _KERNEL_POLL_S
+            self._held_s = (self.now() + _EVENT_S, self.now() + device.flash.stop_left_s)
+        if device.activations > activations and quirk == "adapter-ends-activation":
+            error = host_error(errno.EIO, "the adapter gave status 0x08")
+            return replace(error, start_s=reply.start_s, duration_s=reply.duration_s)
         if reply.ok and forces_unit_access(command):
             self._device.cache.drain()
         return reply
@@ -116,6 +138,8 @@ class SimBackend:
         return self._timed(f"block-layer {request.operation}", lambda: self._serve(request), timeout_s)
 
     def reset(self, timeout_s: float) -> Reply:
+        if self._is_held:
+            return replace(host_error(errno.EBUSY), start_s=self.now())
         self._device.security.prepared = False
         return self._timed("reset", self._device.reset, timeout_s)
 
@@ -140,7 +164,8 @@ class SimBackend:
         self._require_present(name)
         start_s = self.now()
         self.sleep(_COMMAND_OVERHEAD_S)
-        reply = (None if self._device.hung else act()) or Reply(True, "success")
+        reply = None if self._device.hung else act()
+        reply = Reply(True, "success") if reply is None else reply
         self._require_present(name)
         if self._device.hung:
             self.sleep(timeout_s)
@@ -169,6 +194,8 @@ class SimBackend:
         return None
 
     def _answer(self, command: Command) -> Reply:
+        if self._is_held:
+            return nvme_status.reply(nvme_status.Status.HOST_PATH_ERROR)
         if isinstance(command, NvmeCommand) and self.address.interface == "nvme":
             return nvme_controller.answer(self._device, command)
         if isinstance(command, AtaCommand) and self.address.interface == "sata":
@@ -201,5 +228,5 @@ class SimBackend:
 
 
 def open_simulated(spec: str) -> SimBackend:
-    """A new, empty drive for `sim:PROFILE[,interface=sata][,capacity=480GB][,seed=N][,fault=NAME]`."""
+    """A new, empty drive for `sim:PROFILE[,interface=sata][,capacity=480GB][,seed=N][,fault=NAME][,quirk=NAME]`."""
     return SimBackend(Device(parse_spec(spec)), spec)

@@ -20,7 +20,7 @@ from ssdgate.workload.load import Load
 State = Literal["none", "running", "passed", "failed", "aborted"]
 
 ZEROES = bytes(4)
-SHORT_SELF_TEST_S, EXTENDED_SELF_TEST_S = 60, 600
+EXTENDED_SELF_TEST_S = 600
 _LINK_BYTES_PER_S = {"nvme": 3500e6, "sata": 530e6}
 _ERASE_S, _SANITIZE_S, _FLUSH_S, _RESET_S = 2.0, 10.0, 0.5e-3, 0.5
 _OVERWRITE_BYTES_PER_S = 1000e6
@@ -29,6 +29,7 @@ _DEEP_SLEEP_AFTER_S, _SLOW_WAKE_S = 10.0, 0.8
 _AWAY_S = {"leaves-bus": 5.0, "never-returns": math.inf}
 _RATED_CYCLES, _POOR_CYCLES = 3000, 60
 _CUT_LINES = {"nvme": "nvme nvme0: controller is down; will reset", "sata": "ata1: SATA link down"}
+_SHUTDOWN_LINES = {"nvme": (), "sata": ("sd 0:0:0:0: [sda] Stopping disk", "ata1: SATA link down")}
 _RESET_LINES = {"nvme": "nvme nvme0: resetting controller", "sata": "ata1: hard resetting link"}
 
 
@@ -42,11 +43,15 @@ class Task:
     length_s: float = 1.0
     result: State = "none"
     stops_at: float = 1.0
+    may_be_cleared: bool = True
+    """Of a sanitize: its failure ends on request, and not only with another sanitize."""
 
     def progress(self, now_s: float) -> float:
         return min((now_s - self.start_s) / self.length_s, self.stops_at)
 
     def state(self, now_s: float) -> State:
+        if now_s < self.start_s:
+            return "none"
         return "running" if self.result in ("passed", "failed") and self.progress(now_s) < 1 else self.result
 
     def abort(self, now_s: float) -> None:
@@ -58,14 +63,24 @@ class Device:
     """Each command takes its time on the virtual clock, and the load runs on meanwhile."""
 
     def __init__(self, spec: Spec) -> None:
-        self.spec, self.fault = spec, spec.fault
+        self.spec, self.fault, self.quirks = spec, spec.fault, spec.quirks
         self.profile = PROFILES[spec.profile]
         self.now_s = 0.0
-        self.counters, self.security = Counters(spec.fault), Security(spec.fault)
-        self.sanitize, self.self_test = Task(), Task()
+        self.counters, self.security = Counters(spec.fault, spec.quirks), Security(spec.quirks)
+        self.sanitize = Task()
+        if "sanitizing" in self.quirks:
+            self.sanitize = Task(2, -60, 600, "passed")
+        if "sanitize-failed" in self.quirks:
+            self.sanitize = Task(2, -60, 1, "failed")
+        self.self_tests: list[Task] = []
+        self.short_self_test_s = 900 if "long-self-test" in self.quirks else 60
+        self.features: dict[int, int] = {}
+        """Those that change nothing but what the drive reports."""
+        self.activations = 0
+        self.unit_attention = False
         self.write_cache = True
         self.hung = False
-        self.slot = Slots(spec.fault)
+        self.slot = Slots(spec.fault, spec.quirks)
         self.back_at_s: float | None = None
         """Set once the drive has left its bus, until the host has found it again."""
         self.kernel_log: list[tuple[float, str]] = []
@@ -109,6 +124,19 @@ class Device:
     @property
     def sanitize_state(self) -> State:
         return self.sanitize.state(self.now_s)
+
+    @property
+    def self_test(self) -> Task:
+        """The latest that has begun."""
+        return next((test for test in reversed(self.self_tests) if test.start_s <= self.now_s), Task())
+
+    @property
+    def ended_self_tests(self) -> list[Task]:
+        return [test for test in self.self_tests if test.state(self.now_s) not in ("none", "running")]
+
+    @property
+    def trim_unit(self) -> int:
+        return self._media.trim_unit
 
     @property
     def blocks_in_use(self) -> int:
@@ -158,7 +186,7 @@ class Device:
             self.hung, self.flash.stop_left_s = True, math.inf
 
     def write_zeroes(self, lba: int, blocks: int) -> None:
-        self._take(WRITE_LATENCY_S)
+        self._take(1e-3 if "small-write-zeroes" in self.quirks else WRITE_LATENCY_S)
         self.cache.drain()
         self._media.write_zeroes(lba, blocks)
 
@@ -170,9 +198,13 @@ class Device:
     def has_power(self) -> bool:
         """Carries out a cut whose time has come."""
         supply = self.supply
-        if self.now_s >= supply.fails_at_s:
-            self.cache.lose(supply.fails_at_s)
+        if self.now_s >= (failed_s := supply.fails_at_s):
             supply.is_off, supply.fails_at_s, self.back_at_s = True, math.inf, math.inf
+            if "orderly-switch" in self.quirks:
+                self.cache.drain()
+                self.kernel_log += [(self.now_s, line) for line in _SHUTDOWN_LINES[self.spec.interface]]
+                return False
+            self.cache.lose(failed_s)
             self.counters.note_cut()
             self.kernel_log.append((self.now_s, _CUT_LINES[self.spec.interface]))
             if self.fault == "cut-damages-rest":
@@ -185,8 +217,18 @@ class Device:
             return
         self.supply.is_off, self.back_at_s = False, self.now_s + self.supply.boot_s
         self.write_cache = True
-        self.security.locked = bool(self.security.password)
+        self.features.clear()
+        self.security.power_on()
         self.self_test.abort(self.now_s)
+        self.counters.power_cycles += 1
+        self.counters.note_start()
+        self.slot.waits_for_power = False
+        self.activate(waits=False)
+
+    def note_other_command(self) -> None:
+        """Any but a part of a download."""
+        if "download-discarded" in self.quirks and self.slot.mode == 3:
+            self.slot.received.clear()
 
     def read_smart(self) -> None:
         if self.fault == "smart-blocks-io":
@@ -199,6 +241,8 @@ class Device:
             self._stop(seconds)
             # The next command of a split TRIM arrives before the queue moves again.
             self.flash.stop_left_s += _RESUME_S
+        elif "large-trim-blocks" in self.quirks and size > 2**31:
+            self._stop(1)
         else:
             self._take(seconds)
         self.cache.drain()
@@ -217,22 +261,27 @@ class Device:
         self.counters.note_reset()
         if self.fault == "lost-at-reset":
             self._media.lose_last_write()
-        if self.fault != "needs-power-cycle":
-            self.activate()
+        self.unit_attention = "unit-attention" in self.quirks
+        self.activate()
 
-    def activate(self) -> None:
-        """Runs the committed firmware, if there is one."""
-        image, self.slot.waiting = self.slot.waiting, None
-        if not image:
+    def activate(self, *, waits: bool = True) -> None:
+        """Runs the committed firmware, if there is one. Without `waits`, the command ends before the stop."""
+        if not (image := self.slot.waiting) or self.slot.waits_for_power:
             return
-        self._stop(self.slot.activation_s)
+        self.slot.waiting = None
+        self.activations += 1
+        self.unit_attention = "unit-attention" in self.quirks
+        if waits:
+            self._stop(self.slot.activation_s)
+        else:
+            self.flash.stop_left_s += self.slot.activation_s
         if self.fault != "keeps-old-firmware":
             self.profile = image
             self.flash.boot(image)
         if self.fault == "update-loses-data":
             self._media.erase(ZEROES)
         if self.fault == "update-loses-counters":
-            self.counters = Counters(self.fault)
+            self.counters = Counters(self.fault, self.quirks)
         if self._flow:
             self._flow.retune()
         if self.fault in _AWAY_S:
@@ -248,22 +297,32 @@ class Device:
         self._media.erase(pattern)
         self.flash.erase()
 
-    def start_sanitize(self, code: int, pattern: bytes | None, overwrite_passes: int = 0) -> None:
+    def start_sanitize(
+        self, code: int, pattern: bytes | None, overwrite_passes: int, clearable: bool
+    ) -> None:
         length_s = _SANITIZE_S + overwrite_passes * self.spec.capacity / _OVERWRITE_BYTES_PER_S
         length_s += self._erase_delay_s
         result: State = "failed" if self.fault == "sanitize-fails" else "passed"
         self._take(0)
         stops_at = 0.01 if self.fault == "sanitize-never-ends" else 1
-        self.sanitize = Task(code, self.now_s, length_s, result, stops_at)
+        self.sanitize = Task(code, self.now_s, length_s, result, stops_at, clearable)
         # At once, since nothing can be read until it ends.
         self._media.erase(pattern)
         self.flash.erase()
 
+    def clear_sanitize_failure(self) -> bool:
+        """False where only another sanitize will do."""
+        if self.sanitize_state == "failed" and self.sanitize.may_be_cleared:
+            self.sanitize = Task()
+        return self.sanitize_state != "failed"
+
     def start_self_test(self, code: int) -> None:
         """On both interfaces, 1 is the short test and 2 the extended one."""
         result: State = "failed" if self.fault == "self-test-fails" else "passed"
-        length_s = SHORT_SELF_TEST_S if code == 1 else EXTENDED_SELF_TEST_S
-        self.self_test = Task(code, self.now_s, length_s, result)
+        length_s = self.short_self_test_s if code == 1 else EXTENDED_SELF_TEST_S
+        start_s = self.now_s + (1 if "late-self-test" in self.quirks else 0)
+        if self.fault != "self-test-ignored":
+            self.self_tests.append(Task(code, start_s, length_s, result))
 
     def start_load(self, load: Load) -> Flow:
         if self._flow:
@@ -284,6 +343,7 @@ class Device:
         """For that long, or until it ends. Returns the time taken."""
         if not (flow := self._flow):
             return 0.0
+        self.note_other_command()
         taken_s = flow.advance(seconds)
         self.now_s += taken_s
         self._last_busy_s = self.now_s

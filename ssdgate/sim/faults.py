@@ -36,10 +36,6 @@ FAULTS = {
     "erase-keeps-password": Fault("a security erase succeeds and keeps the password", "sata"),
     "sanitize-never-ends": Fault("a sanitize stands still at 1 %"),
     "sanitize-fails": Fault("a sanitize ends in failure, and I/O stays refused"),
-    "frozen": Fault("the host's firmware has barred Format, or ATA Security and Sanitize"),
-    "leftover-password": Fault("a killed run has left ssdgate's password set", "sata"),
-    "locked": Fault("ssdgate's password was left set over a power cycle", "sata"),
-    "foreign-password": Fault("the drive is locked by someone else's password", "sata"),
     # TRIM
     "trim-takes-neighbour": Fault("each range takes the block after it too"),
     "trim-keeps-data": Fault("TRIM does nothing, though the drive claims zeroes"),
@@ -54,11 +50,6 @@ FAULTS = {
     "no-idle-cleaning": Fault("the drive does not clean while it is idle"),
     # Firmware
     "chunk-rejected": Fault("the second part of a download is rejected"),
-    "activates-at-reset": Fault("the drive says that it activates firmware only at a reset", "nvme"),
-    "needs-reset": Fault("a commit asks for a controller reset", "nvme"),
-    "needs-power-cycle": Fault(
-        "a commit asks for a conventional reset, and a controller reset will not do", "nvme"
-    ),
     "leaves-bus": Fault("an activation takes the drive off its bus for 5 s, which fails a running workload"),
     "never-returns": Fault("an activation takes the drive off its bus for good"),
     "keeps-old-firmware": Fault("an update reports success, and the old firmware runs on"),
@@ -78,12 +69,12 @@ FAULTS = {
     "cut-slow-ready": Fault("after a cut, the drive takes 90 s to start"),
     "cut-not-counted": Fault("a cut does not count as an unsafe shutdown"),
     "cut-counted-twice": Fault("a cut counts as two unsafe shutdowns"),
+    "cut-incomplete": Fault("a cut counts as an incomplete shutdown in the OCP log", "nvme"),
     "wears-fast": Fault("the flash lasts for 60 cycles, not 3,000"),
     "data-rots": Fault("at the third drive write, a bit flips in what the latest write command stored"),
     # Health
     "counters-high": Fault("the bytes written and read count double"),
     "counters-low": Fault("the bytes written and read count half"),
-    "counters-lag": Fault("the bytes written and read are updated every 5 minutes"),
     "counters-stale": Fault("the bytes written and read are updated once a day"),
     "wear-falls": Fault("a reset forgets the wear"),
     "wear-rises": Fault("each write uses 1 % of the endurance"),
@@ -93,6 +84,8 @@ FAULTS = {
     "throttling": Fault("each write counts a throttling event", "nvme"),
     "turns-unreliable": Fault("the first write raises a critical warning, or fails the SMART status"),
     "media-errors": Fault("each write counts a media error"),
+    "uncorrectable-reads": Fault("each write counts an uncorrectable read in the OCP log", "nvme"),
+    "end-to-end-errors": Fault("each write counts an uncorrected end-to-end error in the OCP log", "nvme"),
     "reallocated-sectors": Fault("each write reallocates a sector", "sata"),
     "pending-sectors": Fault("each write leaves a sector pending", "sata"),
     "crc-errors": Fault("each write counts an interface CRC error", "sata"),
@@ -101,6 +94,8 @@ FAULTS = {
     "error-flood": Fault("each write logs more invalid commands than the error log holds"),
     "kernel-reset": Fault("each write times out once, and succeeds after the kernel has reset the drive"),
     "self-test-fails": Fault("a self-test ends in a read failure"),
+    "self-test-ignored": Fault("a self-test is accepted, and never runs"),
+    "no-active-slot": Fault("the firmware slot log is all zeroes", "nvme"),
     "log-refused": Fault(
         "the error, firmware slot, telemetry and statistics logs are advertised and refused"
     ),

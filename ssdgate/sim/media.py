@@ -10,12 +10,14 @@ Range = tuple[int, int]
 """The first LBA and the number of blocks."""
 
 _ZEROES = bytes(BLOCK_SIZE)
+_TRIM_UNITS = {"nvme": 32, "sata": 8}
 
 
 class Media:
     def __init__(self, spec: Spec) -> None:
         self._fault, self._blocks = spec.fault, spec.blocks
         self._contents = Contents()
+        self.trim_unit = _TRIM_UNITS[spec.interface] if "partial-trim" in spec.quirks else 1
         self._noise = random.Random(spec.serial)
         self._writes = 0
         self._last_write: Range = (0, 0)
@@ -58,7 +60,9 @@ class Media:
         self._last_trim = list(ranges)
         if self._fault != "trim-keeps-data":
             for lba, blocks in ranges:
-                self._contents.clear(lba, blocks + (self._fault == "trim-takes-neighbour"))
+                first, end = lba + -lba % self.trim_unit, lba + blocks
+                end -= end % self.trim_unit if end < self._blocks else 0
+                self._contents.clear(first, max(0, end - first) + (self._fault == "trim-takes-neighbour"))
 
     def erase(self, pattern: bytes | None) -> None:
         """Without a pattern the key is changed, so that every block decrypts to garbage."""

@@ -23,6 +23,33 @@ def page(length: int, fields: dict[int, bytes | int]) -> bytes:
     return bytes(built)
 
 
+def command_limits(device: Device) -> tuple[int, int]:
+    """The most blocks of a Write Zeroes, and of a range to trim. 0 is no limit."""
+    if "limits-change" in device.quirks and device.activations:
+        return 2048, 2**24 - 1
+    if "small-write-zeroes" in device.quirks:
+        return 4096, 2**32 - 1
+    return (4096, 2**32 - 1) if "limits-alone" in device.quirks else (0, 0)
+
+
+def command_set_limits(device: Device) -> bytes:
+    zeroes_blocks, range_blocks = command_limits(device)
+    limits: dict[int, bytes | int] = {1: (zeroes_blocks // 8).bit_length() - 1, 3: 255, 4: range_blocks}
+    return page(PAGE, limits | {8: 2**40} if zeroes_blocks else {})
+
+
+def descriptors(device: Device) -> bytes:
+    """The NGUID, and the command set."""
+    return page(PAGE, {0: 2, 1: 16, 4: device.unique_id, 20: 4, 21: 1, 24: 2 * ("zoned" in device.quirks)})
+
+
+def _io_commands(device: Device) -> int:
+    """ONCS: Write Zeroes, also of a whole namespace, and Dataset Management."""
+    if "limits-alone" in device.quirks:
+        return 0
+    return ("small-write-zeroes" not in device.quirks) << 12 | 1 << 3 | 1 << 2
+
+
 def controller(device: Device) -> bytes:
     fields: dict[int, bytes | int] = {
         4: device.spec.serial.ljust(20).encode(),
@@ -32,17 +59,18 @@ def controller(device: Device) -> bytes:
         80: 0x2_00_00,  # version 2.0.0
         96: 1 << 9,  # CTRATT: a UUID list
         256: 1 << 4 | 1 << 2 | 1 << 1,  # OACS: self-test, firmware, Format
-        260: (device.fault != "activates-at-reset") << 4 | SLOTS << 1,  # FRMW: activates at once
+        260: (device.slot.quirk != "activates-at-reset") << 4 | SLOTS << 1,  # FRMW: activates at once
         261: 1 << 3 | 1 << 2,  # LPA: telemetry, log offsets
-        262: ERROR_LOG_ENTRIES - 1,
+        262: 255 if "long-error-log" in device.quirks else ERROR_LOG_ENTRIES - 1,
         266: 273 + TEMPERATURE_LIMIT_C,
         268: 273 + 85,  # critical temperature
         270: round(10 * device.slot.promised_s),  # MTFA
+        280: device.spec.capacity * (2 if "small-namespace" in device.quirks else 1),  # TNVMCAP
         316: EXTENDED_SELF_TEST_S // 60,
         319: GRANULE_BYTES // 4096,  # FWUG
         328: 0b111,  # SANICAP: overwrite, block, crypto
         516: 1,  # namespaces
-        520: 1 << 3 | 1 << 2,  # ONCS: Write Zeroes, Dataset Management
+        520: _io_commands(device),
         524: 1 << 2,  # FNA: crypto erase
         525: 0b111,  # a write cache, and Flush takes the broadcast namespace
     }
@@ -57,10 +85,13 @@ def namespace(device: Device) -> bytes:
     fields: dict[int, bytes | int] = {
         **dict.fromkeys((0, 8), device.spec.blocks),
         16: device.blocks_in_use,
+        24: (device.trim_unit > 1) << 4,  # NSFEAT: NPWG is valid
         25: 1,  # two LBA formats
         26: device.format_index,
         33: int(device.fault != "trim-unstable"),  # DLFEAT 1: deallocated blocks read as zeroes
+        64: device.trim_unit - 1,
         104: device.unique_id,
+        128: 8 if "metadata" in device.quirks else 0,
         **dict.fromkeys((130, 134), 9),  # both formats have 2^9 bytes
     }
     return page(PAGE, fields)
@@ -68,7 +99,7 @@ def namespace(device: Device) -> bytes:
 
 def _smart(device: Device) -> bytes:
     counters = device.counters
-    read_bytes, written_bytes = counters.host_bytes(device.now_s)
+    shown = counters.shown(device.now_s)
     low_spare = counters.spare_percent < SPARE_THRESHOLD_PERCENT
     fields: dict[int, bytes | int] = {
         0: low_spare | (counters.temperature_c >= TEMPERATURE_LIMIT_C) << 1 | counters.unreliable << 2,
@@ -76,14 +107,14 @@ def _smart(device: Device) -> bytes:
         3: counters.spare_percent,
         4: SPARE_THRESHOLD_PERCENT,
         5: device.wear_percent,
-        32: -(-read_bytes // 512_000),
-        48: -(-written_bytes // 512_000),
+        32: -(-shown.read_bytes // 512_000),
+        48: -(-shown.written_bytes // 512_000),
         64: counters.reads,
         80: counters.writes,
-        112: 1,  # power cycles
+        112: counters.power_cycles,
         128: device.power_on_hours,
-        144: counters.unsafe_shutdowns,
-        160: counters.media_errors,
+        144: shown.unsafe_shutdowns,
+        160: shown.media_errors,
         176: counters.error_count,
         216: counters.throttle_events,
     }
@@ -96,19 +127,20 @@ def _errors(device: Device) -> bytes:
 
 
 def _firmware_slots(device: Device) -> bytes:
+    if device.fault == "no-active-slot":
+        return bytes(512)
     slot = device.slot
     names = {8 * number: name.ljust(8).encode() for number, name in slot.revisions(device.profile).items()}
     return page(512, {0: (slot.committed if slot.waiting else 0) << 4 | slot.active, **names})
 
 
 def _self_test(device: Device) -> bytes:
-    """Only the latest result is kept."""
     test = device.self_test
     fields: dict[int, bytes | int] = dict.fromkeys(range(4, 564, 28), 0xF)
-    if (state := test.state(device.now_s)) == "running":
+    if test.state(device.now_s) == "running":
         fields |= {0: test.code, 1: int(100 * test.progress(device.now_s))}
-    elif state != "none":
-        fields[4] = test.code << 4 | {"passed": 0, "aborted": 2, "failed": 7}[state]
+    for at, ended in zip(range(4, 564, 28), reversed(device.ended_self_tests), strict=False):
+        fields[at] = ended.code << 4 | {"passed": 0, "aborted": 2, "failed": 7}[ended.result]
     return page(564, fields)
 
 
@@ -126,9 +158,17 @@ def _sanitize(device: Device) -> bytes:
 
 
 def _ocp(device: Device) -> bytes:
-    return page(
-        512, {0: int(device.flash.programmed_bytes), 16: device.counters.read_bytes, 494: 3, 496: _OCP_GUID}
-    )
+    counters = device.counters
+    fields: dict[int, bytes | int] = {
+        0: int(device.flash.programmed_bytes),
+        16: counters.read_bytes,
+        56: counters.uncorrectable_reads,
+        72: counters.end_to_end_errors,
+        112: counters.incomplete_shutdowns,
+        494: 3,
+        496: _OCP_GUID,
+    }
+    return page(512, fields)
 
 
 LOGS: dict[int, Callable[[Device], bytes]] = {

@@ -7,13 +7,18 @@ _LEFT_SET = {"leftover-password": _OURS, "locked": _OURS, "foreign-password": _F
 
 
 class Security:
-    def __init__(self, fault: str) -> None:
-        self.password = _LEFT_SET.get(fault)
-        self.locked = fault in ("locked", "foreign-password")
-        self.frozen = fault == "frozen"
+    def __init__(self, quirks: frozenset[str]) -> None:
+        self.password = next((_LEFT_SET[name] for name in _LEFT_SET if name in quirks), None)
+        self.locked = bool(quirks & {"locked", "foreign-password"})
+        self.frozen, self.sanitize_frozen = "frozen" in quirks, "sanitize-frozen" in quirks
         self.attempts_left = 5
         self.prepared = False
         """ERASE PREPARE was the last thing that the drive received."""
+
+    def power_on(self) -> None:
+        """The host's firmware freezes a drive only while the host boots."""
+        self.locked, self.attempts_left = bool(self.password), 5
+        self.frozen = self.sanitize_frozen = False
 
     @property
     def word(self) -> int:

@@ -50,9 +50,9 @@ def report(device: Device, node: str) -> str:
         "smart_status": {"passed": not counters.unreliable},
         "ata_smart_attributes": {"revision": 1, "table": attributes},
         "power_on_time": {"hours": device.power_on_hours},
-        "power_cycle_count": 1,
+        "power_cycle_count": counters.power_cycles,
         "temperature": {"current": counters.temperature_c, "op_limit_max": TEMPERATURE_LIMIT_C},
         "ata_device_statistics": {"pages": pages},
-        "ata_smart_error_log": {"summary": {"revision": 1, "count": min(counters.error_count, 0xFFFF)}},
+        "ata_smart_error_log": {"extended": {"revision": 1, "count": min(counters.error_count, 0xFFFF)}},
     }
     return json.dumps(output, indent=2)

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ssdgate import text, units
@@ -11,6 +12,7 @@ from ssdgate.backend import Interface
 from ssdgate.errors import Refused
 from ssdgate.sim.faults import FAULTS
 from ssdgate.sim.profiles import PROFILES
+from ssdgate.sim.quirks import ONCE_FAULTS, PASSING, QUIRKS
 
 BLOCK_SIZE = 512
 _MIN_CAPACITY, _MAX_CAPACITY = 64 * 10**6, 32 * 10**12
@@ -23,6 +25,13 @@ class Spec:
     capacity: int = 256 * 10**9
     seed: int = 0
     fault: str = ""
+    quirk: tuple[str, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def quirks(self) -> frozenset[str]:
+        named = {*self.quirk, self.fault} & QUIRKS.keys()
+        fitting = {name for name, quirk in PASSING.items() if quirk.only in (None, self.interface)}
+        return frozenset(named | fitting if "all" in self.quirk else named)
 
     @property
     def blocks(self) -> int:
@@ -31,7 +40,7 @@ class Spec:
     @property
     def serial(self) -> str:
         """Two spellings of one drive share it."""
-        return "SIM" + hashlib.sha256(repr(self).encode()).hexdigest()[:12].upper()
+        return "SIM" + hashlib.sha256("+".join((repr(self), *self.quirk)).encode()).hexdigest()[:12].upper()
 
 
 def _interface(value: str) -> str:
@@ -55,9 +64,21 @@ def _seed(value: str) -> int:
 
 
 def _fault(value: str) -> str:
-    if value not in FAULTS:
+    if value in QUIRKS and value not in ONCE_FAULTS:
+        raise Refused(f"{value} is no fault of the drive. Write quirk={value}.")
+    if value not in (*FAULTS, *ONCE_FAULTS):
         raise Refused(f"unknown fault {value!r}. {text.suggest(value, FAULTS, 'faults')}")
     return value
+
+
+def _quirks(value: str) -> tuple[str, ...]:
+    names, known = sorted({name.strip() for name in value.split("+")}), [*QUIRKS, "all"]
+    for name in names:
+        if name in FAULTS:
+            raise Refused(f"{name} is a fault of the drive. Write fault={name}.")
+        if name not in known:
+            raise Refused(f"unknown quirk {name!r}. {text.suggest(name, known, 'quirks')}")
+    return tuple(names)
 
 
 _KEYS: dict[str, Callable[[str], Any]] = {
@@ -65,6 +86,7 @@ _KEYS: dict[str, Callable[[str], Any]] = {
     "capacity": _capacity,
     "seed": _seed,
     "fault": _fault,
+    "quirk": _quirks,
 }
 
 
@@ -82,12 +104,15 @@ def _parse(spec: str) -> Spec:
         if not value:
             raise Refused(f"{key} has no value. Write it as {key}=VALUE.")
         if key in values:
-            raise Refused(f"{key} is given twice. Keep one.")
+            raise Refused(
+                f"{key} is given twice. Keep one{', and join quirks with +' if key == 'quirk' else ''}."
+            )
         values[key] = _KEYS[key](value)
     parsed = Spec(profile, **values)
     # A fault that could never show would pass for one that the suites miss.
-    if parsed.fault and (only := FAULTS[parsed.fault].only) not in (None, parsed.interface):
-        raise Refused(f"the fault {parsed.fault} needs interface={only}.")
+    for kind, name in (("fault", parsed.fault), *(("quirk", name) for name in parsed.quirk)):
+        if (known := FAULTS.get(name) or QUIRKS.get(name)) and known.only not in (None, parsed.interface):
+            raise Refused(f"the {kind} {name} needs interface={known.only}.")
     if parsed.fault == "address-wrap" and parsed.blocks <= 2**32:
         raise Refused("the fault address-wrap needs more than 2^32 blocks. Give capacity=4TB.")
     return parsed
