@@ -12,7 +12,7 @@ _LOG_SLACK_S = 0.25
 
 @dataclass(frozen=True)
 class Gap:
-    """A span without completions, in parts that are `busy`, `idle` or `blind`."""
+    """A span without completions, in parts that are `busy`, `queued`, `idle` or `blind`."""
 
     parts: Sequence[tuple[str, float, float]]
     direction: Direction
@@ -63,6 +63,13 @@ def _joined(pieces: Sequence[_Piece], into: Cause) -> list[_Piece]:
     return joined
 
 
+def _unless_queued(piece: _Piece, gap: Gap) -> _Piece:
+    """A request short of the driver may wait for fio, which was preempted, or for the drive."""
+    queued = ((max(start, piece.start), min(end, piece.end)) for s, start, end in gap.parts if s == "queued")
+    queued_s = sum(end - start for start, end in queued if end > start)
+    return replace(piece, cause="unknown") if queued_s >= min(MIN_STALL_S, piece.length / 2) else piece
+
+
 def attribute(
     gap: Gap, commands: Sequence[Span], recoveries: Sequence[float], planned_idle_s: float = 0.0
 ) -> list[Stall]:
@@ -78,7 +85,8 @@ def attribute(
         else:
             pieces += _idle_pieces(start, end, commands)
     stalls = []
-    for piece in _joined(_joined(pieces, "drive"), "host"):
+    for joined in _joined(_joined(pieces, "drive"), "host"):
+        piece = _unless_queued(joined, gap) if joined.cause == "host" else joined
         if piece.length >= MIN_STALL_S + (planned_idle_s if piece.cause == "host" else 0):
             in_flight = gap.in_flight if piece.cause == "drive" else None
             stalls.append(Stall(piece.start, piece.length, gap.direction, piece.cause, in_flight))

@@ -36,6 +36,8 @@ _DRIVE_ERRORS = {
     errno.EREMOTEIO: "target error",
     errno.EILSEQ: "wrong data or protection information",
 }
+# The kernel takes every plain read and write. A user's job or a file system may ask it for more.
+_PLAIN_IO_ERRORS = _DRIVE_ERRORS | {errno.EOPNOTSUPP: "the drive called the command invalid"}
 
 
 class Target(Protocol):
@@ -222,10 +224,11 @@ class FioRun:
         """fio's exit code alone proves nothing: check the error, the time, and the bytes twice."""
         self._target.require_present()
         summary, code = read_summary(self._folder / "fio.json"), self._fio.returncode
-        if summary and summary.error in _DRIVE_ERRORS:
+        drive_errors = _DRIVE_ERRORS if self._load.fio_job or self._load.files else _PLAIN_IO_ERRORS
+        if summary and summary.error in drive_errors:
             when = f"t={self._seen.last_completion - self.started_s:.1f} s"
             raise DriveFailure(
-                f"I/O failed at {when} during {self._load.name}: {_DRIVE_ERRORS[summary.error]}"
+                f"I/O failed at {when} during {self._load.name}: {drive_errors[summary.error]}"
             )
         if not summary or summary.error or (code and not self._stopped_at):
             said = (self._folder / "fio.err").read_text(errors="replace").strip().partition("\n")[0]

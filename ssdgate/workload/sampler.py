@@ -15,7 +15,7 @@ class Sampler:
     """Emits `start`, then a `second` for each second and a `gap` for each span without completions.
 
     A gap is a list of [state, start, end]: `busy` with requests in flight, `idle` with none,
-    `blind` where no sample was taken.
+    `queued` with requests that have not reached the driver, `blind` where no sample was taken.
     """
 
     def __init__(
@@ -55,9 +55,12 @@ class Sampler:
         if sectors == previous:
             if not self._quiet:
                 self._place_last_completion()
-            self._extend("blind" if blind else "busy" if depth else "idle", before, now)
-            if depth:
-                self._in_flight = list(map(max, self._in_flight, in_flight()))
+            # From Linux 6.10 on, `depth` also counts the requests that fio has yet to hand over.
+            sent = in_flight() if depth else (0, 0)
+            self._extend(
+                "blind" if blind else "busy" if any(sent) else "queued" if depth else "idle", before, now
+            )
+            self._in_flight = list(map(max, self._in_flight, sent))
             return
         # The completion fell somewhere between the two samples.
         completed = now if blind else (before + now) / 2

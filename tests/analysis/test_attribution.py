@@ -32,6 +32,19 @@ def test_quick_commands_during_a_host_gap_do_not_blame_the_drive():
     assert found(("idle", 2), commands=polls) == [("host", 2)]
 
 
+def test_requests_that_have_not_reached_the_driver_blame_nobody():
+    assert found(("queued", 1)) == [("unknown", 1)]
+    polls = [(at / 50, at / 50 + 0.001) for at in range(1, 50)]
+    assert found(("queued", 1), commands=polls) == [("unknown", 1)]
+    assert found(("queued", 1), commands=[(0, 0.5), (0.502, 1)]) == [("drive", 1)]
+    assert found(("queued", 1), recoveries=[0.5]) == [("drive", 1)]
+
+
+@pytest.mark.parametrize(("state", "cause"), [("busy", "drive"), ("idle", "host")])
+def test_one_sample_of_a_queued_request_changes_nothing(state, cause):
+    assert found((state, 1), ("queued", 0.002), (state, 1)) == [(cause, 2.002)]
+
+
 def test_a_reset_makes_an_idle_gap_the_drives():
     assert found(("busy", 1), ("idle", 2), recoveries=[1.1]) == [("drive", 3)]
     assert found(("idle", 2), recoveries=[9]) == [("host", 2)]

@@ -85,6 +85,7 @@ def test_a_busy_core_means_that_the_host_set_the_pace(run):
         ({"code": 1}, BenchError, "exit code 1"),
         ({"error": 22}, BenchError, "fio failed"),
         ({"error": 5}, DriveFailure, "I/O error"),
+        ({"error": 95}, DriveFailure, "called the command invalid"),
         ({"moved": 0, "counted": 0}, BenchError, "moved no bytes"),
         ({"moved": MIB // 2, "counted": MIB // 2}, BenchError, "ended early"),
         ({"verify": True}, BenchError, "ended early"),

@@ -61,6 +61,14 @@ def test_gaps_are_listed_from_50_ms():
     ]
 
 
+def test_requests_that_only_stat_counts_are_not_the_drives_stall():
+    seen = testimony.Testimony("write")
+    sampler = Sampler(seen.add, 0, (0, 0), MIN_STALL_S)
+    for number, written in enumerate([8, *[16] * 100, 24], 1):
+        sampler.sample(number * STEP, (0, written), 16, lambda: (0, 0))
+    assert [stall.cause for stall in seen.stalls(1, [], [], 0)] == ["unknown"]
+
+
 def test_a_span_without_samples_is_unknown_although_io_went_on():
     trace = watch(flowing(1), (2, (0, 2000), (0, 32), "blind"), flowing(1))
     assert listed(trace) == [("unknown", "write", 1, 2)]
