@@ -92,3 +92,13 @@ def version(program: str) -> str:
     if output.code or not (found := re.search(rb"\d+\.\d+[\w.-]*", output.stdout)):
         raise Refused(f"`{program} --version` failed: {output.stderr.strip()[:200]}. Install it again.")
     return found[0].decode()
+
+
+def require_fio_engine() -> None:
+    """Some systems put it into a package of its own."""
+    try:
+        loads = run([locate("fio"), "--enghelp=libaio"], 60).code == 0
+    except OSError:
+        loads = False
+    if not loads:
+        raise Refused("fio has no libaio engine. Run `dnf install fio-engine-libaio`, or build fio with it.")

@@ -6,20 +6,22 @@ import os
 import platform
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from ssdgate import tools
 from ssdgate.analysis.attribution import Span
-from ssdgate.backend import Address
+from ssdgate.backend import Address, Interface
 from ssdgate.conditions import Condition
-from ssdgate.errors import BenchError, DriveLost, DriveVanished, Refused
+from ssdgate.errors import BenchError, DriveLost, DriveVanished, Forbidden, Refused
 from ssdgate.health import smartctl
 from ssdgate.health.kernel import is_recovery
-from ssdgate.linux import claims, selection, sysfs
+from ssdgate.linux import claims, host_checks, selection, sysfs
 from ssdgate.linux.ext4 import Ext4
 from ssdgate.linux.kernel_log import KernelLog
+from ssdgate.linux.port_scanner import PortScanner
 from ssdgate.linux.sysfs import Disk
 from ssdgate.protocol.commands import BlockRequest, Command, Reply, host_error
 from ssdgate.transport.child import Child
@@ -35,14 +37,20 @@ _REATTACH_POLL_S = 0.1
 _SETTLE_S = 3.0
 # The kernel counts in ticks, so its timeout may come a little early.
 _LATE_ENOUGH = 0.95
-_CAP_SYS_ADMIN = 21
+_LIVE_POLL_S = 0.004
+# The kernel scans the namespaces once a controller is live again, and does not tell when it has finished.
+_NAMESPACE_SCAN_S = 0.2
+# The host's turn between a command and the wait that follows it.
+_TURN_S = 0.25
+_CAPABILITIES = {"nvme": {"CAP_SYS_ADMIN": 21}, "sata": {"CAP_SYS_ADMIN": 21, "CAP_SYS_RAWIO": 17}}
 _PAGE = 4096
 
 
-def _require_privileges() -> None:
+def _require_privileges(interface: Interface) -> None:
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    if not int(status["CapEff"], 16) >> _CAP_SYS_ADMIN & 1:
-        raise Refused("passthrough commands need root (CAP_SYS_ADMIN). Run with sudo.")
+    for name, bit in _CAPABILITIES[interface].items():
+        if not int(status["CapEff"], 16) >> bit & 1:
+            raise Refused(f"passthrough commands need root ({name}). Run with sudo.")
 
 
 def _hung(what: str, timeout_s: float) -> DriveLost:
@@ -60,7 +68,8 @@ class LinuxBackend:
     own_switch = None
 
     def __init__(self, disk: Disk, *, exclusive: bool, transport: str | None = None) -> None:
-        _require_privileges()
+        _require_privileges(disk.interface)
+        self._version = cache(tools.version)
         self._exclusive = exclusive
         self._transport = transport if disk.interface == "nvme" else "sgutils"
         self.command_spans: list[Span] = []
@@ -68,10 +77,10 @@ class LinuxBackend:
             self._held.callback(os.close, claims.lock_serial(disk.serial))
             self._log = self._held.enter_context(closing(KernelLog(disk.log_names)))
             self._log.set_clock()
-            self._attach(disk)
+            self._attach(disk, again=False)
             self._held = self._held.pop_all()
 
-    def _attach(self, disk: Disk) -> None:
+    def _attach(self, disk: Disk, *, again: bool) -> None:
         self._disk, self.counters = disk, disk.paths
         by_size = int(disk.queue("max_hw_sectors_kb") or 128) * 1024
         by_segments = int(disk.queue("max_segments") or 32) * _PAGE
@@ -83,6 +92,22 @@ class LinuxBackend:
         self.path = self._hold(disk, "open", self._exclusive)
         if disk.namespace and self._child.call(_OPEN_DEADLINE_S, "namespace") != disk.namespace:
             raise Refused(f"{disk.node} changed while it was being opened. Run again.")
+        if self._exclusive:
+            self._require_sole_user(disk, own_children=again, read_labels=not again)
+
+    def _require_sole_user(self, disk: Disk, *, own_children: bool, read_labels: bool) -> None:
+        ways = claims.ways(disk) if read_labels else replace(claims.ways(disk), starts=())
+        try:
+            user = self._child.call(
+                _OPEN_DEADLINE_S, "other_user", ways, os.getpid() if own_children else None
+            )
+        except TimeoutError:
+            raise Forbidden(
+                f"cannot tell whether {disk.node} is in use: the look at its users did not end. "
+                "Check that the drive and all network file systems answer."
+            ) from None
+        if user:
+            raise claims.used_by(disk, user)
 
     def _find(self, disks: Sequence[Disk]) -> Disk | None:
         wanted = self.address.serial, self.address.namespace
@@ -96,22 +121,33 @@ class LinuxBackend:
     def reattach(self, timeout_s: float) -> None:
         self._child.close()
         give_up, settled_s = self.now() + timeout_s, math.inf
-        while self.now() < give_up:
-            disks = sysfs.disks()
-            if (disk := self._find(disks)) and os.path.exists(disk.node):
-                settled_s = min(settled_s, self.now() + _SETTLE_S)
-                last_try = self.now() >= settled_s
-                try:
-                    selection.require_own_serial(disk, disks)
-                    self._attach(disk)
-                except Refused as refusal:
-                    self._child.close()
-                    if last_try:
-                        raise DriveLost(f"the drive came back, and cannot be used: {refusal}") from None
+        with closing(PortScanner(self._disk, timeout_s)) as scanner:
+            while self.now() < give_up:
+                disks = sysfs.disks()
+                if (disk := self._find(disks)) and os.path.exists(disk.node):
+                    settled_s = min(settled_s, self.now() + _SETTLE_S)
+                    if self._take_back(disk, disks, last_try=self.now() >= settled_s):
+                        return
                 else:
-                    return self._log.watch(disk.log_names)
-            time.sleep(_REATTACH_POLL_S)
-        raise DriveLost(f"the drive vanished, and did not come back within {show(timeout_s, 's')}")
+                    scanner.scan_if_due()
+                time.sleep(_REATTACH_POLL_S)
+        absent = f"did not come back within {show(timeout_s, 's')}"
+        if self._disk.ata_port and (condition := host_checks.link_power_management(self._disk)):
+            raise BenchError(f"the drive {absent}, and the host may be why: {condition}")
+        raise DriveLost(f"the drive vanished, and {absent}")
+
+    def _take_back(self, disk: Disk, among: Sequence[Disk], last_try: bool) -> bool:
+        try:
+            selection.require_own_serial(disk, among)
+            self._attach(disk, again=True)
+        except Refused as refusal:
+            self._child.close()
+            if not last_try:
+                return False
+            blamed = BenchError if isinstance(refusal, Forbidden) else DriveLost
+            raise blamed(f"the drive came back, and cannot be used: {refusal}") from None
+        self._log.watch(disk.log_names)
+        return True
 
     def _hold(self, disk: Disk, method: str, *arguments: object) -> str:
         try:
@@ -128,16 +164,14 @@ class LinuxBackend:
             is_it = disk.owner == self._disk.owner and disk.namespace == namespace
             if is_it and namespace not in self._claimed:
                 self._hold(disk, "claim")
+                self._require_sole_user(disk, own_children=True, read_labels=True)
                 self._claimed.add(namespace)
 
     def bench(self) -> dict[str, object]:
-        """Also the check that the bench can measure at all."""
-        for folder in self.counters:
-            if sysfs.attribute(folder / "queue/iostats") == "0":
-                raise Refused(f"the kernel keeps no I/O counters. Write 1 to {folder}/queue/iostats.")
-        programs = ["fio"] if self._disk.interface == "nvme" else ["fio", "smartctl"]
-        versions = {program: tools.version(program) for program in programs}
-        tools.locate("mkfs.ext4")
+        versions = {}
+        for program in host_checks.programs(self._disk):
+            with suppress(Refused):  # `conditions` tells of it
+                versions[program] = self._version(program)
         return {
             "kernel": platform.release(),
             "tools": self._tools | versions,
@@ -146,13 +180,52 @@ class LinuxBackend:
         }
 
     def conditions(self) -> list[Condition]:
-        return []
+        return host_checks.conditions(self._disk, self._version)
 
     def wait_until_live(self, steady_s: float, timeout_s: float) -> None:
-        self.require_present()
+        began = live_since = self.now()
+        answered = self.command_spans[-1][1] if self.command_spans else -math.inf
+        seen_live = answered if began - answered < _TURN_S else began
+        while True:
+            self.require_present()
+            if not self._disk.live:
+                try:
+                    self._wait_while_held(began + timeout_s, timeout_s)
+                finally:
+                    # The kernel does not count the I/O that it holds back, yet the drive is why it waits.
+                    self.command_spans.append((seen_live, live_since := self.now()))
+                steady_s = max(steady_s, self._scan_s)
+            seen_live = self.now()
+            if seen_live - live_since >= steady_s:
+                return
+            time.sleep(_LIVE_POLL_S)
+
+    @property
+    def _scan_s(self) -> float:
+        return _NAMESPACE_SCAN_S if self._disk.interface == "nvme" else 0.0
+
+    def _wait_while_held(self, give_up: float, timeout_s: float) -> None:
+        while self.now() < give_up:
+            time.sleep(_LIVE_POLL_S)
+            self.require_present()
+            if self._disk.live:
+                return
+        limit = show(timeout_s, "s")
+        if self._disk.host_recovers and not self._disk.ata_port:
+            raise BenchError(f"the adapter was still recovering after {limit}. Check all drives on it.")
+        raise DriveLost(f"the drive hung: the kernel did not get it ready within {limit}")
 
     def rescan(self) -> None:
         self.require_present()
+        if self._disk.interface == "nvme":
+            return
+        triggers = [(f"{self._disk.owner}/rescan", "1")]
+        # libata may give a locked drive no size, and asks again only when it resets the link.
+        if not self._disk.size and (reset := self._disk.reset_trigger()):
+            triggers.insert(0, reset)
+        for trigger in triggers:
+            if not (reply := self._ask("rescan", _OPEN_DEADLINE_S, "trigger", trigger)).ok:
+                raise BenchError(f"cannot write to {trigger[0]}: {reply.words}. Mount sysfs for writing.")
 
     @property
     def max_depth(self) -> int:
@@ -185,7 +258,15 @@ class LinuxBackend:
         return reply
 
     def reset(self, timeout_s: float) -> Reply:
-        return self._ask("reset", timeout_s, "reset", self._disk.reset_trigger())
+        trigger = self._disk.reset_trigger()
+        reply = self._ask("reset", timeout_s, *(("trigger", trigger) if trigger else ("reset_scsi_device",)))
+        # Over a network, the kernel may say this and go on connecting.
+        if not reply.ok and reply.errno != errno.ENETRESET:
+            return reply
+        asked = len(self.command_spans)
+        self.wait_until_live(self._scan_s, timeout_s - reply.duration_s)
+        waited_s = sum(end - start for start, end in self.command_spans[asked:])
+        return Reply(True, "success", start_s=reply.start_s, duration_s=reply.duration_s + waited_s)
 
     def _ask(self, what: str, timeout_s: float, method: str, *arguments: object) -> Reply:
         sent = self.now()

@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 
 from ssdgate.errors import Forbidden, Refused
-from ssdgate.linux.sysfs import Disk, attribute
-from ssdgate.text import file_name
+from ssdgate.linux.sysfs import Disk, attribute, device_number
+from ssdgate.text import file_name, one_line
+from ssdgate.transport.users import Ways
 
 LOCKS = Path("/run/lock")
 
@@ -27,9 +28,30 @@ def lock_serial(serial: str) -> int:
     return descriptor
 
 
+def _parts(disk: Disk) -> list[Path]:
+    return [disk.folder, *(partition.parent for partition in disk.folder.glob("*/partition"))]
+
+
+def ways(disk: Disk) -> Ways:
+    """Its block devices, and the character devices that pass commands to it."""
+    # A namespace's character device has only its name to tell which it is.
+    patterns = ("scsi_generic/*", "bsg/*", f"ng*n{disk.folder.name.rpartition('n')[2]}")
+    parents = {disk.owner, *disk.controllers}
+    characters = [*parents, *(found for each in parents for name in patterns for found in each.glob(name))]
+    return Ways(
+        frozenset(filter(None, [disk.device_number, *map(device_number, _parts(disk))])),
+        frozenset(filter(None, map(device_number, characters))),
+        tuple(int(attribute(part / "start") or 0) * 512 for part in _parts(disk)),
+    )
+
+
+def used_by(disk: Disk, how: str) -> Forbidden:
+    return Forbidden(f"{disk.node} ({disk.serial}) is in use: {one_line(how)}, or choose another drive.")
+
+
 def in_use(disk: Disk) -> Forbidden:
     """Words for the kernel's refusal of an exclusive open. They decide nothing."""
-    parts = [disk.folder, *(partition.parent for partition in disk.folder.glob("*/partition"))]
+    parts = _parts(disk)
     numbers = {attribute(part / "dev") for part in parts}
     mounts = [line.split() for line in attribute(Path("/proc/self/mountinfo")).splitlines()]
     swaps = {Path(line.split()[0]).name for line in attribute(Path("/proc/swaps")).splitlines()}
@@ -42,4 +64,4 @@ def in_use(disk: Disk) -> Forbidden:
         how = f"it is part of {holders[0]} (LVM, RAID or dm-crypt). Take that down"
     else:
         how = "another program holds it, or it is mounted in another mount namespace. Release it"
-    return Forbidden(f"{disk.node} ({disk.serial}) is in use: {how}, or choose another drive.")
+    return used_by(disk, how)

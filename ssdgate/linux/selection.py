@@ -5,7 +5,7 @@ import stat
 from collections.abc import Sequence
 
 from ssdgate.errors import NoSuchDrive, Refused
-from ssdgate.linux.sysfs import Disk
+from ssdgate.linux.sysfs import Disk, scsi_disks
 
 _SEE_DRIVES = "`ssdgate drives` lists them."
 
@@ -25,6 +25,13 @@ def require_own_serial(disk: Disk, among: Sequence[Disk]) -> None:
         raise Refused(f"{nodes} share the serial number {disk.serial!r}. Disconnect all but one.")
 
 
+def _is_scsi(name: str) -> Refused:
+    return Refused(
+        f"{name} is a SCSI, SAS or USB disk, and SCSI disks are not supported. "
+        f"Name an NVMe or SATA drive; {_SEE_DRIVES}"
+    )
+
+
 def _by_path(path: str, among: Sequence[Disk]) -> Disk:
     try:
         found = os.stat(path)
@@ -33,6 +40,8 @@ def _by_path(path: str, among: Sequence[Disk]) -> Disk:
     for disk in among:
         if stat.S_ISBLK(found.st_mode) and disk.device_number == found.st_rdev:
             return disk
+    if stat.S_ISBLK(found.st_mode) and any(number == found.st_rdev for number, _ in scsi_disks()):
+        raise _is_scsi(path)
     raise Refused(
         f"{path} is not a whole NVMe namespace or SATA drive. Name one, not a partition, "
         f"controller or file; {_SEE_DRIVES}"
@@ -44,6 +53,8 @@ def select(name: str, among: Sequence[Disk]) -> Disk:
     matches += [disk for disk in among if disk.namespace and name == f"{disk.serial}:{disk.namespace}"]
     if not matches and "/" in name:
         matches = [_by_path(name, among)]
+    if not matches and name and any(serial == name for _, serial in scsi_disks()):
+        raise _is_scsi(repr(name))
     if not matches:
         raise NoSuchDrive(f"no drive has the serial number {name!r}. Give the whole number; {_SEE_DRIVES}")
     require_own_serial(matches[0], among)

@@ -17,6 +17,10 @@ from ssdgate.transport.wire import Wire
 _EXIT_PATIENCE_S = 3.0
 
 
+class ChildTraceback(Exception):
+    """Where in the child an exception was raised."""
+
+
 class Child:
     def __init__(self, module: str) -> None:
         ours, theirs = socket.socketpair()
@@ -50,7 +54,7 @@ class Child:
             except (EOFError, ConnectionError):
                 raise BenchError("the process that holds the drive has died. Run again.") from None
         if isinstance(answer, Exception):
-            raise answer
+            raise answer from ChildTraceback(vars(answer).pop("child_traceback"))
         return answer
 
     def _receive(self, ticket: int, give_up: float) -> object:

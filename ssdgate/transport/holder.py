@@ -6,7 +6,6 @@ A process with a thread stuck in the kernel cannot exit, so every call that may 
 import errno
 import fcntl
 import os
-import shutil
 import stat
 import time
 from collections.abc import Callable
@@ -14,9 +13,9 @@ from typing import Any
 
 from ssdgate.errors import Refused
 from ssdgate.protocol.commands import BlockRequest, Command, Reply, host_error
-from ssdgate.transport import kernel_calls
+from ssdgate.transport import kernel_calls, users
 from ssdgate.transport.base import Transport
-from ssdgate.transport.libnvme import Libnvme
+from ssdgate.transport.libnvme import Libnvme, NvmeIoctl
 from ssdgate.transport.nvme_cli import NvmeCli
 from ssdgate.transport.serving import serve
 from ssdgate.transport.sgutils import Sgutils
@@ -57,13 +56,11 @@ def _keep_udev_away(descriptor: int) -> None:
             time.sleep(0.05)
 
 
-def _any_nvme_transport() -> Libnvme | NvmeCli:
+def _any_nvme_transport() -> NvmeIoctl:
     try:
         return Libnvme()
     except Refused:
-        if shutil.which("nvme"):
-            return NvmeCli()
-        raise
+        return NvmeIoctl()
 
 
 def _timed(act: Callable[[], Reply]) -> Reply:
@@ -80,6 +77,7 @@ def _timed(act: Callable[[], Reply]) -> Reply:
 class Holder:
     _transport: Transport[Any]
     _descriptor: int
+    _latest: int
 
     def load_transport(self, name: str) -> dict[str, str]:
         kinds: dict[str, Callable[[], Transport[Any]]] = {
@@ -92,13 +90,21 @@ class Holder:
 
     def open(self, node: str, device_number: int, exclusive: bool) -> str:
         """Returns a path that opens this very device, whatever becomes of its name."""
-        self._descriptor = _open(node, device_number, exclusive)
+        self._descriptor = self._latest = _open(node, device_number, exclusive)
         if exclusive:
             _keep_udev_away(self._descriptor)
         return f"/proc/{os.getpid()}/fd/{self._descriptor}"
 
     def claim(self, node: str, device_number: int) -> None:
-        _keep_udev_away(_open(node, device_number, exclusive=True))
+        self._latest = _open(node, device_number, exclusive=True)
+        _keep_udev_away(self._latest)
+
+    def other_user(self, ways: users.Ways, own_parent: int | None) -> str | None:
+        """Of the disk that was opened or claimed last. A claim on a disk in use is given up."""
+        found = users.other_user(ways, self._latest, own_parent)
+        if found and self._latest != self._descriptor:
+            os.close(self._latest)
+        return found
 
     def reopen(self, exclusive: bool, patience_s: float) -> None:
         """Gives the exclusive open up, or takes it back. The descriptor never leaves the device."""
@@ -117,8 +123,11 @@ class Holder:
     def request(self, request: BlockRequest) -> Reply:
         return _timed(lambda: kernel_calls.request(self._descriptor, request))
 
-    def reset(self, trigger: tuple[str, str] | None) -> Reply:
-        return _timed(lambda: kernel_calls.reset(self._descriptor, trigger))
+    def trigger(self, trigger: tuple[str, str]) -> Reply:
+        return _timed(lambda: kernel_calls.trigger(*trigger))
+
+    def reset_scsi_device(self) -> Reply:
+        return _timed(lambda: kernel_calls.reset_scsi_device(self._descriptor))
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""What the holder asks of the kernel besides passthrough: block I/O and resets."""
+"""What the holder asks of the kernel besides passthrough: block I/O, resets and scans."""
 
 import errno
 import fcntl
@@ -25,11 +25,12 @@ def request(descriptor: int, request: BlockRequest) -> Reply:
         return Reply(True, "success", memory[:] if request.operation == "read" else b"")
 
 
-def reset(descriptor: int, trigger: tuple[str, str] | None) -> Reply:
-    """By writing a text to a sysfs file, or else as a SCSI device reset."""
-    if trigger:
-        with open(trigger[0], "w") as file:
-            file.write(trigger[1])
-    else:
-        fcntl.ioctl(descriptor, _SG_SCSI_RESET, struct.pack("i", _DEVICE_ONLY))
+def trigger(sysfs_file: str, text: str) -> Reply:
+    with open(sysfs_file, "w") as file:
+        file.write(text)
+    return Reply(True, "success")
+
+
+def reset_scsi_device(descriptor: int) -> Reply:
+    fcntl.ioctl(descriptor, _SG_SCSI_RESET, struct.pack("i", _DEVICE_ONLY))
     return Reply(True, "success")

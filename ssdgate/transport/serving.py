@@ -3,8 +3,22 @@
 import contextlib
 import sys
 
-from ssdgate.errors import SsdgateError
+from ssdgate.errors import BenchError, SsdgateError
 from ssdgate.transport.wire import Wire
+
+
+def _for_parent(error: Exception, method: str) -> Exception:
+    import traceback  # seldom needed, and slow to load
+
+    text = "".join(traceback.format_exception(error))
+    if not isinstance(error, OSError | SsdgateError):
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        error = BenchError(
+            f"ssdgate's own call {method!r} raised {error!r} at {place.filename}:{place.lineno}. "
+            "Report this as a bug."
+        )
+    vars(error)["child_traceback"] = text  # pickle drops the real one
+    return error
 
 
 def serve(servant: object) -> None:
@@ -15,6 +29,6 @@ def serve(servant: object) -> None:
             for ticket, method, arguments in wire.receive():
                 try:
                     answer = getattr(servant, method)(*arguments)
-                except (OSError, SsdgateError) as error:
-                    answer = error
+                except Exception as error:
+                    answer = _for_parent(error, method)
                 wire.send((ticket, answer))

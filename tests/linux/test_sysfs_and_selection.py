@@ -12,44 +12,6 @@ from ssdgate.linux import selection, sysfs
 from tests.support import ata_text, page
 
 
-class Tree:
-    def __init__(self, root):
-        self.root = root
-        (root / "block").mkdir()
-
-    def folder(self, path, **files):
-        folder = self.root / "devices" / path
-        folder.mkdir(parents=True)
-        for name, content in files.items():
-            (folder / name).write_bytes(content if isinstance(content, bytes) else f"{content}\n".encode())
-        return folder
-
-    def block(self, device, name, **files):
-        minor = len(list(self.root.glob("block/*")))
-        folder = self.folder(device / name, uevent=f"MAJOR=259\nMINOR={minor}\nDEVNAME={name}", **files)
-        (folder / "device").symlink_to(device)
-        (self.root / "block" / name).symlink_to(folder)
-        return folder
-
-    def controller(self, name, serial):
-        return self.folder(f"pci/{name}", serial=serial.ljust(20), model="M  ", cntlid=1, state="live")
-
-    def nvme(self, name, serial, *namespaces):
-        controller = self.controller(name, serial)
-        for index, nsid in enumerate(namespaces or (1,), start=1):
-            self.block(controller, f"{name}n{index}", nsid=nsid, size=2000, hidden=0)
-        return controller
-
-    def scsi(self, name, port, **files):
-        self.block(self.folder(f"pci/{port}/0:0:0:0", **files), name)
-
-
-@pytest.fixture
-def tree(monkeypatch, tmp_path):
-    monkeypatch.setattr(sysfs, "SYS", tmp_path.resolve())
-    return Tree(tmp_path.resolve())
-
-
 def select(name):
     return selection.select(name, sysfs.disks())
 
@@ -59,6 +21,7 @@ def test_only_nvme_and_sata_drives_are_listed(tree):
     tree.scsi("sda", "ata1", vendor="ATA", vpd_pg89=page(572, {80: ata_text("  A1", 20)}), vpd_pg80=b"....no")
     tree.scsi("sdb", "ata2", vendor="ATA     ", vpd_pg80=b"\0\x80\0\x06    A2")
     tree.scsi("sdc", "usb1", vendor="Generic", vpd_pg80=b"\0\x80\0\x02U1")
+    tree.scsi("sdd", "sas", vendor="Linux", vpd_pg89=page(572, {80: ata_text("S1", 20)}))
     tree.block(tree.folder("virtual"), "loop0")
     assert [(disk.node, disk.interface, disk.serial, disk.namespace) for disk in sysfs.disks()] == [
         ("/dev/nvme0n1", "nvme", "N1", 7),
@@ -136,6 +99,31 @@ def test_selection_by_serial(bench, name, node, label):
 def test_refused_names(bench, name, said):
     with pytest.raises(Refused, match=said):
         select(name)
+
+
+def test_a_scsi_disk_is_refused_as_such(tree, monkeypatch):
+    disk = tree.scsi("sda", "sas", vendor="SEAGATE", vpd_pg80=b"\0\x80\0\x04SAS1")
+    found = SimpleNamespace(st_mode=stat.S_IFBLK, st_rdev=sysfs.device_number(disk))
+    monkeypatch.setattr(selection, "os", SimpleNamespace(stat=lambda path: found))
+    for name in ("SAS1", "made-up/sda"):
+        with pytest.raises(Refused, match="SCSI disks are not supported"):
+            select(name)
+
+
+def test_the_log_names_have_the_pci_function_and_a_port_that_is_its_own(tree):
+    tree.pcie("N1")
+    assert select("N1").log_names == {"nvme0n1", "nvme0", "0000:01:00.0", "0000:00:1c.0"}
+    tree.folder("pci0000:00/0000:00:1c.0/0000:01:01.0")
+    assert select("N1").log_names == {"nvme0n1", "nvme0", "0000:01:00.0"}
+
+
+def test_the_settings_have_what_slows_a_link(tree):
+    tree.pcie("N1", now=(8, 2), aspm={"l0s": 0, "l1": 1, "l1_2": 1})
+    tree.sata("A1", policy="min_power")
+    tree.write(tree.root / "module/nvme_core/parameters", max_retries=5)
+    assert select("N1").link() == "8.0 GT/s PCIe x2"
+    assert select("N1").settings() == {"max_link": "16.0 GT/s PCIe x4", "aspm": "l1 l1_2", "max_retries": "5"}
+    assert select("A1").settings() == {"link_power_management_policy": "min_power"}
 
 
 def test_a_path_must_be_a_device(bench):
