@@ -51,7 +51,7 @@ def _speed_and_width(function: Path, which: str) -> tuple[float, int] | None:
     return (float(speed[0]), int(width)) if speed and width.isdigit() and 0 < int(width) <= 32 else None
 
 
-def _link(disk: Disk) -> Iterator[Condition]:
+def _pcie_link(disk: Disk) -> Iterator[Condition]:
     if not (function := disk.pci_function):
         return
     now, best = _speed_and_width(function, "current"), _speed_and_width(function, "max")
@@ -66,6 +66,19 @@ def _link(disk: Disk) -> Iterator[Condition]:
     else:
         remedy = "Seat the drive again, and check its cable, its adapter and the BIOS settings"
         yield Condition("link", f"{text}: the link trained below what the slot allows", remedy)
+
+
+def _sata_link(disk: Disk) -> Iterator[Condition]:
+    now, best = re.match(r"(\d\.\d) Gbps", disk.link() or ""), disk.best_sata_gbps
+    if now and best and float(now[1]) < best:
+        text = f"the SATA link runs at {now[0]}, and the drive can do {best} Gbps"
+        yield Condition("link", text, "Use a faster port, or check the cable and the BIOS settings")
+
+
+def _medium(disk: Disk) -> Iterator[Condition]:
+    if rpm := disk.rpm:
+        text = f"the drive is a hard disk ({rpm} rpm), and the limits are for SSDs"
+        yield Condition("hard-disk", text, "Check that you named the right drive")
 
 
 def link_power_management(disk: Disk) -> Condition | None:
@@ -87,5 +100,6 @@ def _polled() -> Iterator[Condition]:
 
 
 def conditions(disk: Disk, version: Callable[[str], str]) -> list[Condition]:
-    found = [*_tools(disk, version), *_queue(disk), *_link(disk), link_power_management(disk), *_polled()]
+    of_disk = (each for check in (_queue, _medium, _pcie_link, _sata_link) for each in check(disk))
+    found = [*_tools(disk, version), *of_disk, link_power_management(disk), *_polled()]
     return [condition for condition in found if condition]

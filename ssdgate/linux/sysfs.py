@@ -12,6 +12,7 @@ from ssdgate.protocol.commands import ascii_field
 
 SYS = Path("/sys")
 _ATA_INFORMATION_IDENTIFY = slice(60, 572)
+_SATA_GBPS = {1: 1.5, 2: 3.0, 3: 6.0}
 _GONE = {"dead", "deleting", "deleting (no IO)", "offline", "cancel", "deleted"}
 _PCI_ADDRESS = re.compile(r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
@@ -27,6 +28,11 @@ def _raw(path: Path | str) -> bytes:
 def attribute(path: Path | str) -> str:
     """Empty where the kernel has no such file."""
     return ascii_field(_raw(path).rstrip(b"\n"))
+
+
+def _identify_page(device: Path) -> bytes:
+    """The kernel's copy, from its last scan of a SATA drive."""
+    return _raw(device / "vpd_pg89")[_ATA_INFORMATION_IDENTIFY]
 
 
 @dataclass(frozen=True)
@@ -137,10 +143,26 @@ class Disk:
             return None
         return f"{self.scsi_host}/scan", " ".join(self.owner.name.split(":")[1:])
 
+    def _identify_word(self, index: int) -> int:
+        """0 where the drive does not say."""
+        return int.from_bytes(_identify_page(self.owner)[2 * index : 2 * index + 2], "little") % 0xFFFF
+
+    @property
+    def rpm(self) -> int | None:
+        return rate if (rate := self._identify_word(217)) > 0x400 else None
+
+    @property
+    def best_sata_gbps(self) -> float | None:
+        offered = self._identify_word(76)
+        return max((gbps for bit, gbps in _SATA_GBPS.items() if offered >> bit & 1), default=None)
+
     def link(self) -> str | None:
+        if self.interface == "nvme":
+            return self._pci_link("current") or None
         if port := self.ata_port:
             return attribute(SYS / f"class/ata_link/link{port.name.removeprefix('ata')}/sata_spd") or None
-        return self._pci_link("current") or None
+        gbps = _SATA_GBPS.get(self._identify_word(77) >> 1 & 7)
+        return f"{gbps} Gbps" if gbps else None
 
     def _pci_link(self, which: str) -> str:
         bus = self.controllers[0] / "device"
@@ -186,7 +208,7 @@ def _disk(folder: Path) -> Disk | None:
         interface, serial = "nvme", attribute(device / "serial")
     elif attribute(device / "vendor") != "ATA":  # what a translator must call a SATA drive
         return None
-    elif len(page := _raw(device / "vpd_pg89")[_ATA_INFORMATION_IDENTIFY]) == 512:
+    elif len(page := _identify_page(device)) == 512:
         interface, serial = "sata", ata_identify.serial(page)
     else:
         interface, serial = "sata", _unit_serial(device)

@@ -1,3 +1,5 @@
+import struct
+
 import pytest
 
 from ssdgate import tools
@@ -65,6 +67,39 @@ def test_a_fio_without_its_engine_blocks(tree, programs, found):
 def test_a_slow_link_is_a_warning_that_says_why(tree, found, now, slot, said):
     tree.pcie("N1", now, slot)
     assert said in str(found()["link"]) and not found()["link"].blocks
+
+
+def sata_with_words(tree, words, port="ata1"):
+    page = bytearray(572)
+    for index, word in words.items():
+        struct.pack_into("<H", page, 60 + 2 * index, word)
+    tree.write(tree.sata("A1", port=port), vpd_pg89=bytes(page))
+
+
+@pytest.mark.parametrize(
+    ("port", "by_libata", "words", "now"),
+    [
+        ("ata1", "1.5 Gbps", {76: 0x850E, 77: 0x0046}, "1.5 Gbps"),
+        ("ata1", "6.0 Gbps", {76: 0x850E, 77: 0x0044}, None),
+        ("ata1", "3.0 Gbps", {76: 0x0106}, None),
+        ("ata1", "<unknown>", {76: 0x850E}, None),
+        ("ata1", "1.5 Gbps", {76: 0xFFFF}, None),
+        ("hba", "", {76: 0x850E, 77: 0x0044}, "3.0 Gbps"),
+        ("hba", "", {76: 0x850E, 77: 0x0046}, None),
+        ("hba", "", {76: 0x850E}, None),
+    ],
+)
+def test_a_slow_sata_link_is_a_warning_also_behind_an_hba(tree, found, port, by_libata, words, now):
+    sata_with_words(tree, words, port)
+    tree.write(tree.root / "class/ata_link/link1", sata_spd=by_libata)
+    expected = ("link", f"the SATA link runs at {now}, and the drive can do 6.0 Gbps", False)
+    assert [(each.name, each.text, each.blocks) for each in found().values()] == [expected] * bool(now)
+
+
+@pytest.mark.parametrize(("rate", "names"), [(7200, ["hard-disk"]), (1, []), (0, []), (0xFFFF, [])])
+def test_a_hard_disk_is_named(tree, found, rate, names):
+    sata_with_words(tree, {217: rate})
+    assert list(found()) == names
 
 
 @pytest.mark.parametrize("width", [0, 63])
