@@ -148,7 +148,9 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
             "as in the runs",
         )
         for key, value in settings.items()
-        if value != known[key][0] and not _cannot_fail(key, value) and key.removesuffix(PER_TB) not in seen
+        # A time that is written alone would stop growing with the capacity.
+        if any(settings.get(each) != known[each][0] for each in (key, key.removesuffix(PER_TB)))
+        if not _cannot_fail(key, value) and key.removesuffix(PER_TB) not in seen
     }
     for table_name, keys in runs[0].record.policy.get("custom", {}).items():
         lists = {name: value for name, value in keys.items() if isinstance(value, list)}

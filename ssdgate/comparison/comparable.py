@@ -50,6 +50,8 @@ _SHAPING_KEYS = {
     "trim": ("integrity.verify_size",),
     "firmware": ("firmware.around_activation",),
 }
+# Release 0.1 did not record these settings.
+_NOT_ALWAYS_RECORDED = ("link_power_management_policy", "aspm", "max_link", "max_retries")
 _SHOWN = 3
 
 
@@ -115,14 +117,28 @@ def require_comparable(baselines: Sequence[StoredRun], candidate: RunRecord) -> 
             )
 
 
-def _bench(record: RunRecord) -> dict[str, object]:
-    facts = {name: record.bench.get(name) for name in ("kernel", "link")}
-    # A simulated drive's settings are its firmware and its sample, which are meant to differ.
-    real = not any(drive.simulated for drive in record.drives)
-    for group in ("tools", "settings") if real else ("tools",):
-        if isinstance(named := record.bench.get(group), dict):
-            facts |= named
-    return facts
+def _bench(record: RunRecord) -> dict[str, list[object]]:
+    """Each fact with its values: the drives of a lot may sit on unlike ports and hosts."""
+    values: dict[str, list[object]] = {}
+    for drive in record.drives:
+        bench = drive.bench or record.bench
+        facts = {name: bench.get(name) for name in ("kernel", "link")}
+        # A simulated drive's settings are its firmware and its sample, which are meant to differ.
+        for group in ("tools",) if drive.simulated else ("tools", "settings"):
+            if isinstance(named := bench.get(group), dict):
+                facts |= named
+        for name, value in facts.items():
+            if value not in values.setdefault(name, []):
+                values[name].append(value)
+    return {name: sorted(own, key=str) for name, own in values.items()}
+
+
+def _other_bench(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
+    was, now = _bench(baseline), _bench(candidate)
+    for name in was | now:
+        both = [facts.get(name, [None]) for facts in (was, now)]
+        if both[0] != both[1] and not (name in _NOT_ALWAYS_RECORDED and [None] in both):
+            yield _differs(name, *(own[0] if len(own) == 1 else own for own in both))
 
 
 def _preparations(record: RunRecord) -> Iterator[tuple[str, str]]:
@@ -146,12 +162,8 @@ def _other_erases(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
 
 
 def bench_warnings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iterator[str]:
-    now = _bench(candidate.record)
     for baseline in baselines:
-        was = _bench(baseline.record)
-        for name in was | now:
-            if was.get(name) != now.get(name):
-                yield _differs(name, was.get(name), now.get(name))
+        yield from _other_bench(baseline.record, candidate.record)
         yield from _other_erases(baseline.record, candidate.record)
         if not baseline.record.finished:
             yield f"the baseline {baseline.folder} did not finish"

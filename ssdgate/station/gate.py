@@ -21,7 +21,8 @@ def _truth(name: str, holds: object) -> bool | None:
     if holds is None or (is_fraction and holds != holds):
         return None
     is_amount = isinstance(holds, Reading) or (is_fraction and holds not in (0, 1))
-    if is_amount or isinstance(holds, range) or not hasattr(type(holds), "__bool__"):
+    has_truth = any("__bool__" in vars(kind) for kind in type(holds).__mro__)  # hasattr is true of any Enum
+    if is_amount or isinstance(holds, range) or not has_truth:
         raise Refused(f"{name} was given a {type(holds).__name__}, not a condition. Pass True or False.")
     return bool(holds)
 

@@ -1,8 +1,11 @@
 import json
 import shutil
 
+import pytest
+
 from ssdgate.comparison.calibrate import calibrate
 from ssdgate.policy.load import load
+from ssdgate.policy.model import resolved
 from ssdgate.policy.scaling import for_capacity
 from ssdgate.record.checks import judge
 from tests.comparison.made_up_runs import Runs, at_most
@@ -93,3 +96,10 @@ def test_a_calibrated_time_does_not_grow_and_an_older_run_lacks_keys(tmp_path):
     old.record.policy["custom"] = {"own": {"sizes": [512, "all"]}}
     policy, _ = calibrated(tmp_path, old, new)
     assert (for_capacity(policy, 10**13).erase.max_time, policy["custom.own.sizes"]) == (3, [512, "all"])
+
+
+@pytest.mark.parametrize(("growth", "deadline"), [([], 90), (["deadlines.trim_per_tb=1min"], 600)])
+def test_a_time_that_is_carried_over_grows_as_in_the_runs(tmp_path, growth, deadline):
+    run = Runs(tmp_path)(checks=[at_most("erase.max_time", 2, 600)])
+    run.record.policy = resolved(load(None, ["deadlines.trim=90s", *growth]))
+    assert for_capacity(calibrated(tmp_path, run)[0], 10**13).deadlines.trim == deadline

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from ssdgate.comparison.comparable import require_comparable
+from ssdgate.comparison.comparable import bench_warnings, require_comparable
 from ssdgate.comparison.compare import compare
 from ssdgate.comparison.noise import block_error
 from ssdgate.errors import Refused
@@ -234,6 +234,28 @@ def test_another_bench_and_lost_traces_are_warnings(run):
     found = against(baseline, candidate)
     assert [warning.split()[0] for warning in found.warnings] == ["kernel", "link", "fio", "traces"]
     assert found.verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "shown"),
+    [
+        ("aspm", ["off"], ["l1"], "'l1'"),
+        ("aspm", ["off"], ["off", "off"], None),
+        ("aspm", ["off"], ["off", "l1"], "['l1', 'off']"),
+        ("aspm", ["l1", "off"], ["off", "l1"], None),
+        ("aspm", [None], ["off"], None),
+        ("link_power_management_policy", ["max_performance"], ["min_power"], "'min_power'"),
+        ("quirks", [None], ["no_apst"], "'no_apst'"),
+    ],
+)
+def test_other_link_power_management_on_any_drive_is_a_warning(run, name, before, after, shown):
+    runs = run(trace()), run(trace())
+    for each, values in zip(runs, (before, after), strict=True):
+        benches = [{"settings": {name: value} if value else {}} for value in values]
+        drive = each.record.drives[0]
+        each.record.drives = [drive.model_copy(update={"simulated": False, "bench": it}) for it in benches]
+    warning = f"{name} is {before[0]!r} in the baseline and {shown} in the candidate"
+    assert list(bench_warnings(runs[:1], runs[1])) == [warning] * bool(shown)
 
 
 @pytest.mark.parametrize(("method", "count"), [("secure-erase", 0), (None, 0), ("trim", 1)])

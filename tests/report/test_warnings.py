@@ -1,6 +1,7 @@
 """What the terminal, summary.md and the page say about the bench and the method."""
 
 import io
+import re
 
 import pytest
 
@@ -28,7 +29,7 @@ def test_conditions_and_a_shortened_method_are_shown_as_text(tmp_path):
     for text in (shown := outputs(run)):
         assert "Warning: It is frozen \\x1b" in text and "Cycle its power." in text
         assert "Shortened: stalls: stalls.duration is 30.0 s, not 200 s" in text
-    assert "<frost>" not in shown[2] and "TRIM stood in</span>\n  </summary>" in shown[2]
+    assert "<frost>" not in shown[2] and re.search(r"TRIM stood in</span>\s*</summary>", shown[2])
     xml = junit.render(run.record)
     assert 'name="condition.frozen"' in xml and "c0ffee" not in xml
 

@@ -7,6 +7,7 @@ from ssdgate import Gate, Health
 from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
+from ssdgate.protocol.commands import Effect
 from ssdgate.record.checks import describe
 from ssdgate.station.health_check import hold_health
 
@@ -105,6 +106,7 @@ def test_what_each_check_records(check, passed, words):
         (lambda gate: gate.that("a", lambda: False), "not a condition"),
         (lambda gate: gate.that("a", "False"), "not a condition"),
         (lambda gate: gate.that("a", Health()), "not a condition"),
+        (lambda gate: gate.that("a", Effect.DESTRUCTIVE), "not a condition"),
         (lambda gate: gate.that("a", [False]), "not a condition"),
         (lambda gate: gate.that("a", b"\0"), "not a condition"),
         (lambda gate: gate.that("a", 0.3), "not a condition"),
