@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from ssdgate.errors import CannotRecord, Refused, SsdgateError
-from ssdgate.record.model import TestResult
+from ssdgate.record.model import DriveResult, TestResult
 from ssdgate.report.console import open_console
 from ssdgate.station.recorder import NOT_REACHED
-from ssdgate.station.request import Clerk, Offer
+from ssdgate.station.request import Admission, Clerk, Offer
 from ssdgate.station.station import Station
+from ssdgate.text import one_line
 
 from .dry_run import print_plan
 from .opening import expand_targets
@@ -35,11 +36,13 @@ class DriveRun:
         self._trials = Trials(station, clerk.starting, self._ended)
         self._flashes = False
         self._refusal: Refused | None = None
-        self._write_cache_at_first: bool | None = None
+        self._admission: Admission | None = None
         self.completed = False
         """It came to its end, or stopped on purpose: the tests that were left say so themselves."""
         self.stop_reason = ""
         station.channel.show_progress = clerk.progress
+        # Not an item's own hooks: the built-in suites lie outside every conftest.py's folder.
+        station.plugin_switch = lambda serial: config.hook.pytest_ssdgate_power_switch(serial=serial)
         expand_targets(config, station.policy)
         for plugin in (self, self._selection, self._trials):
             config.pluginmanager.register(plugin, f"ssdgate-{type(plugin).__name__}")
@@ -75,8 +78,7 @@ class DriveRun:
         }
         planned = [FLASH] * bool(station.firmware.candidate)
         planned += [test for test in selected.values() if test.id not in left_out]
-        drive = station.describe()
-        drive.bench, drive.write_cache = station.bench, station.write_cache()
+        drive = station.survey(recovers=not self._only_plan)
         tests = [self._trials.planned(test).model_copy(update={"reason": NOT_REACHED}) for test in planned]
         tests += [
             TestResult(id=name, suite=Path(name).stem, drive=drive.serial, outcome="inconclusive", reason=why)
@@ -87,6 +89,7 @@ class DriveRun:
         pending = [test for test in planned if test.id in admission.pending]
         self._flashes = FLASH in pending
         if pending or not admission.resumed:
+            self._require_ready(drive)
             station.require_right_firmware(flashes=self._flashes)
         if self._only_plan:
             print_plan(open_console(text := io.StringIO()), station, pending, left_out)
@@ -94,19 +97,28 @@ class DriveRun:
             return {}
         station.require_permitted(
             writes=any(test.state for test in pending),
+            prepares=any(test.state not in (None, "any") for test in pending),
             erases=any(test.erases for test in pending),
+            all_namespaces=any(test.all_namespaces for test in pending),
             opt_ins={opt_in for test in pending for opt_in in test.opt_ins},
         )
-        if pending and (resumed := admission.resumed):
-            self._write_cache_at_first = resumed.write_cache
+        if pending:
+            self._admission, station.last_test = admission, pending[-1].id
         return {item: test for item, test in selected.items() if test in pending}
+
+    def _require_ready(self, drive: DriveResult) -> None:
+        if blocking := [str(condition) for condition in drive.conditions if condition.blocks]:
+            raise Refused(" Also, ".join(blocking))
+        for condition in drive.conditions:
+            self._clerk.say(one_line(f"Warning for {drive.serial}: {condition}"))
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_runtestloop")
     def pytest_runtestloop_preflight(self, session: pytest.Session) -> bool | None:
         if self._refusal or self._only_plan:
             return True
         self._clerk.begin()
-        self._station.restore_write_cache(self._write_cache_at_first)
+        if (admission := self._admission) and admission.resumed:
+            self._station.resume(admission.resumed, admission.last_health)
         if self._flashes and not self._trials.flash():
             self.stop_reason = "the candidate firmware does not run"
             return True

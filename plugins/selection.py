@@ -70,8 +70,8 @@ def _select(item: pytest.Item) -> Selected:
         does = {
             name for marker in item.iter_markers("drive_state") for name, on in marker.kwargs.items() if on
         }
-        erases = "erases" in does or state not in (None, "any")
-        return Selected(test_id, suite, requires, state, erases, "all_namespaces" in does, _opt_ins(item))
+        reach = ("erases" in does, "all_namespaces" in does)
+        return Selected(test_id, suite, requires, state, *reach, _opt_ins(item))
     except Refused as error:
         raise Refused(f"{test_id}: {error}") from None
 
@@ -103,7 +103,9 @@ class Selection:
         for marker in metafunc.definition.iter_markers("for_each"):
             argument, key = marker.args
             values = self._policy[key]
-            labels = [f"{value * 100:g}%" if key.endswith("spare") else str(value) for value in values]
+            if not isinstance(values, list | tuple) or not values:
+                raise Refused(f"for_each needs a list, and {key} is {values!r}. Write it as [A, B].")
+            labels = [f"{value * 100:g}%" if key == "consistency.spare" else str(value) for value in values]
             metafunc.parametrize(argument, values, ids=[f"{argument}={label}" for label in labels])
 
     def pytest_itemcollected(self) -> None:

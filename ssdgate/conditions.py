@@ -12,5 +12,11 @@ class Condition:
     blocks: bool = False
     """No run can give a verdict, so a run is refused."""
 
+    @classmethod
+    def of(cls, name: str, error: Exception, remedy: str) -> "Condition":
+        """One that blocks. An error's first sentence is its cause; the others replace `remedy`."""
+        text, _, own_remedy = str(error).removesuffix(".").partition(". ")
+        return cls(name, text, own_remedy or remedy, blocks=True)
+
     def __str__(self) -> str:
         return f"{self.text}. {self.remedy}."

@@ -30,6 +30,14 @@ class BenchError(SsdgateError):
     """The host or its tools are at fault, so the drive is neither blamed nor cleared."""
 
 
+class EraseBarred(BenchError):
+    """The host bars this erase method. Nothing was erased, and another method may work."""
+
+
+class Frozen(EraseBarred):
+    """A power cycle lifts the bar."""
+
+
 class CannotRecord(SsdgateError):
     """Results can no longer be kept, so the run stops, to be resumed."""
 
@@ -59,6 +67,10 @@ class CommandFailed(DriveFailure):
     def __init__(self, message: str, reply: "Reply") -> None:
         super().__init__(message)
         self.reply = reply
+
+
+class ImageRejected(CommandFailed):
+    """The drive itself refused a part of a firmware image, or its activation."""
 
 
 class DriveLost(DriveFailure):

@@ -10,7 +10,7 @@ from ssdgate.drive.sustain import sustain
 QUEUE_DEPTH = 32
 
 
-@pytest.mark.drive_state("erased")
+@pytest.mark.drive_state("erased", whole_drive=True)
 @pytest.mark.for_each("spare", "consistency.spare")
 def test_sustained_random_write(drive: Drive, gate: Gate, policy: Policy, spare: float) -> None:
     """With no clean flash left, the drive must still complete writes in every second."""

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import pytest
 
 from ssdgate import Drive, Gate, Policy, RandomWrite, SequentialWrite, Stamps
+from ssdgate.drive.side import split
 from ssdgate.drive.wear import WearMeter
 
 WORKLOADS = {"sequential": (SequentialWrite, 128 * 1024), "random": (RandomWrite, 4096)}
 AT_REST = [f"{90 + step / 2} %" for step in range(1, 20)]
+MOST_VERIFIED_BLOCKS = 2**21  # fio keeps about 113 bytes for each until it has read them back
 
 
-@pytest.mark.drive_state("filled")
+@pytest.mark.drive_state("filled", whole_drive=True)
 def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
     """The last tenth of the drive is left at rest: only wear levelling moves it."""
     rules, span = policy.endurance, drive.region(size="90 %")
@@ -28,7 +30,9 @@ def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy
             wear.wrote(drive.run(write(block, span=span, amount=rest), judged=False).written_bytes)
         # Another part of the span in each round. Wrong data there ends the test.
         part = drive.region(span.size * index // rules.rounds, size=verified)
-        wear.wrote(drive.run(write(block, span=part, verify=True)).written_bytes)
+        for piece in split(part.lba, part.blocks, MOST_VERIFIED_BLOCKS * block // drive.block_size):
+            if (sliced := drive.blocks(*piece)).size >= block:
+                wear.wrote(drive.run(write(block, span=sliced, verify=True)).written_bytes)
         # A loss does not end the test: waived, it would leave the wear unmeasured.
         if not rotten and (rotten := stamps.mismatches()):
             drive.note(f"Data at rest was wrong after round {index + 1} of {rules.rounds}.")

@@ -2,9 +2,10 @@
 
 import pytest
 
-from ssdgate import CommandFailed, Drive, Firmware, Gate, Policy, RandomWrite, Stamps
+from ssdgate import Drive, Firmware, Gate, Policy, RandomWrite, Stamps
 from ssdgate.drive.stamps import spread
-from ssdgate.station.flashing import update_and_hold
+from ssdgate.errors import ImageRejected
+from ssdgate.station.flashing import update_and_hold, update_under_load
 
 pytestmark = [pytest.mark.drive_state("any"), pytest.mark.opt_in("firmware")]
 
@@ -20,22 +21,21 @@ def test_data_and_counters_survive(drive: Drive, gate: Gate, firmware: Firmware)
 
 def test_activation_under_load(drive: Drive, gate: Gate, policy: Policy, firmware: Firmware) -> None:
     assert firmware.candidate
-    with drive.running(RandomWrite("4 KiB", span="10 %")) as job:
-        drive.sleep(policy.firmware.around_activation)
-        update = drive.update_firmware(firmware.candidate)
-        drive.sleep(policy.firmware.around_activation)
+    writes = RandomWrite("4 KiB", span="10 %")
 
-    gate.at_most("firmware.max_activation_stall", job.trace.max_stall)
+    update, stall = update_under_load(drive, firmware.candidate, writes, policy.firmware.around_activation)
+
+    gate.at_most("firmware.max_activation_stall", stall)
     if drive.limits.activation_s and not update.reset:
-        gate.at_most("firmware.own_activation_time", job.trace.max_stall, limit=drive.limits.activation_s)
+        gate.at_most("firmware.own_activation_time", stall, limit=drive.limits.activation_s)
     hold_revision(gate, update.after, update.before)
 
 
 @pytest.mark.opt_in("previous-firmware")
 def test_down_and_up_again(drive: Drive, gate: Gate, firmware: Firmware) -> None:
-    down = update_and_hold(drive, gate, firmware.previous)
+    down = update_and_hold(drive, gate, firmware.previous, changes=True)
     gate.that("firmware.previous_runs", down.after != down.before, f"the drive still runs {down.after}")
-    up = update_and_hold(drive, gate, firmware.candidate)
+    up = update_and_hold(drive, gate, firmware.candidate, changes=down.after != down.before)
     hold_revision(gate, up.after, down.before)
 
 
@@ -43,15 +43,16 @@ def test_down_and_up_again(drive: Drive, gate: Gate, firmware: Firmware) -> None
 def test_damaged_image_is_rejected(drive: Drive, gate: Gate, stamps: Stamps, firmware: Firmware) -> None:
     """A drive that takes it may never start again."""
     assert firmware.candidate
-    running, rejected = drive.identity.firmware, False
+    running = drive.identity.firmware
     stamps.write(*spread(drive, 8, blocks=8))
     drive.flush()
 
     try:
-        drive.update_firmware(firmware.candidate.damaged())
-    except CommandFailed:
+        update = drive.update_firmware(firmware.candidate.damaged())
+        rejected = False if update.answered else None
+    except ImageRejected:
         rejected = True
 
-    gate.that("firmware.damage_rejected", rejected, "the drive took a damaged image")
+    gate.that("firmware.damage_rejected", rejected, "the drive did not refuse a damaged image")
     hold_revision(gate, drive.identify().firmware, running)
     gate.none_of("firmware.data_survives", stamps.mismatches())

@@ -34,6 +34,7 @@ def test_counter_moves_by_what_was_sent(drive: Drive, gate: Gate, policy: Policy
     gate.at_most("health.max_counter_error", error, detail=detail)
 
 
+@pytest.mark.drive_state("any", all_namespaces=True)
 @pytest.mark.requires("wear-counter")
 def test_wear_never_falls(drive: Drive, gate: Gate) -> None:
     """Not over writes, nor over a reset."""
@@ -76,3 +77,10 @@ def test_short_self_test_passes(drive: Drive, gate: Gate) -> None:
 def test_advertised_log_can_be_read(drive: Drive, log: str) -> None:
     """Some drives advertise a log and then refuse it, or hang on it. Either fails the test."""
     getattr(drive.logs, log)()
+
+
+@pytest.mark.opt_in("whole-error-log")
+@pytest.mark.requires("nvme")
+def test_whole_error_log_can_be_read(drive: Drive) -> None:
+    """In one command. More than 4 KiB at once has crashed some drives, and their hosts."""
+    drive.logs.errors(whole=True)

@@ -55,6 +55,7 @@ def test_forced_unit_access(drive: Drive, gate: Gate, stamps: Stamps) -> None:
     gate.none_of("integrity.read_back", stamps.mismatches())
 
 
+@pytest.mark.drive_state("any", all_namespaces=True)
 def test_flush_and_reset(drive: Drive, gate: Gate, stamps: Stamps) -> None:
     identity = drive.identity
     stamps.write(*spread(drive, 6, blocks=16))

@@ -5,6 +5,7 @@ import pytest
 from ssdgate import Drive, Gate, Policy, RandomMix, RandomRead, Stamps
 from ssdgate.analysis.interference import added_delay, slowdown, stall_during
 from ssdgate.drive import ocp
+from ssdgate.drive.counters import wait_for
 from ssdgate.drive.stamps import spread
 
 pytestmark = [pytest.mark.drive_state("any"), pytest.mark.requires("nvme")]
@@ -104,13 +105,13 @@ def test_namespace_utilization(drive: Drive, gate: Gate, policy: Policy) -> None
 
     drive.fill(region)
     if erased < drive.identity.blocks:
-        ocp.wait_for(drive, lambda: ocp.blocks_in_use(drive) > erased, patience)
+        wait_for(drive, lambda: ocp.blocks_in_use(drive) > erased, patience)
     written = ocp.blocks_in_use(drive)
     gate.that("ocp.use_rises", written > erased, f"the blocks in use went from {erased} to {written}")
 
     drive.trim(region)
     if written > erased:
-        ocp.wait_for(drive, lambda: ocp.blocks_in_use(drive) < written, patience)
+        wait_for(drive, lambda: ocp.blocks_in_use(drive) < written, patience)
     trimmed = ocp.blocks_in_use(drive)
     gate.that("ocp.use_falls", trimmed < written, f"the blocks in use went from {written} to {trimmed}")
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ssdgate import Drive, Gate, Policy, Power
+from ssdgate import BenchError, Drive, Gate, Policy, Power
 from ssdgate.drive.journal import Journal, Losses
-from ssdgate.drive.power import slowest
+from ssdgate.drive.power import slowest, uncounted_cuts
 
 pytestmark = pytest.mark.drive_state("any")
 
@@ -24,7 +24,7 @@ def cut_and_verify(
 ) -> None:
     """It stops at the first loss, which leaves the drive as the cut did."""
     journal, identity = Journal(drive, policy.powerloss.span), drive.identity
-    times_to_ready, losses = [], Losses()
+    times_to_ready, losses, counted = [], Losses(), drive.health().unsafe_shutdowns
     for cut in range(cuts):
         if not cache:
             drive.set_write_cache(False)  # a power cycle may switch it on again
@@ -47,6 +47,8 @@ def cut_and_verify(
     if keeps_all:
         gate.none_of("powerloss.acknowledged_data_survives", losses.acknowledged)
     gate.at_most("powerloss.max_time_to_ready", slowest(times_to_ready))
+    if not (losses.damage or losses.acknowledged) and (doubt := uncounted_cuts(power, counted).doubt):
+        raise BenchError(doubt)
 
 
 @pytest.mark.drive_state("filled")
@@ -72,8 +74,5 @@ def test_cuts_are_counted(drive: Drive, gate: Gate, policy: Policy, power: Power
     cuts, before = min(policy.powerloss.cuts, FEW_CUTS), drive.health().unsafe_shutdowns
     for _ in range(cuts):
         power.cycle(during=lambda: drive.write(0, bytes(drive.block_size)))
-    after = drive.health().unsafe_shutdowns
 
-    missed = None if before is None or after is None else max(0, cuts - (after - before))
-    detail = f"The counter went from {before} to {after}; power cuts: {cuts}."
-    gate.at_most("powerloss.max_uncounted_cuts", missed, detail=detail)
+    gate.at_most("powerloss.max_uncounted_cuts", uncounted_cuts(power, before))

@@ -14,7 +14,10 @@ from ssdgate import Policy, RandomWrite, SequentialWrite
 from ssdgate.analysis.pts_method import BURST_S, IDLE_TIMES_S
 from ssdgate.station.pts import PtsTest
 
-pytestmark = [pytest.mark.drive_state("any", erases=True), pytest.mark.for_each("profile", "pts.profiles")]
+pytestmark = [
+    pytest.mark.drive_state("any", erases=True, all_namespaces=True, whole_drive=True),
+    pytest.mark.for_each("profile", "pts.profiles"),
+]
 
 
 def test_iops(pts: PtsTest) -> None:

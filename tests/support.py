@@ -226,7 +226,7 @@ class Disguised:
 
     def send(self, command, timeout_s: float) -> Reply:
         self._receive(command)
-        if self.answer:
+        if self.answer is not None:
             return self.answer
         reply = self._simulated.send(command, timeout_s)
         if isinstance(command, NvmeCommand):

@@ -13,6 +13,7 @@ from ssdgate.errors import Forbidden, SsdgateError
 from ssdgate.linux import selection, sysfs
 from ssdgate.linux.backend import LinuxBackend
 from ssdgate.policy import load
+from ssdgate.protocol import ata_identify
 from ssdgate.report.console import open_console, say
 from ssdgate.text import one_line
 from ssdgate.units import show
@@ -34,6 +35,7 @@ def _inspect(disk: sysfs.Disk, among: Sequence[sysfs.Disk]) -> dict[str, Any]:
         "capacity_bytes": disk.size,
         "capabilities": None,
         "unsafe": None,
+        "frozen": None,
     }
     try:
         try:
@@ -44,6 +46,8 @@ def _inspect(disk: sysfs.Disk, among: Sequence[sysfs.Disk]) -> dict[str, Any]:
         with closing(backend):
             side = open_side(Channel(backend, Permissions(), load.load().deadlines))
         found |= {"model": side.identity.model, "firmware": side.identity.firmware}
+        if page := side.pages.get("device"):
+            found["frozen"] = ata_identify.identity(page).security.frozen
         found["capabilities"] = sorted(side.capabilities - {"nvme", "sata"})
         selection.require_own_serial(disk, among)
     except SsdgateError as error:
@@ -61,6 +65,7 @@ def execute(arguments: argparse.Namespace) -> int:
     for drive in drives:
         facts = [drive["node"], drive["interface"], show(drive["capacity_bytes"], "B"), drive["model"]]
         facts.append(f"firmware {drive['firmware'] or 'unknown'}")
+        facts += ["frozen"] * bool(drive["frozen"])
         say(console, one_line(f"{drive['drive'] or '(no serial number)'}: {', '.join(facts)}"), "bold")
         say(console, f"  can: {', '.join(drive['capabilities'] or ['unknown'])}")
         if drive["unsafe"]:

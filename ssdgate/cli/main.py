@@ -6,19 +6,21 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 
-from ssdgate.errors import SsdgateError
+from ssdgate.errors import Refused, SsdgateError
+from ssdgate.streams import output_failure, protect_streams
 from ssdgate.text import printable
 
 # Each has a module of its name with `declare(parser)` and `execute(arguments)`, imported on need.
 _COMMANDS = {
     "drives": "list drives, their capabilities, and why any is unsafe",
+    "doctor": "say what would spoil a run on this bench; writes nothing",
     "run": "test a drive and give a verdict",
     "analyze": "judge fio logs that already exist",
     "health": "judge SMART data from a file or a drive; writes nothing",
     "compare": "say where a run is worse than its baseline",
     "report": "rebuild report.html, or overlay several runs",
     "calibrate": "write a policy from known-good runs",
-    "recover": "clear the ATA password that a killed run left behind",
+    "recover": "clear a killed run's ATA password, or a failed sanitize",
 }
 _EXIT_CODES = "exit codes: 0 pass, 1 fail, 2 refused before any write, 3 inconclusive"
 
@@ -37,10 +39,14 @@ def _dispatch(words: list[str]) -> int:
     cut = words.index("--") if name == "run" and "--" in words else len(words)
     arguments = commands.choices[name].parse_intermixed_args(words[1:cut])
     arguments.passed_on = words[cut + 1 :]
-    return int(command.execute(arguments))
+    code = int(command.execute(arguments))
+    if name != "run" and not code and (error := output_failure()):
+        raise Refused(f"the output could not be written: {error.strerror}.")
+    return code
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    protect_streams()
     try:
         return _dispatch(list(sys.argv[1:] if words is None else words))
     except SsdgateError as error:

@@ -1,10 +1,14 @@
-"""`ssdgate recover`: clears the ATA password that a killed run left behind. It erases nothing."""
+"""`ssdgate recover`: clears a killed run's ATA password, or a failed sanitize. It erases nothing."""
 
 import argparse
 from contextlib import closing
 
+from ssdgate.drive.channel import Channel
+from ssdgate.drive.drive import open_side
 from ssdgate.drive.opening import open_channel
 from ssdgate.drive.sata_erase import clear_password
+from ssdgate.errors import BenchError
+from ssdgate.protocol import ata_security, nvme
 from ssdgate.text import one_line
 
 
@@ -12,10 +16,32 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--drive", required=True, help="a serial number or a device path")
 
 
+def _clear_sanitize_failure(channel: Channel) -> bool:
+    """False where there was none."""
+    side = open_side(channel)
+
+    def has_failed() -> bool:
+        return any(condition.name == "sanitize-failed" for condition in side.conditions())
+
+    if not has_failed():
+        return False
+    protocol = nvme if side.identity.interface == "nvme" else ata_security
+    channel.send(protocol.clear_sanitize_failure(), check=False)
+    if has_failed():
+        raise BenchError(
+            "the drive keeps its sanitize failure. "
+            "Only a sanitize that succeeds ends it: start one with `nvme sanitize` or `hdparm`."
+        )
+    channel.backend.rescan()
+    return True
+
+
 def execute(arguments: argparse.Namespace) -> int:
     channel = open_channel(arguments.drive)
     with closing(channel.backend) as backend:
         cleared = backend.address.interface == "sata" and clear_password(channel)
-    name = one_line(backend.address.serial) + " (simulated)" * backend.address.simulated
-    print(f"{name}: {'the ATA password is cleared' if cleared else 'no ATA password is set'}.")
+        name = one_line(backend.address.serial) + " (simulated)" * backend.address.simulated
+        print(f"{name}: {'the ATA password is cleared' if cleared else 'no ATA password is set'}.")
+        if _clear_sanitize_failure(channel):
+            print(f"{name}: the sanitize failure is cleared. The drive may still hold its old data.")
     return 0

@@ -2,10 +2,13 @@
 
 import errno
 import json
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from ssdgate.backend import Backend
+from ssdgate.conditions import Condition
 from ssdgate.drive.evidence import Evidence, RanLoad
 from ssdgate.drive.guard import Guard, Permissions, begins_erase, effect_of, sets_password
 from ssdgate.drive.history import History
@@ -21,13 +24,14 @@ from ssdgate.workload.load import Running
 ShowProgress = Callable[[str, float | None, float | None], None]
 """Takes the phase, the time left and the IOPS."""
 
-_DRIVE_ERRNOS = (None, errno.EIO)
+PASSWORD_JOURNAL = "ata-password.json"
+_PAUSE_S = 0.1
 
 
 def failure(command: Command, reply: Reply) -> DriveFailure | BenchError:
-    if reply.errno in _DRIVE_ERRNOS:
+    if reply.errno is None:
         return CommandFailed(f"the drive failed {command.name!r}: {reply.words}", reply)
-    return BenchError(f"the kernel would not send {command.name!r}: {reply.words}")
+    return BenchError(f"the kernel or the adapter answered {command.name!r} for the drive: {reply.words}")
 
 
 def _require_whole(command: Command, reply: Reply) -> None:
@@ -48,9 +52,19 @@ class Channel:
         """A BenchError where the drive is out of reach through no fault of its own."""
         self.history = History()
         self.password_is_set = False
-        self.write_cache_to_restore: bool | None = None
+        self.before_restart: Callable[[], object] = lambda: None
+        """Reads what a reset, an activation or a power cut may clear."""
+        self.conditions: list[Condition] = []
+        self.last_cut_s = -math.inf
+        self.was_thawed = False
+        """A drive that is frozen after that is frozen anew at every start."""
+        self.activates_at_power_on: bool | None = None
+        """Without saying so, as the last update that changed the revision showed."""
         self.changes = 0
         """How many commands and workloads may have changed the drive."""
+
+    def condition(self, name: str) -> Condition | None:
+        return next((condition for condition in self.conditions if condition.name == name), None)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -65,26 +79,51 @@ class Channel:
         except MalformedPage as error:
             raise DriveFailure(f"the drive returned a malformed page: {error}") from None
 
-    def send(self, command: Command, timeout_s: float | None = None, *, check: bool = True) -> Reply:
-        """Sends once. Nothing is ever retried."""
+    def attempt(self, command: Command, timeout_s: float | None = None) -> Reply:
+        """Whoever answers. A command is sent again only if it is harmless, and did not reach the drive."""
         self.guard.require_for(command)
         if begins_erase(command):
             self.confirm_serial()
         if sets_password(command):
             self.journal_password(is_set=True)
-        limit_s = timeout_s or self.deadlines.command
-        reply = self._carry(
-            effect_of(command),
-            lambda: self.backend.send(command, limit_s),
-            lambda answer: self.evidence.log_command(command, answer, limit_s),
-        )
-        if not reply.ok and (check or reply.errno not in _DRIVE_ERRNOS):
-            raise failure(command, reply)
-        if not reply.ok:
+        limit_s, effect = timeout_s or self.deadlines.command, effect_of(command)
+        self.evidence.interrupts_commands |= effect == Effect.SANITIZE
+        give_up = self.backend.now() + self.deadlines.reset
+        while True:
+            reply = self._carry(
+                effect,
+                lambda: self.backend.send(command, limit_s),
+                lambda answer: self.evidence.log_command(command, answer, limit_s),
+            )
+            if reply.errno != errno.EAGAIN or effect != Effect.HARMLESS or self.backend.now() >= give_up:
+                break
+            self._wait_until_live(_PAUSE_S)
+        if not reply.ok and reply.errno is None:
             self.evidence.expected_failures.append(reply.words)
-        elif check:
+        return reply
+
+    def send(self, command: Command, timeout_s: float | None = None, *, check: bool = True) -> Reply:
+        """Returns only the drive's own answer."""
+        reply = self.attempt(command, timeout_s)
+        if not reply.ok and (check or reply.errno):
+            raise failure(command, reply)
+        if check:
             _require_whole(command, reply)
         return reply
+
+    def send_all(self, name: str, commands: Iterable[Command]) -> tuple[float, float]:
+        """For more commands than a log should list. Returns their total time and the longest."""
+        began, total_s, longest_s = self.backend.now(), 0.0, 0.0
+        for command in commands:
+            self.guard.require_for(command)
+            send = partial(self.backend.send, command, self.deadlines.command)
+            reply = self._carry(effect_of(command), send, lambda _: None)
+            if not reply.ok:
+                self.evidence.log_command(command, reply, self.deadlines.command)
+                raise failure(command, reply)
+            total_s, longest_s = total_s + reply.duration_s, max(longest_s, reply.duration_s)
+        self.evidence.log(name, Reply(True, "success", start_s=began, duration_s=total_s), None)
+        return total_s, longest_s
 
     def probe(self, command: Command) -> bytes | None:
         """A page that the drive may lack. None where it says so."""
@@ -111,8 +150,10 @@ class Channel:
         return reply
 
     def reset(self) -> float:
-        """A reset can lose what the write cache holds, so it needs permission."""
-        self.guard.require(Effect.DESTRUCTIVE)
+        """A reset can lose what the write cache holds, and stops every namespace, so it needs permission."""
+        self.guard.require(Effect.DESTRUCTIVE, all_namespaces=True)
+        self._wait_until_live(0)
+        self.note_restart()
         with self.provoking_kernel():
             reply = self._carry(
                 Effect.DESTRUCTIVE,
@@ -121,8 +162,29 @@ class Channel:
             )
             if not reply.ok:
                 raise BenchError(f"the kernel would not reset the drive: {reply.words}")
-            self.confirm_serial()
+            self.wait_until_ready(0, self.deadlines.reset)
         return reply.duration_s
+
+    def note_restart(self) -> None:
+        self.before_restart()
+        self.evidence.interrupts_commands = True
+
+    def _wait_until_live(self, steady_s: float) -> None:
+        with self.watching():
+            self.backend.wait_until_live(steady_s, max(self.deadlines.reset, self.deadlines.firmware))
+
+    def wait_until_ready(self, steady_s: float, deadline_s: float) -> None:
+        """Until the drive itself says who it is."""
+        give_up = self.backend.now() + deadline_s
+        self._wait_until_live(steady_s)
+        while True:
+            try:
+                self.confirm_serial()
+                return
+            except BenchError:
+                if self.lost or self.backend.now() >= give_up:
+                    raise
+            self._wait_until_live(10 * _PAUSE_S)
 
     def _carry(self, effect: Effect, act: Callable[[], Reply], log: Callable[[Reply], None]) -> Reply:
         sent = self.backend.now()
@@ -153,7 +215,6 @@ class Channel:
         with self.provoking_kernel():
             try:
                 yield
-                self.confirm_serial()
             except DriveVanished:
                 self.reattach(deadline_s)
                 self.evidence.note("The drive left its bus and came back.")
@@ -175,7 +236,7 @@ class Channel:
         """On disk before the password is on the drive."""
         if self.evidence.folder and (is_set or self.password_is_set):
             entry = {"format": 1, "serial": self.backend.address.serial, "password": PASSWORD, "set": is_set}
-            write_atomically(self.evidence.folder.parent / "ata-password.json", json.dumps(entry) + "\n")
+            write_atomically(self.evidence.folder.parent / PASSWORD_JOURNAL, json.dumps(entry) + "\n")
         self.password_is_set = is_set
 
     def start(self, ran: RanLoad) -> Running:

@@ -1,7 +1,7 @@
 """The vendor-neutral drive that a test works with."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,19 +9,22 @@ from ssdgate import units
 from ssdgate.analysis.phases import joined
 from ssdgate.analysis.trace import Trace
 from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
-from ssdgate.drive import firmware
+from ssdgate.drive import erasing, firmware, self_test
 from ssdgate.drive.block_layer import BlockLayer
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.files import Files
 from ssdgate.drive.job import Job
 from ssdgate.drive.logs import Logs
 from ssdgate.drive.nvme_side import NvmeSide
-from ssdgate.drive.progress import follow
 from ssdgate.drive.raw import Raw
 from ssdgate.drive.sata_side import SataSide
+from ssdgate.drive.settings import Settings
 from ssdgate.drive.side import Identity, Limits, Side, split, trim_batches, whole_blocks
+from ssdgate.drive.updater import Updater
 from ssdgate.errors import DriveFailure, Refused, Unsupported
 from ssdgate.health.snapshot import Health
+from ssdgate.policy import load
+from ssdgate.policy.model import Policy
 from ssdgate.protocol import nvme
 from ssdgate.protocol.commands import Effect
 from ssdgate.protocol.findings import SelfTest
@@ -44,10 +47,13 @@ def open_side(channel: Channel, attribute_tables: Sequence[Path] = ()) -> Side:
 class Drive:
     """Counts are natural, and split to fit the drive and the host. Plain numbers are seconds and bytes."""
 
-    def __init__(self, channel: Channel, side: Side, seed: str) -> None:
-        self._channel, self._side = channel, side
+    def __init__(self, channel: Channel, side: Side, seed: str, policy: Policy | None = None) -> None:
+        self._channel, self._side, self._policy = channel, side, policy or load.load()
         self._job: Job | None = None
-        self.raw = Raw(channel, side, self.require)
+        self._settings = Settings(channel)
+        self._cycle_power: Callable[[], bool] = lambda: False
+        """After a flush. False where the bench cannot do that now."""
+        self.raw = Raw(channel, side, self.require, self._settings)
         self.logs = Logs(channel, side, self.require)
         self.block_layer = BlockLayer(channel, side, self.require)
         self.random = random.Random(seed)
@@ -156,7 +162,8 @@ class Drive:
             raise Refused(
                 "trim takes regions: drive.region(...), drive.blocks(...), or drive.region() for all."
             )
-        batches = trim_batches(((region.lba, region.blocks) for region in regions), self.limits)
+        ranges = ((region.lba, region.blocks) for region in regions)
+        batches = trim_batches(ranges, self.limits, self.identity.trim_unit_blocks)
         deadline = self._channel.deadlines.trim
         with self._channel.history.explaining():
             seconds = sum(
@@ -179,25 +186,24 @@ class Drive:
             raise Refused(f"unknown erase method {method!r}. {suggest(method, ERASE_METHODS, 'methods')}")
         if self._job:
             raise Refused("a drive cannot be erased while a workload runs. End the workload first.")
-        method = method or self._usual_erase()
-        self.require(method or "erase")
-        self._channel.guard.require(Effect.SANITIZE if "sanitize" in (method or "") else Effect.DESTRUCTIVE)
-        began = self.now()
-        if method:
-            words = self._side.erase(method)
-        else:
-            self._channel.show_progress("erase", None, None)
-            self._channel.confirm_serial()
-            self.trim(self.region())
-            words = "whole-drive TRIM, standing in for a secure erase"
-        self._channel.evidence.erase_method = words
-        if method != "sanitize-overwrite":  # which leaves every block written
-            self._channel.history.erased()
-        return self.now() - began
+        channel, chosen = self._channel, method or self._policy.erase.preparation
+        methods = erasing.preparations(channel, self._side, chosen)
+        self.require(*methods or ["erase"])
+        return erasing.by_first_that_works(channel, methods, self._erase_by, self._cycle_power)
 
-    def _usual_erase(self) -> str | None:
-        sanitize = ("sanitize-block", "sanitize-crypto") * self._channel.guard.opted_in("sanitize")
-        return next((method for method in ("secure-erase", *sanitize) if self.supports(method)), None)
+    def _erase_by(self, method: str) -> float:
+        channel, began = self._channel, self.now()
+        channel.guard.require(erasing.effect_of(method))
+        if method == erasing.TRIM:
+            channel.show_progress("erase", None, None)
+            channel.confirm_serial()
+            self.trim(self.region())
+            channel.evidence.erase_method = "whole-drive TRIM, standing in for a secure erase"
+        else:
+            channel.evidence.erase_method = self._side.erase(method)
+        if method != "sanitize-overwrite":  # which leaves every block written
+            channel.history.erased()
+        return self.now() - began
 
     def reset(self) -> float:
         """Resets the controller or the link, and identifies the drive again. Returns the seconds."""
@@ -206,25 +212,20 @@ class Drive:
         return seconds
 
     def update_firmware(self, image: firmware.Image | str | Path) -> firmware.Update:
-        """Downloads and activates it, resets the drive if that is needed, and identifies it afresh."""
+        """Downloads and activates it, with the reset or power cycle that it needs, and identifies afresh."""
+        return self._downloaded(image).activate()
+
+    def _downloaded(self, image: firmware.Image | str | Path) -> Updater:
         self.require("firmware-update")
         loaded = image if isinstance(image, firmware.Image) else firmware.Image.read(image)
-        return firmware.update(self._channel, self._side, loaded)
+        updater = Updater(self._channel, self._side, loaded, self._policy.firmware, self._cycle_power)
+        updater.download(beside_load=bool(self._job))
+        return updater
 
     def self_test(self, *, extended: bool = False) -> SelfTest:
         """Waits for the result: `passed`, which is None for an aborted test, and `words`."""
         self.require("self-test")
-        self._channel.send(self._side.start_self_test(extended))
-        states = []
-
-        def progress() -> float | None:
-            states.append(self._side.self_test())
-            return states[-1].progress if states[-1].running else None
-
-        deadlines = self._channel.deadlines
-        deadline_s = deadlines.overwrite if extended else deadlines.self_test
-        follow(self._channel, "self-test", progress, deadline_s, deadline_s)
-        return states[-1]
+        return self_test.run(self._channel, self._side, extended=extended)
 
     def write_cache(self) -> bool:
         """Whether a volatile write cache is on."""
@@ -232,12 +233,13 @@ class Drive:
 
     def set_write_cache(self, on: bool) -> None:
         """Until the test ends. A drive without a cache has it off already."""
-        if (was_on := self.write_cache()) == on:
+        if self.write_cache() == on:
             return
         self.require("write-cache")
-        self._channel.send(self._side.set_write_cache(on))
-        if self._channel.write_cache_to_restore is None:
-            self._channel.write_cache_to_restore = was_on
+        command = self._side.set_write_cache(on)
+        self._settings.before(command)
+        self._channel.send(command)
+        self._channel.backend.rescan()  # or the kernel may go on dropping flushes
         if self.write_cache() != on:
             raise DriveFailure(
                 f"the drive accepted the command, but its write cache is still {'off' if on else 'on'}"

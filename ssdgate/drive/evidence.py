@@ -11,6 +11,7 @@ from typing import IO
 from ssdgate.analysis.trace import MIN_STALL_S, CommandSpan, Trace
 from ssdgate.errors import SsdgateError
 from ssdgate.protocol.commands import Command, Reply
+from ssdgate.protocol.findings import ErrorEntry
 from ssdgate.text import file_name
 from ssdgate.transport import replay
 from ssdgate.workload.load import Load
@@ -46,6 +47,10 @@ class Evidence:
         """What the test means to add to the drive's counters, which the health check allows for."""
         self.own_kernel_lines: set[int] = set()
         self.expected_failures: list[str] = []
+        self.interrupts_commands = False
+        """The test resets the drive, cuts its power or sanitizes it."""
+        self.error_entries: dict[int, ErrorEntry] = {}
+        """All that were read from the drive's error log, by number."""
         self.errors: list[SsdgateError] = []
         """Those of workloads: a test that catches one has still not measured."""
         self._files = ExitStack()
@@ -58,6 +63,13 @@ class Evidence:
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+    @property
+    def loaded_bytes(self) -> tuple[int, int]:
+        """Written and read, so far."""
+        traces = [ran.trace for ran in self.loads if ran.trace]
+        written = self.written_bytes + sum(trace.written_bytes for trace in traces)
+        return written, sum(trace.read_bytes for trace in traces)
 
     def keep(self, name: str, content: bytes) -> None:
         if self.folder:

@@ -9,7 +9,7 @@ from ssdgate.errors import Forbidden
 from ssdgate.protocol import ata, ata_security, nvme
 from ssdgate.protocol.commands import AtaCommand, Command, Effect, NvmeCommand
 
-_RECOVERY = (ata_security.unlock(), ata_security.disable_password())
+_RECOVERY = (ata_security.unlock(), ata_security.disable_password(), nvme.clear_sanitize_failure())
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,9 @@ class Reach:
 
 
 def effect_of(command: Command) -> Effect:
-    if isinstance(command, NvmeCommand):
-        return nvme.effect(command)
-    # Clearing our own password takes no data, and `ssdgate recover` has no permission to.
-    return Effect.HARMLESS if command in _RECOVERY else ata.effect(command)
+    if command in _RECOVERY:  # these take no data, and `ssdgate recover` has no permission to
+        return Effect.HARMLESS
+    return nvme.effect(command) if isinstance(command, NvmeCommand) else ata.effect(command)
 
 
 def sets_password(command: Command) -> bool:
@@ -69,6 +68,12 @@ class Guard:
         if self._address.simulated or any(name in given for name in names):
             return
         others = f" {flag} names only {', '.join(given)}." if given else ""
+        if given and not any(self._address.serial in (name, name.rpartition(":")[0]) for name in given):
+            # Nothing to paste: the node that the user typed may have gone to another drive.
+            raise Forbidden(
+                f"{why}.{others} Node names change at boot: find the drive that you mean with "
+                "`ssdgate drives`, and give its serial number to --drive."
+            )
         raise Forbidden(f"{why}.{others} If that is meant, give {flag} {shlex.quote(names[0])}")
 
     def opted_in(self, name: str) -> bool:
@@ -120,5 +125,4 @@ class Guard:
             return command.nsid != self._address.namespace
         if command.opcode == nvme.Admin.FORMAT:
             return command.nsid != self._address.namespace or self.reach.format_reaches_all
-        # Any other admin command, such as a vendor's, may do anything.
-        return (command.opcode, command.cdw10) != (nvme.Admin.SET_FEATURES, nvme.WRITE_CACHE_FEATURE)
+        return True  # a feature belongs to the controller, and a vendor's command may do anything

@@ -16,10 +16,10 @@ class Logs:
     def __init__(self, channel: Channel, side: Side, require: Callable[[str], None]) -> None:
         self._channel, self._side, self._require = channel, side, require
 
-    def errors(self) -> list[ErrorEntry]:
-        """Newest first."""
+    def errors(self, *, whole: bool = False) -> list[ErrorEntry]:
+        """Newest first. On NVMe, the newest 64 unless `whole` is set."""
         self._require("error-log")
-        return self._side.errors()
+        return self._side.errors(whole=whole)
 
     def firmware_slots(self) -> FirmwareSlots:
         self._require("firmware-slots")
@@ -59,7 +59,8 @@ class Logs:
         readers: dict[str, Callable[[], object]] = {
             "error-log": self.errors,
             "self-test": side.self_test,
-            "firmware-slots": self.firmware_slots,
+            # Not decoded: what it says has a test of its own.
+            "firmware-slots": lambda: self._channel.send(nvme.get_log(nvme.Log.FIRMWARE_SLOTS, 512)),
             "device-statistics": self.device_statistics,
             "ocp": self.ocp,
         }

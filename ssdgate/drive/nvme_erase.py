@@ -2,12 +2,16 @@
 
 from ssdgate.drive.channel import Channel, failure
 from ssdgate.drive.progress import counting_down, follow
-from ssdgate.errors import BenchError, DriveFailure
+from ssdgate.errors import DriveFailure, Frozen
 from ssdgate.protocol import nvme, nvme_logs
 from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.nvme_status import Status
 
 _SECURITY_STATUSES = (Status.INVALID_FORMAT, Status.ACCESS_DENIED, Status.COMMAND_SEQUENCE_ERROR)
+_LOCKED_AT_BOOT = (
+    "The host's firmware may have locked it at boot: "
+    "power-cycle the drive alone, or suspend and resume the host."
+)
 
 
 def format_namespace(channel: Channel, command: NvmeCommand) -> None:
@@ -15,16 +19,23 @@ def format_namespace(channel: Channel, command: NvmeCommand) -> None:
         reply = channel.send(command, channel.deadlines.erase, check=False)
     if reply.status in _SECURITY_STATUSES:
         # The format asked for is the current one, so it cannot be the format that is wrong.
-        raise BenchError(
-            f"the drive refused Format: {reply.words}. The host's firmware may have locked it at boot: "
-            "power-cycle the drive alone, or suspend and resume the host."
-        )
+        raise Frozen(f"the drive refused Format: {reply.words}. {_LOCKED_AT_BOOT}")
     if not reply.ok:
         raise failure(command, reply)
 
 
+def sanitize_state(channel: Channel) -> str:
+    page = channel.probe(nvme.get_log(nvme.Log.SANITIZE, nvme_logs.SANITIZE_LENGTH))
+    with channel.watching():
+        return nvme_logs.sanitize(page).state if page else "unknown"
+
+
 def sanitize(channel: Channel, command: NvmeCommand, deadline_s: float) -> None:
-    channel.send(command)
+    reply = channel.send(command, check=False)
+    if reply.status == Status.ACCESS_DENIED:
+        raise Frozen(f"the drive refused Sanitize: {reply.words}. {_LOCKED_AT_BOOT}")
+    if not reply.ok:
+        raise failure(command, reply)
 
     def progress() -> float | None:
         page = channel.send(nvme.get_log(nvme.Log.SANITIZE, nvme_logs.SANITIZE_LENGTH)).data

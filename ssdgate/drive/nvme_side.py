@@ -1,12 +1,14 @@
 """The NVMe side of a Drive."""
 
+import contextlib
 from collections.abc import Sequence
 
-from ssdgate.drive import nvme_erase
+from ssdgate.conditions import Condition
+from ssdgate.drive import conditions, nvme_erase
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.guard import Reach
 from ssdgate.drive.side import FirmwareRules, Identity, Limits, Range, capabilities_of
-from ssdgate.errors import BenchError
+from ssdgate.errors import BenchError, CommandFailed
 from ssdgate.health.nvme import from_smart_log
 from ssdgate.health.snapshot import Health
 from ssdgate.protocol import nvme, nvme_identify, nvme_logs, ocp
@@ -21,12 +23,19 @@ class NvmeSide:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._nsid = channel.backend.address.namespace or 1
-        channel.confirm_serial()
-        # Once only, before any test's SMART reading: a drive that lacks these logs an error for each.
-        limits = self._probe(nvme.Identify.COMMAND_SET_LIMITS) or bytes(nvme.PAGE)
+        self.short_self_test_s = 0.0
+        self.probe()
+        channel.before_restart = self._keep_errors
+
+    def probe(self) -> None:
+        """Not with every Identify: a drive that lacks these pages logs an error for each."""
+        channel = self._channel
         with channel.watching():
-            self._trim_limits = nvme_identify.trim_limits(limits)
-            self._max_zeroes_bytes = nvme_identify.max_zeroes_bytes(limits)
+            version = nvme_identify.controller(channel.confirm_serial()).version
+            # An older drive cuts the page's number short, and answers with another page.
+            found = self._probe(nvme.Identify.COMMAND_SET_LIMITS) if version >= (1, 2) else None
+            self._limits_page = found or bytes(nvme.PAGE)
+            self._trim_limits = nvme_identify.trim_limits(self._limits_page)
         self._has_ocp = bool(ocp.smart(channel.probe(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)) or b""))
         self.identify()
 
@@ -47,9 +56,10 @@ class NvmeSide:
     def identify(self) -> None:
         channel = self._channel
         with channel.watching():
-            self._controller = controller = nvme_identify.controller(channel.confirm_serial())
-            page = channel.send(nvme.identify(nvme.Identify.NAMESPACE, self._nsid)).data
-            self._namespace = namespace = nvme_identify.namespace(page)
+            self.pages = pages = {"controller": channel.confirm_serial()}
+            self._controller = controller = nvme_identify.controller(pages["controller"])
+            pages["namespace"] = channel.send(nvme.identify(nvme.Identify.NAMESPACE, self._nsid)).data
+            self._namespace = namespace = nvme_identify.namespace(pages["namespace"])
             channel.guard.reach = Reach(
                 self._namespaces(), controller.erase_reaches_all_namespaces, nvme.format_layout(namespace)
             )
@@ -67,10 +77,15 @@ class NvmeSide:
             after_trim=namespace.after_trim,
             trim_unit_blocks=max(namespace.trim_granule_blocks, nvme.PAGE // namespace.block_size),
         )
+        most_zeroes = nvme_identify.max_zeroes_bytes(self._limits_page)
+        most_deallocated = nvme_identify.max_zeroes_bytes(
+            self._limits_page, deallocating=controller.has_deallocation_limit
+        )
         has = {
             **dict.fromkeys(("nvme", "fua", "error-log", "firmware-slots"), True),
-            "trim": controller.can_trim,
-            "write-zeroes": controller.can_write_zeroes,
+            # A drive may show these two by their limits alone.
+            "trim": controller.can_trim or all(vars(self._trim_limits).values()),
+            "write-zeroes": controller.can_write_zeroes or bool(most_zeroes),
             "write-cache": controller.has_write_cache,
             "secure-erase": controller.can_format,
             "crypto-erase": controller.can_format and controller.can_crypto_erase,
@@ -86,7 +101,8 @@ class NvmeSide:
         transfer = min(controller.max_transfer_bytes or 2**32, channel.backend.max_transfer_bytes)
         granule = controller.firmware_granule_bytes or nvme.PAGE
         chunk = max(1, min(transfer, _FIRMWARE_CHUNK) // granule) * granule
-        self.firmware_rules = FirmwareRules(4, chunk, controller.activates_without_reset)
+        actions = ("at-once",) * controller.activates_without_reset + ("at-reset",)
+        self.firmware_rules = FirmwareRules(4, chunk, actions, granule, controller.writable_slots)
         self.limits = Limits(
             activation_s=controller.activation_s,
             transfer_blocks=min(max(1, transfer // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS),
@@ -95,10 +111,10 @@ class NvmeSide:
             trim_blocks=self._trim_limits.blocks_per_command or None,
             # Without a limit of its own, Linux holds Write Zeroes to the transfer limit.
             zeroes_blocks=min(
-                max(1, (self._max_zeroes_bytes or transfer) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
+                max(1, (most_zeroes or transfer) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
             ),
             deallocating_zeroes_blocks=min(
-                max(1, (self._max_zeroes_bytes or 2**32) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
+                max(1, (most_deallocated or 2**32) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
             ),
         )
 
@@ -120,6 +136,18 @@ class NvmeSide:
     def trim(self, ranges: Sequence[Range]) -> Command:
         return nvme.deallocate(self._nsid, ranges)
 
+    def conditions(self) -> list[Condition]:
+        controller, namespace, found = self._controller, self._namespace, []
+        if controller.version >= (1, 3):
+            descriptors = self._channel.probe(nvme.identify(nvme.Identify.DESCRIPTORS, self._nsid))
+            if nvme_identify.command_set(descriptors or b""):
+                found.append(conditions.ZONED)
+        if namespace.metadata_bytes:
+            found.append(conditions.metadata(namespace.metadata_bytes))
+        if not self.capabilities.isdisjoint(_SANITIZE):
+            found += conditions.of_sanitize(self._channel, nvme_erase.sanitize_state(self._channel))
+        return found + conditions.of_size(namespace.blocks * namespace.block_size, controller.total_bytes)
+
     def require_usable(self) -> None:
         """Identify shows no lock."""
 
@@ -132,7 +160,7 @@ class NvmeSide:
     def erase(self, method: str) -> str:
         self.identify()
         if method in _SANITIZE:
-            command = nvme.sanitize(_SANITIZE[method])
+            command = nvme.sanitize(_SANITIZE[method], failure_clears=True)
             nvme_erase.sanitize(self._channel, command, self._channel.deadlines.for_erase(method))
             return f"NVMe {command.name}"
         erase = nvme.SecureErase.CRYPTO if method == "crypto-erase" else nvme.SecureErase.USER_DATA
@@ -152,11 +180,21 @@ class NvmeSide:
         with self._channel.watching():
             return nvme_logs.self_test(self._log(nvme.Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH))
 
-    def errors(self) -> list[ErrorEntry]:
-        most = self.limits.transfer_blocks * self.identity.block_size
+    def self_test_results(self) -> bytes | None:
+        return self._log(nvme.Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH)[4:]
+
+    def errors(self, *, whole: bool = False) -> list[ErrorEntry]:
+        """A read of more than one page has crashed drives, so it is a test of its own."""
+        most = self.limits.transfer_blocks * self.identity.block_size if whole else nvme.PAGE
         length = min(self._controller.error_log_entries * nvme_logs.ERROR_ENTRY_LENGTH, most)
         with self._channel.watching():
-            return nvme_logs.errors(self._log(nvme.Log.ERROR, length, "error-log.bin"))
+            entries = nvme_logs.errors(self._log(nvme.Log.ERROR, length, "error-log.bin"))
+        self._channel.evidence.error_entries |= {entry.number: entry for entry in entries}
+        return entries
+
+    def _keep_errors(self) -> None:
+        with contextlib.suppress(CommandFailed):  # the log's own test judges that
+            self.errors()
 
     def write_cache(self) -> bool:
         return bool(self._channel.send(nvme.get_write_cache()).result & 1)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ssdgate.analysis.reading import Reading
 from ssdgate.analysis.trace import CommandSpan
+from ssdgate.drive.counters import wait_for
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.job import Job
 from ssdgate.drive.side import split
-from ssdgate.protocol import nvme, nvme_logs, ocp
-
-_POLL_S = 5
+from ssdgate.protocol import nvme, nvme_identify, nvme_logs, ocp
 
 
 def claims(drive: Drive) -> ocp.Claims:
@@ -36,12 +36,19 @@ def read_smart_logs(drive: Drive) -> None:
         drive.logs.ocp()
 
 
-def zero_and_deallocate_all(drive: Drive) -> float:
+def zero_and_deallocate_all(drive: Drive) -> Reading:
     """In the fewest commands that the drive takes. Returns the seconds that it spent on them."""
-    nsid = drive.identity.namespace or 1
-    pieces = split(0, drive.identity.blocks, drive.limits.deallocating_zeroes_blocks)
-    commands = (nvme.write_zeroes(nsid, *piece, deallocate=True) for piece in pieces)
-    return sum(drive._channel.send(command).duration_s for command in commands)
+    channel, nsid = drive._channel, drive.identity.namespace or 1
+    if nvme_identify.controller(drive._side.pages["controller"]).can_zero_namespace:
+        reply = channel.send(nvme.zero_namespace(nsid), channel.deadlines.trim)
+        if reply.result & 1:
+            return Reading(reply.duration_s, "s")
+    blocks, most = drive.identity.blocks, drive.limits.deallocating_zeroes_blocks
+    count = -(-blocks // most)
+    commands = (nvme.write_zeroes(nsid, *piece, deallocate=True) for piece in split(0, blocks, most))
+    total_s, longest_s = channel.send_all(f"write zeroes to the namespace in {count} commands", commands)
+    doubt = f"The {count} commands were sent one at a time, and the specification allows many at once."
+    return Reading(total_s, "s", failure_doubt=doubt, floor=longest_s)
 
 
 def commands_during(drive: Drive, job: Job) -> list[CommandSpan]:
@@ -62,18 +69,6 @@ def slowest_command(drive: Drive) -> Iterator[Slowest]:
     yield slowest
     if worst := max(sent[first:], key=lambda each: each.end_s - each.start_s, default=None):
         slowest.seconds, slowest.words = worst.end_s - worst.start_s, f"The command was {worst.name!r}."
-
-
-def wait_for(drive: Drive, holds: Callable[[], bool], patience_s: float) -> float:
-    """How long it was seen not to hold, so that polling is not charged. Past the patience if it never did."""
-    began, waited_s = drive.now(), 0.0
-    while waited_s <= patience_s:
-        asked_s = drive.now() - began
-        if holds():
-            break
-        waited_s = asked_s
-        drive.sleep(min(_POLL_S, max(0.1, waited_s)))
-    return waited_s
 
 
 def update_lag(

@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 
 from ssdgate.analysis.reading import Reading
 from ssdgate.backend import Switch
+from ssdgate.drive.counters import wait_for
 from ssdgate.drive.drive import Drive
 from ssdgate.errors import BenchError, DriveFailure, Refused, SsdgateError
+from ssdgate.health.kernel import shows_surprise
 from ssdgate.policy.lifetime import PowerLoss
 from ssdgate.protocol.commands import Effect, Reply
 from ssdgate.units import show
@@ -60,6 +62,8 @@ class Power:
     def __init__(self, drive: Drive, switch: Switch, rules: PowerLoss) -> None:
         self._drive, self._switch, self._rules = drive, switch, rules
         self._channel, self._backend = drive._channel, drive._channel.backend
+        self._cuts = self._surprises = 0
+        """How many cuts there were, and how many of them the kernel did not see coming."""
 
     def cycle(self, during: Callable[[], object] | None = None) -> float:
         """Cuts the power without warning and restores it. Returns the seconds from then to the first read.
@@ -72,16 +76,22 @@ class Power:
         channel.guard.require(Effect.DESTRUCTIVE, all_namespaces=True)
         # A drive that is gone already would make any switch look good.
         channel.confirm_serial()
+        channel.note_restart()
         channel.changes += 1
         channel.history.forget()
         channel.evidence.power_cuts += 1
         channel.show_progress("power cut", None, None)
+        first = len(self._backend.kernel_messages())
         try:
             with channel.provoking_kernel():
                 return self._cycle(during)
         except BenchError as error:
             channel.evidence.errors.append(error)
             raise
+        finally:
+            channel.last_cut_s = self._backend.now()
+            self._cuts += 1
+            self._surprises += shows_surprise(line for _, line in self._backend.kernel_messages()[first:])
 
     def _cycle(self, during: Callable[[], object] | None) -> float:
         try:
@@ -109,7 +119,10 @@ class Power:
         self._drive.identify()
         # The power came on at some time while the switch was acting.
         doubt = f"The switch took {show(on_s - began_s, 's')} to act, so the drive may have been too slow."
-        return Reading(ready_s - on_s, unit="s", ceiling=ready_s - began_s, ceiling_doubt=doubt)
+        asleep = self._drive.supports("sata") and self._channel.condition("link-power-management")
+        late = f"The host may have seen the drive late: {asleep}" if asleep else ""
+        most_s = ready_s - began_s
+        return Reading(ready_s - on_s, unit="s", failure_doubt=late, ceiling=most_s, ceiling_doubt=doubt)
 
     def _off_and_on(self, during: Callable[[], object] | None) -> tuple[str, str, float]:
         """What went wrong on the way off and on the way on, and when the latter began."""
@@ -197,8 +210,35 @@ class Power:
         self._channel.evidence.log(name, reply, None)
 
 
+def uncounted_cuts(power: Power, counted_before: int | None) -> Reading:
+    """A switch that removes the drive first makes the kernel shut it down, which is no cut to the drive.
+
+    The reading has a doubt if neither the drive's count nor the kernel's log shows that every cut was sudden.
+    """
+    drive, cuts = power._drive, power._cuts
+    counted = counted_before
+
+    def missed() -> int:
+        nonlocal counted
+        counted = drive.health().unsafe_shutdowns
+        return cuts if counted is None or counted_before is None else max(0, cuts - counted + counted_before)
+
+    if counted_before is not None:
+        wait_for(drive, lambda: not missed(), drive._policy.health.counter_lag)
+    uncounted, doubt = missed(), ""
+    detail = f"The counter went from {counted_before} to {counted}; power cuts: {cuts}."
+    if uncounted and power._surprises < cuts:
+        doubt = (
+            f"Nothing shows that the drive felt {uncounted} of {cuts} power cuts: "
+            "it counted no unsafe shutdown, and the kernel logged no sudden loss. "
+            "Check that the switch cuts the power without removing the drive first."
+        )
+    return Reading(uncounted, detail=detail, doubt=doubt)
+
+
 def slowest(times: Sequence[float]) -> Reading:
     """Of several times to ready, with the doubt of the one that may have been the longest."""
     readings = [each if isinstance(each, Reading) else Reading(each) for each in times]
     worst = max(readings, key=lambda reading: reading.ceiling)
-    return Reading(max(readings), unit="s", ceiling=worst.ceiling, ceiling_doubt=worst.ceiling_doubt)
+    doubts = {"failure_doubt": worst.failure_doubt, "ceiling_doubt": worst.ceiling_doubt}
+    return Reading(max(readings), "s", "", ceiling=worst.ceiling, floor=0, **doubts)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ssdgate.drive.channel import Channel
-from ssdgate.errors import DriveLost
+from ssdgate.errors import BenchError, DriveLost
 from ssdgate.units import show
 
 _FIRST_POLL_S, _LONGEST_POLL_S = 0.1, 5.0
@@ -18,7 +18,14 @@ def follow(
     clock = channel.backend
     began = moved = clock.now()
     best, pause_s = 0.0, _FIRST_POLL_S
-    while (share := progress()) is not None:
+    while True:
+        try:
+            if (share := progress()) is None:
+                return
+        except BenchError as error:
+            # The drive works on, and would refuse the next test's commands.
+            channel.lost = BenchError(f"the {what} could not be followed to its end: {error}")
+            raise channel.lost from None
         now = clock.now()
         if share > best:
             best, moved = share, now

@@ -1,16 +1,18 @@
 """`drive.raw`: any command, under the guard. With `check=False` a failure is returned, not raised."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ssdgate import units
 from ssdgate.drive.channel import Channel
+from ssdgate.drive.settings import Settings
 from ssdgate.drive.side import Side
 from ssdgate.errors import Refused
-from ssdgate.protocol import ata, nvme
+from ssdgate.protocol import ata, lengths, nvme, nvme_identify
 from ssdgate.protocol.commands import Command, NvmeCommand, Reply
 from ssdgate.units import Quantity
 
-_NVME_BLOCK_TRANSFERS = (nvme.Io.READ, nvme.Io.WRITE, nvme.Io.COMPARE)
+_FIRST_VENDOR_FEATURE = 0xC0
 _WORDS = {f"cdw{n}" for n in range(10, 16)}
 
 
@@ -22,8 +24,10 @@ def _require_bits(**fields: tuple[int, int]) -> None:
 
 
 class Raw:
-    def __init__(self, channel: Channel, side: Side, require: Callable[[str], None]) -> None:
-        self._channel, self._side, self._require = channel, side, require
+    def __init__(
+        self, channel: Channel, side: Side, require: Callable[[str], None], settings: Settings
+    ) -> None:
+        self._channel, self._side, self._require, self._settings = channel, side, require, settings
 
     def nvme_admin(
         self,
@@ -37,7 +41,12 @@ class Raw:
         **words: int,
     ) -> Reply:
         """Sends `data`, or reads `read` bytes. The words are `cdw10` to `cdw15`."""
-        return self._send(self._nvme(True, opcode, nsid, data, read, words), timeout, check)
+        command = self._nvme(True, opcode, nsid, data, read, words)
+        if opcode == nvme.Admin.GET_FEATURES and command.cdw10 & 0xFF >= _FIRST_VENDOR_FEATURE and read >= 0:
+            # It needs no permission, and only the vendor knows whether it returns data.
+            reply = self._send(replace(command, read_length=max(read, nvme.PAGE)), timeout, check)
+            return replace(reply, data=reply.data[:read])
+        return self._send(command, timeout, check)
 
     def nvme_io(
         self,
@@ -51,9 +60,9 @@ class Raw:
     ) -> Reply:
         """To the selected namespace."""
         command = self._nvme(False, opcode, self._side.identity.namespace or 0, data, read, words)
-        needed = ((command.cdw12 & 0xFFFF) + 1) * self._side.identity.block_size
-        if opcode in _NVME_BLOCK_TRANSFERS and (len(data) or read) < needed:
-            raise Refused(f"cdw12 counts from 0 and asks for {needed} bytes. Give a buffer that holds them.")
+        namespace = nvme_identify.namespace(self._side.pages["namespace"])
+        if opcode in lengths.BLOCK_TRANSFERS and namespace.metadata_bytes:
+            raise Refused("this LBA format has metadata, for which there is no buffer. Choose one without.")
         return self._send(command, timeout, check)
 
     def ata(
@@ -107,4 +116,15 @@ class Raw:
             raise Refused(
                 f"a command either sends or reads, and at most {most} bytes on this host. Split it."
             )
+        block_size = self._side.identity.block_size
+        if isinstance(command, NvmeCommand):
+            needed = lengths.of_nvme(command, block_size)
+        else:
+            needed = lengths.of_ata(ata.task_file(command), block_size)
+        if moved < needed:
+            raise Refused(
+                f"by its own words, {command.name} moves {needed} bytes, and its buffer has {moved}. "
+                "Give a read= or data= that holds them. NVMe counts from 0."
+            )
+        self._settings.before(command)
         return self._channel.send(command, None if timeout is None else units.seconds(timeout), check=check)

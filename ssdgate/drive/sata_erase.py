@@ -1,39 +1,29 @@
 """ATA Security Erase and Sanitize."""
 
 import contextlib
-import shlex
 
 from ssdgate.drive.channel import Channel, failure
+from ssdgate.drive.conditions import NO_REGISTERS, POWER_CYCLE, recover_hint
 from ssdgate.drive.progress import counting_down, follow
-from ssdgate.errors import BenchError, DriveFailure, SsdgateError
-from ssdgate.protocol import ata_identify, ata_security
+from ssdgate.errors import BenchError, DriveFailure, EraseBarred, Frozen, SsdgateError
+from ssdgate.protocol import ata, ata_identify, ata_security
 from ssdgate.protocol.ata_identify import Security
 from ssdgate.protocol.commands import AtaCommand
-
-_POWER_CYCLE = "Unplug the drive's power and plug it in again, or suspend and resume the host"
-
-
-def _recover_hint(channel: Channel) -> str:
-    serial = channel.backend.address.serial
-    option = "--drive=" if serial.startswith("-") else "--drive "
-    return f"Run `ssdgate recover {option}{shlex.quote(serial)}`"
 
 
 def require_unlocked(channel: Channel, security: Security) -> None:
     if security.locked:
-        raise BenchError(f"the drive is locked by an ATA password. {_recover_hint(channel)}.")
+        raise BenchError(f"the drive is locked by an ATA password. {recover_hint(channel)}.")
 
 
 def _require_ready(channel: Channel, security: Security) -> None:
     require_unlocked(channel, security)
+    if security.enabled:  # first: a power cycle would lock it
+        raise BenchError(f"the drive has an ATA password set. {recover_hint(channel)}.")
     if security.frozen:
-        raise BenchError(
-            f"the drive is frozen: the host's firmware has barred its secure erase. {_POWER_CYCLE}."
-        )
+        raise Frozen(f"the drive is frozen: the host's firmware has barred its secure erase. {POWER_CYCLE}.")
     if security.attempts_expired:
-        raise BenchError(f"the drive has had too many wrong passwords. {_POWER_CYCLE}.")
-    if security.enabled:
-        raise BenchError(f"the drive has an ATA password set. {_recover_hint(channel)}.")
+        raise Frozen(f"the drive has had too many wrong passwords. {POWER_CYCLE}.")
 
 
 def _security(channel: Channel) -> Security:
@@ -61,7 +51,7 @@ def security_erase(channel: Channel, *, enhanced: bool) -> None:
             with contextlib.suppress(SsdgateError):
                 clear_password(channel)
         if channel.password_is_set:
-            channel.evidence.note(f"The ATA password may still be set. {_recover_hint(channel)}.")
+            channel.evidence.note(f"The ATA password may still be set. {recover_hint(channel)}.")
         raise
     channel.journal_password(is_set=False)
 
@@ -71,7 +61,7 @@ def clear_password(channel: Channel) -> bool:
     security = _security(channel)
     if security.enabled:
         if security.frozen or security.attempts_expired:
-            raise BenchError(f"the drive has a password, and takes no security command now. {_POWER_CYCLE}.")
+            raise BenchError(f"the drive has a password, and takes no security command now. {POWER_CYCLE}.")
         for command in [ata_security.unlock()] * security.locked + [ata_security.disable_password()]:
             if not channel.send(command, check=False).ok:
                 raise BenchError(
@@ -80,17 +70,32 @@ def clear_password(channel: Channel) -> bool:
                 )
         if _security(channel).enabled:
             raise DriveFailure("the drive accepted the command to clear its password, and has kept it")
+        channel.backend.rescan()  # the kernel may have given a locked drive no size
     channel.journal_password(is_set=False)
     return security.enabled
 
 
+def sanitize_state(channel: Channel) -> str:
+    """Of a drive that is not locked: idle, frozen, running, failed or unreadable."""
+    reply = channel.attempt(ata_security.sanitize_status())
+    if not reply.ok and (reason := ata_security.sanitize_error(reply.registers)) in ("failed", "frozen"):
+        return reason
+    if reply.ok and reply.registers and reply.registers.lba & 0xFFFF == 0xFFFF:
+        state = ata_security.sanitize_state(reply.registers)
+        if not state.running:
+            return "frozen" if state.frozen else "idle"
+    # An adapter may drop the registers, or zero them. A drive that is sanitizing refuses a flush.
+    return "unreadable" if channel.send(ata.flush(), check=False).ok else "running"
+
+
 def sanitize(channel: Channel, command: AtaCommand, deadline_s: float) -> None:
     require_unlocked(channel, _security(channel))
+    frozen = Frozen(f"the drive is frozen: the host's firmware has barred Sanitize. {POWER_CYCLE}.")
+    if (before := sanitize_state(channel)) in ("unreadable", "frozen"):
+        raise frozen if before == "frozen" else EraseBarred(str(NO_REGISTERS))
     reply = channel.send(command, check=False)
     if not reply.ok:
-        if ata_security.sanitize_error(reply.registers) == "frozen":
-            raise BenchError(f"the drive is frozen: the host's firmware has barred Sanitize. {_POWER_CYCLE}.")
-        raise failure(command, reply)
+        raise frozen if ata_security.sanitize_error(reply.registers) == "frozen" else failure(command, reply)
 
     def progress() -> float | None:
         status = channel.send(ata_security.sanitize_status(), check=False)
@@ -98,9 +103,7 @@ def sanitize(channel: Channel, command: AtaCommand, deadline_s: float) -> None:
             cause = ata_security.sanitize_error(status.registers) or f"ended with {status.words}"
             raise DriveFailure(f"the drive reports that the sanitize {cause}")
         if status.registers is None:
-            raise BenchError(
-                "the adapter returns no ATA registers, so a sanitize cannot be followed. Use AHCI."
-            )
+            raise BenchError(str(NO_REGISTERS))
         state = ata_security.sanitize_state(status.registers)
         if state.running:
             return state.progress

@@ -1,10 +1,13 @@
 """The SATA side of a Drive."""
 
+import re
 import shlex
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
-from ssdgate.drive import sata_erase
+from ssdgate.conditions import Condition
+from ssdgate.drive import conditions, sata_erase
 from ssdgate.drive.channel import Channel
 from ssdgate.drive.side import FirmwareRules, Identity, Limits, Range, capabilities_of
 from ssdgate.errors import BenchError
@@ -16,35 +19,62 @@ from ssdgate.protocol.findings import ErrorEntry, SelfTest
 from ssdgate.protocol.firmware import MAX_MICROCODE_BYTES
 
 _FIRMWARE_SECTORS = 64
+_MAPPING_UNIT = 4096
+# The most that Linux trims in one command. An unqueued TRIM stops all I/O, and these models lock up on more.
+_MOST_TRIMMED, _SMALL_TRIM, _NEEDS_SMALL_TRIMS = 2**31, 2**27, re.compile(r"SanDisk SD[789]")
 _SANITIZE = {f"sanitize-{action.name.lower()}": action for action in ata_security.Sanitize}
 
 
 class SataSide:
     def __init__(self, channel: Channel, attribute_tables: Sequence[Path] = ()) -> None:
         self._channel, self._attribute_tables = channel, attribute_tables
+        self.probe()
+
+    def probe(self) -> None:
+        channel = self._channel
+
+        def read(command: Command, advertised: object) -> bytes:
+            return (channel.probe(command) if advertised else None) or bytes(ata.SECTOR)
+
         with channel.watching():
-            self._has_logs = self._probe_logs(ata_identify.identity(channel.confirm_serial()))
+            page = ata_identify.identity(channel.confirm_serial())
+            smart = read(ata.smart_data(), page.smart_on)
+            general_logs = read(ata.read_log(ata_logs.DIRECTORY), page.has_general_logs)
+            smart_logs = read(ata.smart_log(ata_logs.DIRECTORY), page.smart_on)
+            statistics = read(ata.read_log(ata_logs.DEVICE_STATISTICS), page.has_general_logs)
+            capabilities = read(
+                ata.read_log(ata_logs.IDENTIFY_LOG, ata_logs.CAPABILITIES_PAGE),
+                ata_logs.pages_of(general_logs, ata_logs.IDENTIFY_LOG) > ata_logs.CAPABILITIES_PAGE,
+            )
+            self._error_pages = ata_logs.pages_of(general_logs, ata_logs.EXTENDED_ERROR_LOG)
+            # Many drives claim an error log in their SMART data, and list none.
+            has_summary = ata_logs.has_error_log(smart)
+            if any(smart_logs):
+                has_summary = bool(ata_logs.pages_of(smart_logs, ata_logs.SUMMARY_ERROR_LOG))
+            self._has_logs = {
+                "self-test": ata_logs.can_self_test(smart),
+                "error-log": has_summary or bool(self._error_pages),
+                "device-statistics": bool(ata_logs.statistics_pages(statistics)),
+            }
+        self._can_defer = ata_logs.can_defer_download(capabilities)
+        self.short_self_test_s = float(ata_logs.short_self_test_s(smart))
         self.identify()
 
-    def _probe_logs(self, page: ata_identify.AtaIdentity) -> dict[str, bool]:
-        def read(command: Command, advertised: bool) -> bytes:
-            return (self._channel.probe(command) if advertised else None) or bytes(ata.SECTOR)
-
-        smart = read(ata.smart_data(), page.smart_on)
-        # Not the log directory: reading that hangs some drives.
-        statistics = read(ata.read_log(ata_logs.DEVICE_STATISTICS), page.has_general_logs)
-        return {
-            "self-test": ata_logs.can_self_test(smart),
-            "error-log": ata_logs.has_error_log(smart),
-            "device-statistics": bool(ata_logs.statistics_pages(statistics)),
-        }
+    def conditions(self) -> list[Condition]:
+        channel = self._channel
+        found = conditions.of_security(channel, self._page.security)
+        if not self._page.security.locked and not self.capabilities.isdisjoint(_SANITIZE):
+            found += conditions.of_sanitize(channel, sata_erase.sanitize_state(channel))
+        reply = channel.attempt(ata.check_power_mode())
+        return found + [conditions.NO_REGISTERS] * (not reply.status)
 
     def require_usable(self) -> None:
         sata_erase.require_unlocked(self._channel, self._page.security)
 
     def identify(self) -> None:
         backend = self._channel.backend
-        self._page = page = ata_identify.identity(self._channel.confirm_serial())
+        self.pages = {"device": self._channel.confirm_serial()}
+        self._page = page = ata_identify.identity(self.pages["device"])
         self.identity = Identity(
             serial=page.serial,
             model=page.model,
@@ -57,7 +87,7 @@ class SataSide:
             unique_id=page.unique_id,
             layout=0,
             after_trim=page.after_trim,
-            trim_unit_blocks=1,
+            trim_unit_blocks=max(page.physical_block_size, _MAPPING_UNIT) // page.block_size,
         )
         has = {
             "sata": True,
@@ -73,17 +103,22 @@ class SataSide:
         }
         self.capabilities = capabilities_of(has | self._has_logs, page.blocks, backend.can_discard)
         trim_sectors = min(page.trim_payload_sectors, backend.max_transfer_bytes // ata.SECTOR)
-        least, most = page.segment_sectors or (0xFFFF, 0xFFFF)
+        least, most = page.segment_sectors or (1, 0xFFFF)
+        most_trimmed = _SMALL_TRIM if _NEEDS_SMALL_TRIMS.match(page.model) else _MOST_TRIMMED
         self.firmware_rules = FirmwareRules(
             alignment=ata.SECTOR,
             chunk_bytes=max(least, min(most, _FIRMWARE_SECTORS)) * ata.SECTOR,
-            segmented=bool(page.segment_sectors),
+            actions=("deferred",) * self._can_defer
+            + ("segmented",) * bool(page.segment_sectors)
+            + ("whole",),
+            granule_bytes=ata.SECTOR,
             max_image_bytes=MAX_MICROCODE_BYTES,
         )
         self.limits = Limits(
             transfer_blocks=min(backend.max_transfer_bytes // page.block_size, ata.MAX_TRANSFER_BLOCKS),
             trim_ranges=trim_sectors * ata.TRIM_RANGES_PER_SECTOR,
             trim_range_blocks=ata.MAX_TRIM_RANGE_BLOCKS,
+            trim_blocks=most_trimmed // page.block_size,
         )
 
     def read(self, lba: int, blocks: int) -> Command:
@@ -103,7 +138,7 @@ class SataSide:
 
     def erase(self, method: str) -> str:
         if method in _SANITIZE:
-            command = ata_security.sanitize(_SANITIZE[method])
+            command = ata_security.sanitize(_SANITIZE[method], failure_clears=True)
             sata_erase.sanitize(self._channel, command, self._channel.deadlines.for_erase(method))
             return f"ATA {command.name}"
         enhanced = method == "enhanced-erase"
@@ -117,11 +152,24 @@ class SataSide:
         with self._channel.watching():
             return ata_logs.self_test(self._channel.send(ata.smart_data()).data)
 
-    def errors(self) -> list[ErrorEntry]:
-        page = self._channel.send(ata.smart_log(ata_logs.SUMMARY_ERROR_LOG)).data
-        self._channel.evidence.keep("error-log.bin", page)
-        with self._channel.watching():
-            return ata_logs.errors(page)
+    def self_test_results(self) -> bytes | None:
+        return self._channel.probe(ata.smart_log(ata_logs.SELF_TEST_LOG))
+
+    def errors(self, *, whole: bool = False) -> list[ErrorEntry]:
+        """A drive that has the extended log may leave the summary empty."""
+        channel, pages = self._channel, self._error_pages
+
+        @cache
+        def read(page: int) -> bytes:
+            extended = ata.read_log(ata_logs.EXTENDED_ERROR_LOG, page)
+            data = channel.send(extended if pages else ata.smart_log(ata_logs.SUMMARY_ERROR_LOG)).data
+            channel.evidence.keep(f"error-log{f'-{page}' if page else ''}.bin", data)
+            return data
+
+        with channel.watching():
+            entries = ata_logs.extended_errors(read, pages) if pages else ata_logs.errors(read(0))
+        channel.evidence.error_entries |= {entry.number: entry for entry in entries}
+        return entries
 
     def write_cache(self) -> bool:
         self.identify()

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from ssdgate.conditions import Condition
 from ssdgate.errors import Refused
 from ssdgate.health.snapshot import Health
 from ssdgate.protocol.commands import Command
@@ -52,8 +53,10 @@ class Limits:
 class FirmwareRules:
     alignment: int
     chunk_bytes: int
-    activates_at_once: bool = True
-    segmented: bool = True
+    actions: tuple[str, ...]
+    """The values of `firmware.action` that the drive takes, the best first."""
+    granule_bytes: int
+    slots: range = range(0)
     max_image_bytes: int | None = None
 
 
@@ -62,6 +65,13 @@ class Side(Protocol):
     capabilities: frozenset[str]
     limits: Limits
     firmware_rules: FirmwareRules
+    pages: dict[str, bytes]
+    """Identify, as the drive last sent it."""
+    short_self_test_s: float
+    """As the drive states it, or 0."""
+
+    def probe(self) -> None:
+        """Finds the pages and limits that the running firmware has, and identifies the drive."""
 
     def identify(self) -> None:
         """Asks the drive again, and updates the attributes above."""
@@ -73,6 +83,9 @@ class Side(Protocol):
     def flush(self) -> Command: ...
 
     def trim(self, ranges: Sequence[Range]) -> Command: ...
+
+    def conditions(self) -> list[Condition]:
+        """What the drive shows that would spoil a run. It changes nothing."""
 
     def require_usable(self) -> None:
         """Raises BenchError where the drive takes no I/O through no fault of its own."""
@@ -86,7 +99,10 @@ class Side(Protocol):
 
     def self_test(self) -> SelfTest: ...
 
-    def errors(self) -> list[ErrorEntry]: ...
+    def self_test_results(self) -> bytes | None:
+        """The log of past tests, where the drive has one."""
+
+    def errors(self, *, whole: bool = False) -> list[ErrorEntry]: ...
 
     def write_cache(self) -> bool: ...
 
@@ -114,13 +130,22 @@ def split(lba: int, blocks: int, most: int) -> Iterator[Range]:
         yield first, min(most, lba + blocks - first)
 
 
-def trim_batches(ranges: Iterable[Range], limits: Limits) -> Iterator[list[Range]]:
+def _split_between_units(lba: int, blocks: int, most: int, unit: int) -> Iterator[Range]:
+    """A unit that two ranges share may stay mapped."""
+    if blocks > most >= unit:
+        most -= most % unit
+        yield lba, (first := most - lba % unit)
+        lba, blocks = lba + first, blocks - first
+    yield from split(lba, blocks, most)
+
+
+def trim_batches(ranges: Iterable[Range], limits: Limits, unit: int = 1) -> Iterator[list[Range]]:
     """A drive may skip what exceeds its limits without saying so."""
     per_command = limits.trim_blocks or 2**64
     batch: list[Range] = []
     batch_blocks = 0
     for whole in ranges:
-        for lba, blocks in split(*whole, min(limits.trim_range_blocks, per_command)):
+        for lba, blocks in _split_between_units(*whole, min(limits.trim_range_blocks, per_command), unit):
             if len(batch) == limits.trim_ranges or batch_blocks + blocks > per_command:
                 yield batch
                 batch, batch_blocks = [], 0

@@ -17,15 +17,17 @@ def _in_whole_unit(lba: int, trimmed: Sequence[Region], unit: int) -> bool:
 
 
 def against_claim(drive: Drive, blocks: dict[int, bytes], trimmed: Sequence[Region]) -> list[Mismatch]:
-    """Deallocation is advice to an NVMe drive, so a part of its unit may keep its own old data."""
-    claim, unit = drive.identity.after_trim, drive.identity.trim_unit_blocks
+    """TRIM is advice to a drive. `integrity.trim_claim` says where a block may keep its own old data."""
+    claim, rule = drive.identity.after_trim, drive._policy.integrity.trim_claim
+    unit = 1 if rule == "every-block" else drive.identity.trim_unit_blocks
+    binding = () if rule == "advisory" else trimmed
     found = []
     for lba, data in blocks.items():
         label = stamp.labels(data)[0]
         if label and label.lba != lba:
             found.append(Mismatch(lba, "misplaced", f"holds the data of LBA {label.lba}"))
         elif (
-            claim in _FILL and data.strip(_FILL[claim]) and (not label or _in_whole_unit(lba, trimmed, unit))
+            claim in _FILL and data.strip(_FILL[claim]) and (not label or _in_whole_unit(lba, binding, unit))
         ):
             found.append(
                 Mismatch(lba, "stale" if label else "corrupt", f"the drive claims {claim} after TRIM")
@@ -38,6 +40,8 @@ def changed(drive: Drive, stamps: Stamps, blocks: dict[int, bytes]) -> list[Mism
     if drive.identity.after_trim == "unspecified":
         drive.note("The drive does not claim that trimmed blocks read the same each time.")
         return []
+    if drive._policy.integrity.trim_claim == "advisory":  # a block may also lose its old data later
+        blocks = {lba: data for lba, data in blocks.items() if not stamp.labels(data)[0]}
     again = stamps.read_back(blocks)
     return [Mismatch(lba, "unstable", "two reads differ") for lba, data in again if data != blocks[lba]]
 

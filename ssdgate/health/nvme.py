@@ -5,7 +5,8 @@ from ssdgate.protocol.nvme_logs import DATA_UNIT_BYTES, SmartLog, critical_warni
 
 
 def from_smart_log(log: SmartLog, ocp: dict[str, int] | None = None, warning_kelvin: int = 0) -> Health:
-    media_bytes = (ocp or {}).get("media_written_bytes")
+    ocp = ocp or {}
+    media_bytes, detected = ocp.get("media_written_bytes"), ocp.get("end_to_end_detected")
     host_bytes = log.data_units_written * DATA_UNIT_BYTES
     return Health(
         wear_used_percent=log.percentage_used,
@@ -25,6 +26,9 @@ def from_smart_log(log: SmartLog, ocp: dict[str, int] | None = None, warning_kel
         media_written_bytes=media_bytes,
         write_amplification=media_bytes / host_bytes if media_bytes and host_bytes else None,
         counter_unit_bytes=DATA_UNIT_BYTES,
+        incomplete_shutdowns=ocp.get("incomplete_shutdowns"),
+        uncorrectable_reads=ocp.get("uncorrectable_reads"),
+        end_to_end_errors=detected and max(0, detected - ocp.get("end_to_end_corrected", 0)),
     )
 
 

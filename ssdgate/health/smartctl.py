@@ -10,7 +10,7 @@ from ssdgate.health.nvme_json import from_counters
 from ssdgate.health.smartctl_ata import from_ata
 from ssdgate.health.snapshot import Health
 
-ARGUMENTS = ("--json", "-d", "sat", "-iHA", "-l", "devstat", "-l", "error")
+ARGUMENTS = ("--json", "-d", "sat", "-iHA", "-l", "devstat", "-l", "xerror,error")
 _NVME_LOG = "nvme_smart_health_information_log"
 _OWN_KEYS = ("smartctl", "json_format_version", "smart_status", "ata_smart_attributes", _NVME_LOG)
 

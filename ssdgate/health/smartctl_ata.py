@@ -111,7 +111,7 @@ def from_ata(report: Document, table: vendors.Table) -> Health:
         **{field: value for field, value in values.items() if field not in vendors.PAGE_COUNTERS},
         critical_warnings=_warnings(attributes),
         error_log_entries=first(
-            *(count(report, "ata_smart_error_log", log, "count") for log in ("summary", "extended"))
+            *(count(report, "ata_smart_error_log", log, "count") for log in ("extended", "summary"))
         ),
         write_amplification=_write_amplification(values),
         counter_unit_bytes=_counter_unit(statistics, steps, sector),

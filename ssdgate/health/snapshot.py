@@ -29,3 +29,7 @@ class Health:
     write_amplification: float | None = None
     counter_unit_bytes: int | None = None
     """The step in which the bytes written and read move."""
+    incomplete_shutdowns: int | None = None
+    uncorrectable_reads: int | None = None
+    end_to_end_errors: int | None = None
+    """Those that were not corrected. This and the two before it come from the OCP log."""

@@ -9,7 +9,7 @@ from pydantic import StringConstraints, model_validator
 from ssdgate.policy.quantities import Table
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_AROUND_EVERY_TEST = (
+AROUND_EVERY_TEST = (
     "health.max_new_*",
     "health.max_lost_spare_percent",
     "health.counters_never_fall",
@@ -49,7 +49,7 @@ class Waiver(Table):
         The checks of health that run around every test are not the test's own, and must be named.
         """
         is_for_any_check = not (self.check or "").strip("*.")
-        if check and is_for_any_check and any(matches(each, check) for each in _AROUND_EVERY_TEST):
+        if check and is_for_any_check and any(matches(each, check) for each in AROUND_EVERY_TEST):
             return False
         is_named = self.check is None or (check is not None and matches(self.check, check))
         return is_named and in_test(self.test, test_id)

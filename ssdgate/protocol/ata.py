@@ -66,10 +66,14 @@ def wrap(
     read_length: int = 0,
     dma: bool = False,
     registers_back: bool = False,
+    block_size: int = SECTOR,
 ) -> AtaCommand:
     if payload or read_length:
         protocol = Protocol.DMA if dma else Protocol.PIO_OUT if payload else Protocol.PIO_IN
         flags = (0x06 if payload else 0x0E) | 0x20 * registers_back
+        flags |= 0x10 * (block_size != SECTOR)  # the count is in logical sectors
+        if registers.command == Op.DOWNLOAD_MICROCODE and len(payload) > 0xFF * SECTOR:
+            flags |= 0x03  # the count holds only a part of the length
     else:
         protocol, flags = Protocol.NON_DATA, 0x20  # ask for the registers back
     cdb = bytearray(16)
@@ -123,14 +127,15 @@ def identify() -> AtaCommand:
 
 def read(lba: int, blocks: int, block_size: int) -> AtaCommand:
     registers = TaskFile(Op.READ_DMA_EXT, count=blocks, lba=lba, extended=True)
-    return wrap(f"read {blocks} at {lba}", registers, read_length=blocks * block_size, dma=True)
+    name, length = f"read {blocks} at {lba}", blocks * block_size
+    return wrap(name, registers, read_length=length, dma=True, block_size=block_size)
 
 
 def write(lba: int, data: bytes, block_size: int, *, fua: bool = False) -> AtaCommand:
     blocks = len(data) // block_size
     opcode = Op.WRITE_DMA_FUA_EXT if fua else Op.WRITE_DMA_EXT
     registers = TaskFile(opcode, count=blocks, lba=lba, extended=True)
-    return wrap(f"write {blocks} at {lba}", registers, payload=data, dma=True)
+    return wrap(f"write {blocks} at {lba}", registers, payload=data, dma=True, block_size=block_size)
 
 
 def flush() -> AtaCommand:
@@ -154,8 +159,13 @@ def set_write_cache(on: bool) -> AtaCommand:
     return wrap(name, TaskFile(Op.SET_FEATURES, features=0x02 if on else 0x82))
 
 
+def check_power_mode() -> AtaCommand:
+    return wrap("check power mode", TaskFile(Op.CHECK_POWER_MODE))
+
+
 def read_log(log: int, page: int = 0) -> AtaCommand:
-    registers = TaskFile(Op.READ_LOG_EXT, count=1, lba=log | page << 8, extended=True)
+    lba = log | (page & 0xFF) << 8 | page >> 8 << 32
+    registers = TaskFile(Op.READ_LOG_EXT, count=1, lba=lba, extended=True)
     return wrap(f"read log {log} page {page}", registers, read_length=SECTOR)
 
 

@@ -41,6 +41,7 @@ class AtaIdentity:
     can_update_firmware: bool
     segment_sectors: tuple[int, int] | None
     """The least and the most of a segmented download. None where it takes only whole images."""
+    physical_block_size: int
 
 
 def _text(page: bytes, first_word: int, last_word: int) -> str:
@@ -103,4 +104,5 @@ def identity(page: bytes) -> AtaIdentity:
         smart_on=bit(85, 0),
         has_general_logs=bit(84, 5) or bit(87, 5),
         unique_id=world_wide_name if set(world_wide_name) not in ({"0"}, {"f"}) else "",
+        physical_block_size=block_size << (word[106] & 0xF if word[106] >> 13 == 0b011 else 0),
     )

@@ -1,10 +1,14 @@
 """ATA SMART data and logs."""
 
+from collections.abc import Callable
+
 from ssdgate.protocol import sense
 from ssdgate.protocol.commands import MalformedPage, number, require_page
 from ssdgate.protocol.findings import ErrorEntry, SelfTest
 
-SUMMARY_ERROR_LOG, DEVICE_STATISTICS = 0x01, 0x04
+DIRECTORY, SUMMARY_ERROR_LOG, EXTENDED_ERROR_LOG, DEVICE_STATISTICS, SELF_TEST_LOG = 0, 1, 3, 4, 6
+IDENTIFY_LOG, CAPABILITIES_PAGE = 0x30, 3
+_MOST_EXTENDED_ERRORS = 32
 _ERROR_SLOTS, _ERROR_SLOT_BYTES = 5, 90
 _MEDIA_OR_LINK_ERROR, _DEVICE_FAULT = 0xC0, 0x20
 _SELF_TEST_RESULTS: tuple[str, ...] = (
@@ -33,6 +37,19 @@ STATISTICS = {
 }
 
 
+def pages_of(directory: bytes, log: int) -> int:
+    return number(directory, 2 * log, 2)
+
+
+def can_defer_download(capabilities: bytes) -> bool:
+    field = number(capabilities, 16, 8)
+    return bool(field >> 63 and field >> 34 & 1)
+
+
+def short_self_test_s(smart_data: bytes) -> int:
+    return 60 * (smart_data[372] % 0xFF)
+
+
 def can_self_test(smart_data: bytes) -> bool:
     require_page(smart_data, 512, "SMART data")
     return bool(smart_data[367] & 1 << 4)
@@ -52,6 +69,11 @@ def self_test(smart_data: bytes) -> SelfTest:
     return SelfTest(False, 1, None if result in (1, 2) else result == 0, words)
 
 
+def _entry(count: int, status: int, error: int, lba: int) -> ErrorEntry:
+    fault = error & _MEDIA_OR_LINK_ERROR or status & _DEVICE_FAULT
+    return ErrorEntry(count, sense.describe(status, error), lba, not fault)
+
+
 def errors(page: bytes) -> list[ErrorEntry]:
     """Newest first."""
     require_page(page, 512, "the error log")
@@ -61,10 +83,24 @@ def errors(page: bytes) -> list[ErrorEntry]:
     entries = []
     for age in range(min(count, _ERROR_SLOTS) if newest else 0):
         at = 2 + (newest - 1 - age) % _ERROR_SLOTS * _ERROR_SLOT_BYTES + 60
-        error, status = page[at + 1], page[at + 7]
         lba = number(page, at + 3, 4) & 0xFFFFFFF  # the device register holds the top four bits
-        fault = error & _MEDIA_OR_LINK_ERROR or status & _DEVICE_FAULT
-        entries.append(ErrorEntry(count - age, sense.describe(status, error), lba, not fault))
+        entries.append(_entry(count - age, page[at + 7], page[at + 1], lba))
+    return entries
+
+
+def extended_errors(read_page: Callable[[int], bytes], pages: int) -> list[ErrorEntry]:
+    """Newest first. The log is a ring, with four entries in each page."""
+    first, slots = read_page(0), 4 * pages
+    require_page(first, 512, "the error log")
+    newest, count = number(first, 2, 2), number(first, 500, 2)
+    if newest > slots:
+        raise MalformedPage(f"the error log points to entry {newest} of {slots}")
+    entries = []
+    for age in range(min(count, slots, _MOST_EXTENDED_ERRORS) if newest else 0):
+        home, slot = divmod((newest - 1 - age) % slots, 4)
+        found = read_page(home)[94 + 124 * slot :]
+        lba = int.from_bytes(bytes(found[index] for index in (4, 6, 8, 5, 7, 9)), "little")
+        entries.append(_entry(count - age, found[11], found[1], lba))
     return entries
 
 

@@ -45,15 +45,19 @@ _SIGNATURES = {Sanitize.CRYPTO: 0x43727970, Sanitize.BLOCK: 0x426B4572, Sanitize
 _SANITIZE_ERRORS = {1: "failed", 2: "unsupported", 3: "frozen", 4: "refused by the antifreeze lock"}
 
 
-def sanitize(action: Sanitize) -> AtaCommand:
+def sanitize(action: Sanitize, *, failure_clears: bool = False) -> AtaCommand:
     """An overwrite makes one pass of zeroes: a count of 0 would mean sixteen."""
-    passes = int(action == Sanitize.OVERWRITE)
-    registers = TaskFile(Op.SANITIZE, features=action, count=passes, lba=_SIGNATURES[action], extended=True)
+    count = (action == Sanitize.OVERWRITE) | failure_clears << 4
+    registers = TaskFile(Op.SANITIZE, features=action, count=count, lba=_SIGNATURES[action], extended=True)
     return wrap(f"sanitize by {action.name.lower()}", registers)
 
 
 def sanitize_status() -> AtaCommand:
     return wrap("sanitize status", TaskFile(Op.SANITIZE, extended=True))
+
+
+def clear_sanitize_failure() -> AtaCommand:
+    return wrap("clear the sanitize failure", TaskFile(Op.SANITIZE, count=1, extended=True))
 
 
 @dataclass(frozen=True)

@@ -74,9 +74,13 @@ class Reply:
     """NVMe completion dword 0."""
     registers: AtaRegisters | None = None
     errno: int | None = None
+    """Set where the host answered, not the drive. With EAGAIN, the command was not carried out."""
     start_s: float = 0.0
     """On the drive's clock."""
     duration_s: float = 0.0
+
+    def __bool__(self) -> bool:
+        return self.ok
 
 
 def host_error(errno: int, detail: str = "") -> Reply:

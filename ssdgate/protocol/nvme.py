@@ -68,13 +68,16 @@ class Sanitize(IntEnum):
 
 WRITE_CACHE_FEATURE = 0x06
 FORMAT_LAYOUT_BITS = 0x31FF
-_HARMLESS_ADMIN = (Admin.GET_LOG, Admin.IDENTIFY, Admin.GET_FEATURES, Admin.SELF_TEST)
+_HARMLESS_ADMIN = (Admin.GET_LOG, Admin.IDENTIFY, Admin.GET_FEATURES)
+_HARMLESS_SELF_TESTS = (0x1, 0x2, 0xF)  # short, extended, abort
 _HARMLESS_IO = (Io.FLUSH, Io.READ, Io.COMPARE)
 
 
 def effect(command: NvmeCommand) -> Effect:
     """Judged by the bytes alone. An opcode not known to be harmless is destructive."""
     if command.opcode in (_HARMLESS_ADMIN if command.admin else _HARMLESS_IO):
+        return Effect.HARMLESS
+    if command.admin and command.opcode == Admin.SELF_TEST and command.cdw10 & 0xF in _HARMLESS_SELF_TESTS:
         return Effect.HARMLESS
     if command.admin and command.opcode == Admin.SANITIZE:
         return Effect.SANITIZE
@@ -115,10 +118,14 @@ def format_nvm(nsid: int, namespace: Namespace, erase: SecureErase) -> NvmeComma
     return NvmeCommand(name, True, Admin.FORMAT, nsid, cdw10=format_layout(namespace) | erase << 9)
 
 
-def sanitize(action: Sanitize) -> NvmeCommand:
+def sanitize(action: Sanitize, *, failure_clears: bool = False) -> NvmeCommand:
     """An overwrite makes one pass of zeroes: a count of 0 would mean sixteen."""
-    passes = int(action == Sanitize.OVERWRITE)
-    return NvmeCommand(f"sanitize by {action.name.lower()}", True, Admin.SANITIZE, cdw10=action | passes << 4)
+    cdw10 = action | failure_clears << 3 | (action == Sanitize.OVERWRITE) << 4
+    return NvmeCommand(f"sanitize by {action.name.lower()}", True, Admin.SANITIZE, cdw10=cdw10)
+
+
+def clear_sanitize_failure() -> NvmeCommand:
+    return NvmeCommand("clear the sanitize failure", True, Admin.SANITIZE, cdw10=1)
 
 
 def self_test(nsid: int, *, extended: bool) -> NvmeCommand:
@@ -156,6 +163,11 @@ def write(nsid: int, lba: int, data: bytes, block_size: int, *, fua: bool = Fals
 def write_zeroes(nsid: int, lba: int, blocks: int, *, deallocate: bool = False) -> NvmeCommand:
     words = _block_words(lba, blocks, deallocate << 25)
     return NvmeCommand(f"write {blocks} zeroes at {lba}", False, Io.WRITE_ZEROES, nsid, *words)
+
+
+def zero_namespace(nsid: int) -> NvmeCommand:
+    """Bit 0 of its result says whether the drive cleared more than block 0."""
+    return NvmeCommand("write zeroes to the namespace", False, Io.WRITE_ZEROES, nsid, cdw12=1 << 25 | 1 << 23)
 
 
 def flush(nsid: int) -> NvmeCommand:

@@ -33,6 +33,11 @@ class Controller:
     firmware_granule_bytes: int | None = 4096
     """None: any size and offset."""
     activation_s: float | None = None
+    writable_slots: range = range(0)
+    total_bytes: int = 0
+    """Of all namespaces, and what is in none. 0 where the drive does not say."""
+    can_zero_namespace: bool = False
+    has_deallocation_limit: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,10 @@ def controller(page: bytes) -> Controller:
         activates_without_reset=bool(page[260] & 1 << 4),
         firmware_granule_bytes=None if page[319] == 0xFF else 4096 * (page[319] or 1),
         activation_s=number(page, 270, 2) / 10 or None,
+        writable_slots=range(1 + (page[260] & 1), 1 + (page[260] >> 1 & 0b111)),
+        total_bytes=number(page, 280, 16),
+        can_zero_namespace=bool(io_commands & 1 << 12),
+        has_deallocation_limit=bool(io_commands & 1 << 11),
     )
 
 
@@ -105,7 +114,8 @@ def namespace(page: bytes) -> Namespace:
         protection_type=protection & 0b111,
         protection_first=bool(protection & 1 << 3),
         after_trim={1: "zeroes", 2: "ones"}.get(page[33] & 0b111, "stable"),
-        trim_granule_blocks=number(page, 68, 2) + 1 if page[24] & 1 << 4 else 1,
+        # Drives state their mapping unit in NPWG, NPDG or NPDA.
+        trim_granule_blocks=1 + max(number(page, at, 2) for at in (64, 68, 70)) * (page[24] >> 4 & 1),
         unique_id=page[104:128].hex() if any(page[104:128]) else "",
     )
 
@@ -120,6 +130,17 @@ def trim_limits(page: bytes) -> TrimLimits:
     return TrimLimits(*struct.unpack_from("<BIQ", page, 3))
 
 
-def max_zeroes_bytes(page: bytes) -> int | None:
-    require_page(page, 16, "the command set's limits")
-    return 4096 << page[1] if page[1] else None
+def max_zeroes_bytes(page: bytes, *, deallocating: bool = False) -> int | None:
+    require_page(page, 18, "the command set's limits")
+    exponent = page[17 if deallocating else 1]
+    return 4096 << exponent if exponent else None
+
+
+def command_set(descriptors: bytes) -> int:
+    """Of a namespace: 0 is plain blocks, 1 keys and values, 2 zones."""
+    at = 0
+    while at + 4 < len(descriptors) and descriptors[at]:
+        if descriptors[at] == 4:
+            return descriptors[at + 4]
+        at += 4 + descriptors[at + 1]
+    return 0

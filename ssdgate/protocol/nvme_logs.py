@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_length, require_page
 from ssdgate.protocol.findings import ErrorEntry, SelfTest
-from ssdgate.protocol.nvme_status import BAD_REQUESTS, describe
+from ssdgate.protocol.nvme_status import BAD_REQUESTS, CUT_SHORT, describe
 
 SMART_LENGTH = SANITIZE_LENGTH = 512
 SELF_TEST_LENGTH = 564
@@ -69,9 +69,9 @@ def errors(page: bytes) -> list[ErrorEntry]:
     entries = []
     for at in range(0, len(page) - ERROR_ENTRY_LENGTH + 1, ERROR_ENTRY_LENGTH):
         if count := number(page, at, 8):
-            status = number(page, at + 12, 2) >> 1 & 0x7FF
+            status, lba = number(page, at + 12, 2) >> 1 & 0x7FF, number(page, at + 16, 8)
             entries.append(
-                ErrorEntry(count, describe(status), number(page, at + 16, 8), status in BAD_REQUESTS)
+                ErrorEntry(count, describe(status), lba, status in BAD_REQUESTS, status in CUT_SHORT)
             )
     return sorted(entries, key=lambda entry: -entry.number)
 
@@ -86,6 +86,8 @@ class FirmwareSlots:
 
 def firmware_slots(page: bytes) -> FirmwareSlots:
     require_page(page, 64, "the firmware slot log")
+    if not page[0] & 7:
+        raise MalformedPage("the firmware slot log names slot 0 as active, and slots begin at 1")
     revisions = {slot: ascii_field(page[8 * slot : 8 * slot + 8]) for slot in range(1, 8)}
     return FirmwareSlots(page[0] & 7, page[0] >> 4 & 7 or None, {s: r for s, r in revisions.items() if r})
 

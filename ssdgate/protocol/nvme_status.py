@@ -1,5 +1,6 @@
 """NVMe completion status, in words."""
 
+import errno
 from enum import IntEnum
 
 from ssdgate.protocol.commands import Reply
@@ -13,6 +14,7 @@ class Status(IntEnum):
     ABORTED_BY_POWER_LOSS = 0x005
     INTERNAL_ERROR = 0x006
     ABORT_REQUESTED = 0x007
+    ABORTED_WITH_ITS_QUEUE = 0x008
     INVALID_NAMESPACE_OR_FORMAT = 0x00B
     COMMAND_SEQUENCE_ERROR = 0x00C
     SANITIZE_FAILED = 0x01C
@@ -45,10 +47,23 @@ class Status(IntEnum):
     ABORTED_BY_THE_HOST = 0x371
 
 
-BAD_REQUESTS = (
-    *(Status.INVALID_OPCODE, Status.INVALID_FIELD, Status.INVALID_NAMESPACE_OR_FORMAT),
-    *(Status.INVALID_LOG_PAGE, Status.LBA_OUT_OF_RANGE, Status.FEATURE_NOT_CHANGEABLE),
+# The statuses of an invalid command, and entries that belong to no command.
+BAD_REQUESTS = frozenset(
+    (
+        *(0x000, 0x001, 0x002, 0x00B, *range(0x00D, 0x014), 0x016, 0x01A, 0x080, 0x085, 0x086),
+        *(0x100, 0x101, 0x102, *range(0x106, 0x10B), *range(0x10C, 0x110), 0x116, 0x11C),
+        *(0x120, 0x121, 0x122, 0x124, 0x12C, 0x12D, 0x180, 0x181),
+    )
 )
+CUT_SHORT = (
+    *(Status.ABORTED_BY_POWER_LOSS, Status.ABORT_REQUESTED, Status.ABORTED_WITH_ITS_QUEUE),
+    Status.SANITIZE_IN_PROGRESS,
+)
+# Linux gives the first while it holds a controller back, and the second when it resets one.
+_FROM_THE_KERNEL: dict[int, int] = {
+    Status.HOST_PATH_ERROR: errno.EAGAIN,
+    Status.ABORTED_BY_THE_HOST: errno.EIO,
+}
 _WORDS = {status.value: status.name.lower().replace("_", " ").replace("lba", "LBA") for status in Status}
 
 
@@ -58,4 +73,4 @@ def describe(status: int) -> str:
 
 def reply(raw_status: int, data: bytes = b"", result: int = 0) -> Reply:
     status = raw_status & 0x7FF
-    return Reply(ok=not status, words=describe(status), data=data, status=status, result=result)
+    return Reply(not status, describe(status), data, status, result, errno=_FROM_THE_KERNEL.get(status))

@@ -1,5 +1,7 @@
 """SCSI sense data from an ATA translator, to a reply in words."""
 
+import errno
+
 from ssdgate.protocol.commands import AtaRegisters, Reply
 
 _ERROR_OR_FAULT = 0x21
@@ -9,6 +11,14 @@ _SENSE_KEYS = {2: "not ready", 3: "medium error", 4: "hardware error", 5: "illeg
 _SENSE_KEYS |= {6: "unit attention", 7: "data protect", 11: "command aborted"}
 _NO_SENSE, _RECOVERED = 0, 1
 _REGISTERS_AVAILABLE = b"\x00\x1d"
+_BUSY, _TASK_SET_FULL = 0x08, 0x28
+# Without registers, by the start of the sense key and code. Anything else is the adapter's own error.
+_ERRNOS = {
+    # What a translator makes of the drive's UNC, DF, IDNF, ABRT and ICRC.
+    **dict.fromkeys((b"\x03", b"\x04\x44", b"\x05\x21\x00", b"\x0b\x00\x00", b"\x0b\x47\x03")),
+    b"\x02\x04": errno.EAGAIN,  # not ready
+    b"\x06": errno.EAGAIN,  # unit attention
+}
 
 
 def _descriptor_registers(sense: bytes) -> AtaRegisters | None:
@@ -52,15 +62,16 @@ def reply(scsi_status: int, sense: bytes, data: bytes = b"") -> Reply:
     elif form in (0x70, 0x71) and len(sense) >= 14:
         key, code, registers = sense[2] & 0xF, sense[12:14], _fixed_registers(sense)
     elif scsi_status:
-        return Reply(ok=False, words=f"SCSI status {scsi_status:#04x} without readable sense data")
+        cause = errno.EAGAIN if scsi_status in (_BUSY, _TASK_SET_FULL) else errno.EIO
+        return Reply(False, f"SCSI status {scsi_status:#04x} without readable sense data", errno=cause)
     else:
         return Reply(ok=True, words="success", data=data)
 
     status = registers.status if registers else None
     if registers and registers.status & _ERROR_OR_FAULT:
-        words = describe(registers.status, registers.error)
-    elif key == _NO_SENSE or (key == _RECOVERED and (registers or code == _REGISTERS_AVAILABLE)):
+        return Reply(False, describe(registers.status, registers.error), status=status, registers=registers)
+    if key == _NO_SENSE or (key == _RECOVERED and (registers or code == _REGISTERS_AVAILABLE)):
         return Reply(ok=True, words="success", data=data, status=status, registers=registers)
-    else:
-        words = f"{_SENSE_KEYS.get(key, f'sense key {key}')} (additional sense {code.hex(' ')})"
-    return Reply(ok=False, words=words, status=status, registers=registers)
+    words = f"{_SENSE_KEYS.get(key, f'sense key {key}')} (additional sense {code.hex(' ')})"
+    known = (found for start, found in _ERRNOS.items() if (bytes([key]) + code).startswith(start))
+    return Reply(False, words, status=status, registers=registers, errno=next(known, errno.EIO))

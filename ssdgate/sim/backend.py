@@ -98,7 +98,8 @@ class SimBackend:
         return {"kernel": None, "tools": {}, "link": f"simulated {spec.interface}", "settings": settings}
 
     def conditions(self) -> list[Condition]:
-        return []
+        slow = Condition("link", "the SATA link runs at 3 Gb/s, and the drive can do 6", "Check the port")
+        return [slow] * ("slow-link" in self._device.quirks)
 
     def wait_until_live(self, steady_s: float, timeout_s: float) -> None:
         self._require_present("waiting for the drive")
@@ -228,5 +229,5 @@ class SimBackend:
 
 
 def open_simulated(spec: str) -> SimBackend:
-    """A new, empty drive for `sim:PROFILE[,interface=sata][,capacity=480GB][,seed=N][,fault=NAME][,quirk=NAME]`."""
+    """A new, empty drive for `sim:PROFILE[,OPTION=VALUE]...`."""
     return SimBackend(Device(parse_spec(spec)), spec)

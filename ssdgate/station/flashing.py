@@ -1,18 +1,19 @@
 """The firmware that a run is about: what to flash first, and what must then be running."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ssdgate.analysis.reading import Reading, StallReading
+from ssdgate.drive.counters import fallen
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.firmware import Image, Update
 from ssdgate.drive.stamps import Stamps, spread
-from ssdgate.errors import BenchError, NotRun
+from ssdgate.errors import BenchError, NotRun, Unsupported
 from ssdgate.station.gate import Gate
+from ssdgate.workload.kinds import Work
 
 STEP_ID = "firmware::flash"
-_LASTING_COUNTERS = (
-    *("host_written_bytes", "host_read_bytes", "power_on_hours", "power_cycles"),
-    *("unsafe_shutdowns", "wear_used_percent", "media_errors"),
-)
+# How often Linux asks a drive whether its activation has ended.
+_KERNEL_POLL_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -24,25 +25,53 @@ class Firmware:
     expected: str | None = None
 
 
-def update_and_hold(drive: Drive, gate: Gate, image: Image | None) -> Update:
-    """Data and SMART counters must survive an update."""
+def require_activated(update: Update) -> None:
+    if update.pending:
+        raise NotRun(
+            f"reset required: the drive took the image, and may run {update.after} until a {update.reset}. "
+            "Give the bench a power switch; or power-cycle the drive, "
+            "then run with --expect-firmware and without --firmware."
+        )
+
+
+def update_and_hold(drive: Drive, gate: Gate, image: Image | None, *, changes: bool = False) -> Update:
+    """Data and SMART counters must survive an update. With `changes`, it is to another revision."""
     if image is None:
         raise NotRun("no firmware image was given. Give --firmware IMAGE")
     stamps = Stamps(drive)
     stamps.write(*spread(drive, 16, blocks=8))
     drive.flush()
-    before = drive.health()
+    before, began_s = drive.health(), drive.now()
 
-    update = drive.update_firmware(image)
+    update = drive._downloaded(image).activate(changes=changes)
 
-    after = drive.health()
-    pairs = {name: (getattr(before, name), getattr(after, name)) for name in _LASTING_COUNTERS}
-    fallen = [
-        f"{name} went from {old} to {new}" for name, (old, new) in pairs.items() if old and (new or 0) < old
-    ]
+    require_activated(update)
     gate.none_of("firmware.data_survives", stamps.mismatches())
-    gate.none_of("firmware.counters_survive", fallen)
+    gate.none_of("firmware.counters_survive", fallen(drive, before, drive.health(), began_s))
     return update
+
+
+def update_under_load(
+    drive: Drive, image: Image, load: Work, around_s: float
+) -> tuple[Update, Reading | None]:
+    """Returns the longest stall too, less the time that the kernel may have added to it."""
+    updater = drive._downloaded(image)
+    if updater.action in ("segmented", "whole"):  # other commands may discard such a download
+        raise Unsupported("firmware activation under load, which takes download mode 0Eh")
+    with drive.running(load) as job:
+        drive.sleep(around_s)
+        update = updater.activate()
+        drive.sleep(around_s)
+    if update.pending:
+        require_activated(replace(update, pending=not drive._cycle_power()))
+        raise Unsupported("firmware activation without a power cycle")
+
+    stall, added_s = job.trace.max_stall, min(updater.held_s, _KERNEL_POLL_S) * drive.supports("nvme")
+    if stall is None:
+        return update, None
+    own = StallReading(max(0, stall - added_s))
+    vars(own).update(vars(stall), floor=stall.floor - added_s, ceiling=stall.ceiling - added_s)
+    return update, own
 
 
 def flash_candidate(drive: Drive, gate: Gate, firmware: Firmware) -> None:
@@ -50,19 +79,12 @@ def flash_candidate(drive: Drive, gate: Gate, firmware: Firmware) -> None:
     if image := firmware.candidate:
         # First, so that a failed update names its image too.
         drive.note(f"{image.name} has the SHA-256 {image.sha256}.")
-    update = update_and_hold(drive, gate, image)
+    update = update_and_hold(drive, gate, image, changes=firmware.expected != drive.identity.firmware)
     drive.note(f"The drive ran {update.before} before the update, and {update.after} after it.")
-    unchanged = update.after == update.before
-    # Even where that revision is the expected one: two builds can share it.
-    if unchanged and update.reset in ("conventional reset", "subsystem reset"):
-        raise NotRun(
-            f"reset required: the image is committed; the drive runs {update.after} until a {update.reset}. "
-            "Power-cycle it, then run with --expect-firmware and without --firmware."
-        )
     if firmware.expected is not None:
         detail = f"the drive runs {update.after}, not {firmware.expected}"
         gate.that("firmware.expected_revision", update.after == firmware.expected, detail)
-    elif unchanged:
+    elif update.after == update.before:
         raise BenchError(
             f"the drive still reports {update.after}, so it may run the old firmware. "
             "If that is the image's own revision, say so with --expect-firmware."

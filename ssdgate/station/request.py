@@ -10,6 +10,7 @@ from typing import Protocol
 from ssdgate.drive.guard import Permissions
 from ssdgate.drive.switch import CommandSwitch
 from ssdgate.errors import NoSuchDrive, Refused
+from ssdgate.health.snapshot import Health
 from ssdgate.policy.model import Policy
 from ssdgate.record.base import Model
 from ssdgate.record.model import DriveResult, TestResult
@@ -81,6 +82,7 @@ class Admission(Model):
     """The tests to run: in a resumed run, those that are left."""
     resumed: DriveResult | None = None
     """The drive as the interrupted run knew it."""
+    last_health: Health | None = None
 
 
 class Clerk(Protocol):

@@ -9,6 +9,7 @@ from typing import Any
 
 from ssdgate.errors import Refused
 from ssdgate.policy.model import resolved
+from ssdgate.policy.waivers import AROUND_EVERY_TEST, matches
 from ssdgate.record.folder import RESULT, evidence_folder, timestamp
 from ssdgate.record.model import DriveResult, Interruption, Invocation, RunRecord, TestResult
 from ssdgate.record.stored import StoredRun
@@ -51,9 +52,8 @@ def require_same_request(record: RunRecord, request: Request, invocation: Invoca
 
 def _is_open(test: TestResult) -> bool:
     """What was held to a limit stands, so that resuming is no way to try until a test passes."""
-    judged = any(
-        check.value is not None and not check.name.startswith("health.max_") for check in test.checks
-    )
+    own = (check for check in test.checks if not any(matches(each, check.name) for each in AROUND_EVERY_TEST))
+    judged = any(check.value is not None and not check.name.startswith("health.max_") for check in own)
     return test.interrupted or test.outcome == "not-run" or (test.outcome == "inconclusive" and not judged)
 
 
@@ -101,7 +101,13 @@ def admit(record: RunRecord, offer: Offer) -> Admission:
             f"{drive.serial} ran firmware {known.firmware}, and now runs {drive.firmware}. "
             f"Flash that again, {_NEW_RUN}"
         )
-    return Admission(pending=[STEP_ID] * flash + pending, resumed=known)
+    # A test that runs again loses its checks, so what it saw must be seen again.
+    readings = [known.health, *(test.health.after for test in own if test.id not in pending)]
+    first_again = next(
+        (test.health.before for test in own if test.id in pending and test.health.before), None
+    )
+    last = next(filter(None, reversed(readings)), first_again)
+    return Admission(pending=[STEP_ID] * flash + pending, resumed=known, last_health=last)
 
 
 def _set_aside(folder: Path) -> None:

@@ -1,23 +1,32 @@
 """One drive, held open for a whole run."""
 
-from collections.abc import Collection
+import json
+from collections.abc import Callable, Collection
 from pathlib import Path
 
-from ssdgate.drive.channel import Channel
+from ssdgate.backend import Switch
+from ssdgate.drive import conditions, erasing
+from ssdgate.drive.channel import PASSWORD_JOURNAL, Channel
 from ssdgate.drive.drive import open_side
-from ssdgate.drive.firmware import require_fits
+from ssdgate.drive.firmware import parts_of
 from ssdgate.drive.guard import Permissions
 from ssdgate.drive.opening import open_backend
+from ssdgate.drive.sata_erase import clear_password
+from ssdgate.drive.settings import JOURNAL, Settings
 from ssdgate.drive.side import Side
 from ssdgate.drive.switch import SwitchCommands
 from ssdgate.errors import BenchError, DriveFailure, Refused
 from ssdgate.health import vendors
+from ssdgate.health.snapshot import Health
 from ssdgate.policy.model import Policy
+from ssdgate.policy.scaling import for_capacity
 from ssdgate.policy.waivers import Waiver
 from ssdgate.protocol.commands import Effect
 from ssdgate.record.model import DriveResult
 from ssdgate.station.flashing import Firmware
+from ssdgate.station.health_check import HealthWatch
 from ssdgate.station.outcome import waivers_for
+from ssdgate.text import file_name
 
 
 class Station:
@@ -35,6 +44,10 @@ class Station:
         switch: SwitchCommands | None = None,
     ) -> None:
         self.switch = switch
+        self.plugin_switch: Callable[[str], Switch | None] = lambda _: None
+        self.health = HealthWatch(policy.health.counter_lag)
+        self.last_test: str | None = None
+        self.write_cache_at_first: bool | None = None
         self.policy, self.seed, self.folder = policy, seed, folder
         self.firmware = firmware or Firmware()
         self.revision: str | None = None
@@ -47,6 +60,9 @@ class Station:
         try:
             self.bench = backend.bench()
             self._side = open_side(self.channel, tables)
+            identity = self._side.identity
+            self.policy = for_capacity(policy, identity.blocks * identity.block_size)
+            self.channel.deadlines = self.policy.deadlines
         except DriveFailure as failure:
             self._side = failure
         except BaseException:
@@ -78,6 +94,32 @@ class Station:
             drive.capabilities = sorted(self._side.capabilities)
         return drive
 
+    def survey(self, *, recovers: bool) -> DriveResult:
+        """Describes the drive as the run finds it. With `recovers`, it first clears our own password."""
+        drive = self.describe()
+        if isinstance(self._side, DriveFailure):
+            drive.conditions = self.channel.backend.conditions()
+        else:
+            if recovers and self._left_password_set():
+                clear_password(self.channel)
+                self._side.probe()
+            drive.identify = {name: page.hex() for name, page in self._side.pages.items()}
+            drive.health = conditions.survey(self.channel, self._side)
+            drive.conditions = self.channel.conditions
+        drive.bench = self.bench
+        drive.write_cache = self.write_cache_at_first = self.write_cache()
+        return drive
+
+    @property
+    def _own_folder(self) -> Path:
+        return self.folder / file_name(self.channel.backend.address.serial)
+
+    def _left_password_set(self) -> bool:
+        try:
+            return bool(json.loads((self._own_folder / PASSWORD_JOURNAL).read_bytes())["set"])
+        except (OSError, ValueError, KeyError, TypeError):
+            return False
+
     @property
     def waivers(self) -> list[Waiver]:
         """Those for this model and the firmware that it runs now."""
@@ -98,7 +140,7 @@ class Station:
         if isinstance(self._side, DriveFailure):
             return
         for image in filter(None, (firmware.candidate, firmware.previous)):
-            require_fits(image, self._side, self.channel.backend.max_transfer_bytes)
+            parts_of(image, self._side, self.policy.firmware, self.channel.backend.max_transfer_bytes)
         if not flashes:
             self.revision = self._side.identity.firmware
             if firmware.expected not in (None, self.revision):
@@ -106,7 +148,9 @@ class Station:
                     f"the drive runs {self.revision}, not {firmware.expected}. Flash it with --firmware."
                 )
 
-    def require_permitted(self, *, writes: bool, erases: bool, opt_ins: Collection[str]) -> None:
+    def require_permitted(
+        self, *, writes: bool, prepares: bool, erases: bool, all_namespaces: bool, opt_ins: Collection[str]
+    ) -> None:
         """Refuses before the first write what the guard would refuse in mid-run."""
         if isinstance(self._side, DriveFailure):
             return
@@ -116,8 +160,15 @@ class Station:
             + [Effect.FIRMWARE] * any("firmware" in name for name in opt_ins)
         ):
             self.channel.guard.require(effect)
-        if erases:
+        chosen = self.policy.erase.preparation
+        if (prepares or erases) and chosen != "auto":
+            if chosen not in self._side.capabilities:
+                raise Refused(f"erase.preparation is {chosen!r}, which the drive lacks. Choose another.")
+            self.channel.guard.require(erasing.effect_of(chosen))
+        if erases or (prepares and chosen != erasing.TRIM):
             self._side.require_erase_permitted()
+        if all_namespaces:
+            self.channel.guard.require(Effect.DESTRUCTIVE, all_namespaces=True)
 
     def write_cache(self) -> bool | None:
         """None where the drive has none, or will not say: its tests find that out."""
@@ -126,10 +177,20 @@ class Station:
         except (DriveFailure, BenchError):
             return None
 
-    def restore_write_cache(self, on: bool | None) -> None:
-        """For a run that was killed while a test had switched it."""
-        if on is not None and self.write_cache() is (not on):
+    def restore_write_cache(self) -> None:
+        if (on := self.write_cache_at_first) is not None and self.write_cache() is (not on):
             self.channel.send(self.side.set_write_cache(on))
+            self.channel.backend.rescan()
+
+    def resume(self, known: DriveResult, last_health: Health | None) -> None:
+        """Puts back what a killed run had changed, and takes its last SMART reading over."""
+        if not known.simulated:  # which begins each process new
+            self.health.before_resume = last_health
+        settings = Settings(self.channel)
+        settings.take_over(self._own_folder / JOURNAL)
+        settings.put_back()
+        self.write_cache_at_first = known.write_cache
+        self.restore_write_cache()
 
     def close(self) -> None:
         self.channel.backend.close()

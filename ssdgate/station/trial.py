@@ -1,23 +1,27 @@
 """One test on one drive, from SMART before to its result."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 
 from ssdgate.backend import Switch
+from ssdgate.drive.conditions import SMALL_NAMESPACE
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.evidence import Evidence, RanLoad
+from ssdgate.drive.power import Power
 from ssdgate.drive.states import prepare
 from ssdgate.drive.switch import CommandSwitch
-from ssdgate.errors import BenchError, DriveFailure, NotRun, SsdgateError
+from ssdgate.errors import BenchError, DriveFailure, Forbidden, NotRun, SsdgateError
 from ssdgate.health.snapshot import Health
 from ssdgate.protocol.commands import Effect
 from ssdgate.record.checks import judge
 from ssdgate.record.folder import evidence_folder, save_trace
-from ssdgate.record.model import Metrics, TestResult, WorkloadResult
+from ssdgate.record.model import Metrics, TestResult, WorkloadResult, kept_stalls
 from ssdgate.station.excerpts import around_worst_stalls
 from ssdgate.station.flashing import flash_candidate
 from ssdgate.station.gate import Gate
-from ssdgate.station.health_check import hold_error_log, hold_health, hold_kernel_log
+from ssdgate.station.health_check import hold_error_log, hold_kernel_log
 from ssdgate.station.outcome import Finding, finding_of, findings_of_checks, settle_outcome
 from ssdgate.station.station import Station
 
@@ -30,7 +34,7 @@ def _workload_result(ran: RanLoad) -> WorkloadResult:
         name=ran.load.name,
         judged=ran.judged,
         metrics=Metrics.of(trace),
-        stalls=list(trace.stalls),
+        stalls=kept_stalls(trace.stalls),
         load=dataclasses.asdict(ran.load),
         duration_s=trace.duration_s,
         steady_from_s=trace.steady_from_s,
@@ -60,6 +64,7 @@ class Trial:
         self.gate = Gate(station.policy, planned.id)
         self.findings: list[Finding] = []
         self.uses_drive = False
+        self._drive: Drive | None = None
         self._activity_before_body = 0
         backend = self._channel.backend
         self.result.evidence = evidence_folder(planned)
@@ -67,12 +72,24 @@ class Trial:
         self._channel.evidence = self._evidence
         self._kernel_lines_before = len(backend.kernel_messages())
 
-    def begin(self) -> Drive:
-        """For the `drive` fixture."""
+    @contextmanager
+    def _never_waived(self) -> Iterator[None]:
+        """Around what is done for every test. A waiver covers the test's own checks."""
+        try:
+            yield
+        except SsdgateError as error:
+            self.findings.append(dataclasses.replace(finding_of(error), waivable=False))
+            raise
+
+    def begin(self, *, whole_drive: bool = False) -> Drive:
+        """For the `drive` fixture. With `whole_drive`, extra spare area would flatter the result."""
         self.uses_drive = True
         station = self._station
-        drive = Drive(self._channel, station.side, f"{station.seed} {self.result.id}")
+        with self._never_waived():
+            drive = Drive(self._channel, station.side, f"{station.seed} {self.result.id}", self.policy)
+        drive._cycle_power, self._drive = partial(self._cycle_power, drive), drive
         self.result.health.before = self._read_health("before")
+        station.health.begin(drive, self.gate, self.result.health.before)
         if station.revision not in (None, drive.identity.firmware):
             raise BenchError(
                 f"an earlier test left firmware {drive.identity.firmware} running, not {station.revision}"
@@ -80,20 +97,34 @@ class Trial:
         interfaces = [name for name in self.policy.plan.require if name in ("nvme", "sata")]
         drive.require(*interfaces, *self._requires)
         station.side.require_usable()
-        prepare(drive, self._channel.history, self._state, self.policy)
+        small = self._channel.condition(SMALL_NAMESPACE)
+        if small and (whole_drive or self._state == "steady") and not self.policy.plan.allow_small_namespace:
+            self.findings.append(Finding("inconclusive", str(small)))
+        with self._never_waived():
+            prepare(drive, self._channel.history, self._state, self.policy)
         # The test makes the same choices however much preparation it needed.
         drive.random.seed(f"{station.seed} {self.result.id} body")
         self._activity_before_body = self._activity()
         return drive
 
-    def switch(self, ask_plugins: Callable[[str], Switch | None] = lambda _: None) -> Switch:
+    def _cycle_power(self, drive: Drive) -> bool:
+        try:
+            switch = None if drive._job else self.switch()
+        except (NotRun, Forbidden):
+            return False
+        if switch is not None:
+            drive.flush()
+            Power(drive, switch, self.policy.powerloss).cycle()
+        return switch is not None
+
+    def switch(self) -> Switch:
         """For the `power` fixture: the bench file's, a plugin's, or a simulated drive's own."""
         backend, commands = self._channel.backend, self._station.switch
         serial = backend.address.serial
         switch: Switch | None
         if commands:
             switch = CommandSwitch(commands, serial, self.policy.powerloss.switch_deadline)
-        elif (switch := ask_plugins(serial)) is None:
+        elif (switch := self._station.plugin_switch(serial)) is None:
             switch = backend.own_switch
         if switch is None:
             raise NotRun(
@@ -148,31 +179,33 @@ class Trial:
 
     def end(self) -> None:
         """For the `drive` fixture, whatever became of the test."""
-        health = self.result.health
-        if health.before and not self._channel.lost and not self._concluded:
-            try:
+        health, watch, drive = self.result.health, self._station.health, self._drive
+        if drive and health.before and not self._channel.lost and not self._concluded:
+            with suppress(SsdgateError), self._never_waived():
                 health.after = self._read_health("after")
-                cuts, wear = self._evidence.power_cuts, self._evidence.planned_wear_percent
-                hold_health(self.gate, health.before, health.after, cuts=cuts, wear_percent=wear)
-                self._hold_logs(health.before.error_log_entries, health.after.error_log_entries)
-            except SsdgateError as error:
-                self.findings.append(finding_of(error))
+                watch.note_lag(self._evidence, health.before, health.after)
+                if self.result.id == self._station.last_test and watch.wait_for_late_counters(drive):
+                    health.after = self._read_health("after")
+                self._hold_logs(watch.end(drive, self.gate, self._evidence, health.after))
 
-    def _hold_logs(self, errors_before: int | None, errors_after: int | None) -> None:
+    def _hold_logs(self, fresh_errors: range | None) -> None:
         side, evidence = self._station.side, self._evidence
         lines = list(enumerate(self._channel.backend.kernel_messages()))[self._kernel_lines_before :]
         hold_kernel_log(self.gate, [text for at, (_, text) in lines if at not in evidence.own_kernel_lines])
-        if errors_before is not None and errors_after is not None and "error-log" in side.capabilities:
-            fresh = range(errors_before + 1, min(errors_after, errors_before + 2**32) + 1)
-            hold_error_log(self.gate, fresh, side.errors() if fresh else [], evidence.expected_failures)
+        if fresh_errors is not None and "error-log" in side.capabilities:
+            if fresh_errors:
+                side.errors()
+            hold_error_log(self.gate, fresh_errors, evidence)
 
-    def _restore_write_cache(self) -> None:
-        on, self._channel.write_cache_to_restore = self._channel.write_cache_to_restore, None
-        if on is not None and not self._channel.lost:
-            try:
-                self._channel.send(self._station.side.set_write_cache(on))
-            except SsdgateError as error:
-                self.findings.append(finding_of(error))
+    def _put_back(self) -> None:
+        station = self._station
+        if self._drive and not self._channel.lost:
+            with suppress(SsdgateError), self._never_waived():
+                self._drive._settings.put_back()
+                if self._evidence.interrupts_commands:  # a drive starts with its default settings
+                    station.restore_write_cache()
+                    if (link := self._channel.backend.bench()["link"]) != station.bench["link"]:
+                        self._evidence.note(f"The link is now {link}, and was {station.bench['link']}.")
 
     def keep(self, name: str, text: str) -> None:
         self._evidence.keep(name, text.encode(errors="backslashreplace"))
@@ -186,7 +219,7 @@ class Trial:
 
     def conclude(self) -> TestResult:
         result, evidence, backend = self.result, self._evidence, self._channel.backend
-        self._restore_write_cache()
+        self._put_back()
         # After an interruption, pytest tears the fixtures down only when the session ends.
         self._concluded = True
         self._channel.evidence = Evidence(None, backend.address.node, backend.now())

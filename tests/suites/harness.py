@@ -83,10 +83,11 @@ def run_test(station: Station, name: str, switch=None) -> model.TestResult:
         station.channel.backend.address.serial,
     )
     planned = model.TestResult(id=name, suite=name.partition("::")[0], drive=serial)
+    station.plugin_switch = lambda _: switch
     trial = Trial(station, planned, case.requires, case.state)
     try:
         wanted = inspect.signature(case.function).parameters
-        switch = trial.switch(lambda _: switch) if "power" in wanted else None
+        switch = trial.switch() if "power" in wanted else None
         drive = trial.begin()
         offered = {"drive": drive, "gate": trial.gate, "policy": trial.policy, "stamps": Stamps(drive)}
         offered |= {"firmware": trial.firmware, **case.arguments}
