@@ -46,7 +46,7 @@ def _examine(
 
 def execute(arguments: argparse.Namespace) -> int:
     facts = dict[str, object].fromkeys(("serial", "model", "firmware", "interface", "node", "simulated"))
-    found = _examine(arguments.drive, arguments.transport, facts)
+    found = _examine(arguments.drive, arguments.ssdgate_transport, facts)
     ready = not any(condition.blocks for condition in found)
     if arguments.json:
         answer = {"ready": ready, "drive": facts, "conditions": [asdict(condition) for condition in found]}

@@ -241,7 +241,7 @@ class Device:
             self._stop(seconds)
             # The next command of a split TRIM arrives before the queue moves again.
             self.flash.stop_left_s += _RESUME_S
-        elif "large-trim-blocks" in self.quirks and size > 2**31:
+        elif "large-trim-blocks" in self.quirks and size > 2**31 and not queued:  # Linux splits a discard
             self._stop(1)
         else:
             self._take(seconds)
