@@ -60,8 +60,9 @@ def test_nothing_is_sent_once_the_drive_is_lost(rig, action):
     ("answer", "blamed", "status"),
     [
         (Reply(False, "write fault"), CommandFailed, "write fault"),
-        (host_error(errno.EIO), CommandFailed, "host error: Input/output error"),
+        (host_error(errno.EIO), BenchError, "host error: Input/output error"),
         (host_error(errno.EINVAL), BenchError, "host error: Invalid argument"),
+        (host_error(errno.EAGAIN), BenchError, "host error: Resource temporarily unavailable"),
         (DriveLost("no answer"), DriveLost, "no answer"),
     ],
 )
@@ -74,6 +75,13 @@ def test_a_failed_write_is_blamed_logged_and_never_retried(rig, answer, blamed, 
     assert [(it["command"], it["ok"], it["status"]) for it in logged(rig)] == [
         ("write 1 at 8", False, status)
     ]
+
+
+def test_a_read_that_the_kernel_holds_back_is_asked_again_until_a_deadline(rig):
+    rig.backend.answer, began = host_error(errno.EAGAIN), rig.drive.now()
+    with pytest.raises(BenchError, match="answered 'read 1 at 0' for the drive"):
+        rig.drive.read(0)
+    assert rig.drive.now() - began == pytest.approx(rig.channel.deadlines.reset, abs=1)
 
 
 def test_a_malformed_page_is_the_drives_failure(rig):

@@ -129,6 +129,31 @@ def test_an_erase_looks_at_the_namespaces_afresh(new_rig, now, cause):
     assert formats(rig) == []
 
 
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda drive: drive.reset(),
+        lambda drive: drive.set_write_cache(False),
+        lambda drive: drive.raw.nvme_admin(0x09, cdw10=0x02, cdw11=1),
+    ],
+    ids=["reset", "write cache", "power state"],
+)
+def test_what_acts_on_the_controller_needs_all_its_namespaces(new_rig, act):
+    rig = new_rig(erase=[FIRST], namespaces=(1, 2))
+    with pytest.raises(Refused, match=f"--allow-erase {SECOND}$"):
+        act(rig.drive)
+    assert rig.channel.changes == 0
+    rig = new_rig(erase=[FIRST, SECOND], namespaces=(1, 2))
+    act(rig.drive)
+    assert (rig.channel.changes, set(rig.backend.claimed)) == (1, {2})
+
+
+def test_no_serial_number_is_offered_where_another_drive_was_named():
+    with pytest.raises(Refused, match=f"/dev/made-up, serial number {SERIAL}.*Node names change") as refusal:
+        Guard(Disguised(SMALL), Permissions(erase=["OTHER"])).require(Effect.DESTRUCTIVE)
+    assert f"--allow-erase {SERIAL}" not in str(refusal.value)
+
+
 def test_another_namespace_in_use_stops_the_erase(new_rig):
     def in_use(namespace):
         raise Refused("it is mounted")
@@ -140,13 +165,17 @@ def test_another_namespace_in_use_stops_the_erase(new_rig):
     assert formats(rig) == []
 
 
-@pytest.mark.parametrize(("erase", "state", "missing"), [((), "any", FIRST), ([FIRST], "erased", SECOND)])
-def test_a_run_is_refused_before_its_first_test(monkeypatch, tmp_path, erase, state, missing):
+@pytest.mark.parametrize(
+    ("erase", "act", "missing"),
+    [((), "writes", FIRST), *(([FIRST], act, SECOND) for act in ("prepares", "erases", "all_namespaces"))],
+)
+def test_a_run_is_refused_before_its_first_test(monkeypatch, tmp_path, erase, act, missing):
+    acts = dict.fromkeys(("prepares", "erases", "all_namespaces"), False) | {"writes": True, act: True}
     backend = Disguised(SMALL, namespaces=(1, 2), format_attributes=1)
     monkeypatch.setattr(station, "open_backend", lambda name, **_: backend)
     opened = station.Station(FIRST, Permissions(erase), load(), 0, tmp_path)
     with pytest.raises(Refused, match=f"--allow-erase {missing}$"):
-        opened.require_permitted(writes=True, erases=state != "any", opt_ins=())
+        opened.require_permitted(**acts, opt_ins=())
     assert {(command.admin, command.opcode) for command in backend.received} == {(True, 0x06), (True, 0x02)}
 
 

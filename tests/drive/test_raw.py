@@ -12,7 +12,7 @@ SATA = f"{SMALL},interface=sata"
 @pytest.mark.parametrize(
     ("spec", "act"),
     [
-        (SMALL, lambda drive: drive.raw.nvme_admin(0xC6, read=512)),
+        (SMALL, lambda drive: drive.raw.nvme_admin(0x70, read=512)),
         (SMALL, lambda drive: drive.raw.nvme_io(0x04)),
         (SMALL, lambda drive: drive.write_zeroes(drive.blocks(0))),
         (SMALL, lambda drive: drive.block_layer.write(0, bytes(512))),
@@ -54,6 +54,15 @@ def test_sanitize_needs_its_own_permission(new_rig, spec, act):
         (SMALL, lambda raw: raw.nvme_admin(0x06, data=b"1234"), "the other way"),
         (SMALL, lambda raw: raw.nvme_admin(0x02, read=2**30), "at most"),
         (SMALL, lambda raw: raw.nvme_io(0x02, cdw12=1, read=512), "counts from 0"),
+        (SMALL, lambda raw: raw.nvme_admin(0x06, cdw10=1), "moves 4096 bytes, and its buffer has 0"),
+        (SMALL, lambda raw: raw.nvme_admin(0x02, cdw10=0xFFF0001, read=512), "moves 16384 bytes"),
+        (SMALL, lambda raw: raw.nvme_admin(0x02, cdw11=1, read=512), "moves 262148 bytes"),
+        (SMALL, lambda raw: raw.nvme_admin(0x0A, cdw10=0x0C), "moves 256 bytes"),
+        (SMALL, lambda raw: raw.nvme_admin(0x11, cdw10=1, data=b"1234"), "moves 8 bytes"),
+        (SMALL, lambda raw: raw.nvme_io(0x09, cdw10=1, data=bytes(16)), "moves 32 bytes"),
+        (f"{SMALL},quirk=metadata", lambda raw: raw.nvme_io(0x02, read=512), "has metadata"),
+        (SATA, lambda raw: raw.ata(0xEC), "moves 512 bytes"),
+        (SATA, lambda raw: raw.ata(0x25, extended=True, dma=True, read=512), "moves 33554432 bytes"),
         (SATA, lambda raw: raw.ata(0xF1, count=1, data=b"\0\0secret".ljust(512, b"\0")), "published"),
         (SATA, lambda raw: raw.ata(0xB4, features=0x100), "does not fit"),
         (SATA, lambda raw: raw.ata(0xEC, read=100), "whole sectors"),
@@ -68,7 +77,7 @@ def test_an_unsafe_command_is_not_sent(new_rig, spec, act, cause):
 
 def test_a_failure_can_be_expected_or_caught(new_rig):
     drive = new_rig(SMALL).drive
-    assert drive.raw.nvme_admin(0xC6, read=512, check=False).status == 0x001
+    assert drive.raw.nvme_admin(0x70, read=512, check=False).status == 0x001
     with pytest.raises(CommandFailed) as caught:
         drive.read(drive.identity.blocks)
     assert caught.value.reply.status == 0x080

@@ -1,3 +1,4 @@
+import errno
 from dataclasses import asdict
 
 import pytest
@@ -16,7 +17,7 @@ CDBS = {
     "85 0d 06 00 01 00 01 00 00 00 00 00 00 40 06 00": ata.trim([(0, 1)]),
     "85 0d 0e 00 00 01 02 04 01 05 02 06 03 40 25 00": ata.read(LBA, 0x102, 512),
     "85 0d 06 00 00 00 02 04 01 05 02 06 03 40 35 00": ata.write(LBA, 2 * SECTOR, 512),
-    "85 0d 06 00 00 00 01 00 07 00 00 00 00 40 3d 00": ata.write(7, 8 * SECTOR, 4096, fua=True),
+    "85 0d 16 00 00 00 01 00 07 00 00 00 00 40 3d 00": ata.write(7, 8 * SECTOR, 4096, fua=True),
     "85 07 20 00 00 00 00 00 00 00 00 00 00 40 ea 00": ata.flush(),
 }
 
@@ -159,5 +160,8 @@ def test_sense_of_a_success(data, registers):
 )
 def test_sense_of_a_failure(data, words):
     reply = sense.reply(2, bytes.fromhex(data), b"stale")
-    assert (reply.ok, reply.data, reply.errno) == (False, b"", None)
+    # Only registers are the drive's own answer.
+    blame = None if reply.registers else errno.EAGAIN if words == "unit attention" else errno.EIO
+    assert (reply.ok, reply.data, reply.errno) == (False, b"", blame)
+    assert bool(reply.registers) == (" 51 " in f"{data} " or data.endswith("70"))
     assert reply.words.startswith(words)

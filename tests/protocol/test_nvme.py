@@ -74,7 +74,7 @@ def test_format_keeps_the_lba_format_and_protection(flbas, dps, index, erase, cd
 @pytest.mark.parametrize(
     ("admin", "harmless", "special"),
     [
-        (True, (2, 6, 0x0A, 0x14), {0x10: Effect.FIRMWARE, 0x11: Effect.FIRMWARE, 0x84: Effect.SANITIZE}),
+        (True, (2, 6, 0x0A), {0x10: Effect.FIRMWARE, 0x11: Effect.FIRMWARE, 0x84: Effect.SANITIZE}),
         (False, (0, 2, 5), {}),
     ],
 )
@@ -82,6 +82,11 @@ def test_every_opcode_not_known_to_be_harmless_is_guarded(admin, harmless, speci
     expected = dict.fromkeys(range(256), Effect.DESTRUCTIVE) | dict.fromkeys(harmless, Effect.HARMLESS)
     found = {opcode: nvme.effect(NvmeCommand("identify", admin, opcode)) for opcode in range(256)}
     assert found == expected | special
+
+
+def test_only_the_standard_self_tests_are_harmless():
+    effects = {code: nvme.effect(NvmeCommand("self-test", True, 0x14, cdw10=code)) for code in range(16)}
+    assert {code for code, effect in effects.items() if effect == Effect.HARMLESS} == {1, 2, 0xF}
 
 
 def test_identify_controller():

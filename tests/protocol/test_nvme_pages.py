@@ -63,9 +63,9 @@ def error(count, status, lba=0):
 def test_errors_come_newest_first_without_unused_entries():
     log = error(6, 0x6002) + bytes(64) + error(2**40, 0x4281, 2**33) + error(5, 0x7C1)
     assert [astuple(entry) for entry in nvme_logs.errors(log)] == [
-        (2**40, "unrecovered read error (0x281)", 2**33, False),
-        (6, "invalid field (0x002)", 0, True),
-        (5, "unknown status (0x7c1)", 0, False),
+        (2**40, "unrecovered read error (0x281)", 2**33, False, False),
+        (6, "invalid field (0x002)", 0, True, False),
+        (5, "unknown status (0x7c1)", 0, False, False),
     ]
 
 

@@ -7,7 +7,7 @@ import pytest
 from ssdgate import RandomWrite
 from ssdgate.drive.firmware import Image
 from ssdgate.protocol.commands import NvmeCommand
-from ssdgate.protocol.firmware import ata_download
+from ssdgate.protocol.firmware import Mode, ata_download
 from ssdgate.sim.backend import open_simulated
 from tests.suites.harness import image_bytes
 from tests.support import SERIAL, SMALL
@@ -72,7 +72,7 @@ def test_the_second_slot_leaves_the_first_as_it_was(new_rig):
 
 def test_the_count_register_says_whether_more_is_wanted():
     backend = open_simulated(f"{SMALL},interface=sata")
-    parts = (ata_download(at, IMAGE[at : at + 32768], segmented=True) for at in (0, 32768, 65536))
+    parts = (ata_download(at, IMAGE[at : at + 32768], Mode.SEGMENTED) for at in (0, 32768, 65536))
     assert [backend.send(part, 60).registers.count for part in parts] == [1, 1, 2]
 
 

@@ -9,7 +9,7 @@ from ssdgate.errors import Refused
 from ssdgate.policy.load import load
 from ssdgate.protocol.commands import Effect
 from ssdgate.record.checks import describe
-from ssdgate.station.health_check import hold_health
+from ssdgate.station.health_check import _hold_growth
 
 
 def test_limits_come_from_the_policy_or_the_test():
@@ -49,7 +49,7 @@ def test_what_is_no_number_is_refused(value, limit, remedy):
 )
 def test_only_new_trouble_counts_against_health(field, before, after, passed):
     gate = Gate(load())
-    hold_health(gate, Health(**{field: before}), Health(**{field: after}))
+    _hold_growth(gate, Health(**{field: before}), Health(**{field: after}), ["media_errors"])
     assert [check.passed for check in gate._checks] == passed
 
 

@@ -71,9 +71,11 @@ def open_station(
 ) -> closing[Station]:
     """The smallest drive that the options allow."""
     capacity = "" if "capacity=" in options else "capacity=64MB,"
-    return closing(
-        Station(f"sim:{profile},{capacity}{options}", Permissions(), _policy(policy, settings), 1, folder)
+    station = Station(
+        f"sim:{profile},{capacity}{options}", Permissions(), _policy(policy, settings), 1, folder
     )
+    station.survey(recovers=False)
+    return closing(station)
 
 
 def run_test(station: Station, name: str, switch=None) -> model.TestResult:

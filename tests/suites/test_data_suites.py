@@ -29,10 +29,11 @@ WRITTEN = "health::test_counter_moves_by_what_was_sent[written]"
 READ = "health::test_counter_moves_by_what_was_sent[read]"
 THRESHOLDS = "health::test_within_its_own_thresholds"
 LOG = "health::test_advertised_log_can_be_read"
+WHOLE_LOG = "health::test_whole_error_log_can_be_read"
 UNSUPPORTED = {
     "nvme": {"erase::test_erase[enhanced-erase]", f"{LOG}[device_statistics]"},
     "sata": {
-        *(ZEROES, "erase::test_erase[crypto-erase]", "trim::test_range_past_the_count_is_ignored"),
+        *(WHOLE_LOG, ZEROES, "erase::test_erase[crypto-erase]", "trim::test_range_past_the_count_is_ignored"),
         *(f"{LOG}[{log}]" for log in ("firmware_slots", "ocp", "telemetry")),
     },
 }
@@ -91,6 +92,12 @@ FAILURES = [
     ("low-spare", THRESHOLDS, "health.critical_warnings health.spare_percent", "spare below threshold"),
     ("overheating", THRESHOLDS, None, "health.temperature: 90"),
     ("self-test-fails", "health::test_short_self_test_passes", "health.self_test", "failed"),
+    ("self-test-ignored", "health::test_short_self_test_passes", "health.self_test", "never seen to run"),
+    ("no-active-slot", f"{LOG}[firmware_slots]", "", "slot"),
+    ("wear-falls", RESET, "health.counters_never_fall", "wear_used_percent went from 5 to 0"),
+    ("low-spare", TWO_WRITES, "health.critical_warnings", "spare below threshold"),
+    ("uncorrectable-reads", TWO_WRITES, "health.max_new_uncorrectable_reads", "from 0 to 2"),
+    ("end-to-end-errors", TWO_WRITES, "health.max_new_end_to_end_errors", "from 0 to 2"),
     ("log-refused", f"{LOG}[errors]", "", "the drive failed 'read "),
     ("wear-rises", OVERWRITE, "health.max_new_wear_used_percent", "from 0 to 12"),
     ("spare-falls", TWO_WRITES, "health.max_lost_spare_percent", ""),
@@ -105,11 +112,13 @@ FAILURES = [
     ("error-flood", TWO_WRITES, "health.max_new_unread_errors", ""),
     ("kernel-reset", TWO_WRITES, "health.max_new_resets", "resetting"),
 ]
-# The bench's fault: the fault, the test, the cause and the remedy.
+# The bench's fault: the quirk, the test, the cause and the remedy.
 OBSTACLES = [
-    ("sata", "frozen", ERASE, "is frozen", "Unplug the drive's power"),
-    ("sata", "frozen", SANITIZE, "is frozen", "Unplug the drive's power"),
-    ("nvme", "frozen", ERASE, "refused Format", "power-cycle the drive"),
+    ("sata", "frozen+no-switch", ERASE, "is frozen", "Unplug the drive's power"),
+    ("sata", "sanitize-frozen+no-switch", SANITIZE, "is frozen", "Unplug the drive's power"),
+    ("sata", "no-registers", SANITIZE, "returns no ATA registers", "AHCI"),
+    ("sata", "zeroed-registers", SANITIZE, "returns no ATA registers", "AHCI"),
+    ("nvme", "frozen+no-switch", ERASE, "refused Format", "power-cycle the drive"),
     ("sata", "locked", TWO_WRITES, "is locked", "ssdgate recover --drive"),
     ("sata", "foreign-password", ERASE, "is locked", "ssdgate recover --drive"),
     ("sata", "leftover-password", ERASE, "has an ATA password set", "ssdgate recover --drive"),
@@ -159,9 +168,9 @@ def test_each_refused_log_fails(tmp_path, interface, log):
     assert re.match("the drive failed 'read (firmware slots log|telemetry log|log 4 page 1)'", result.reason)
 
 
-@pytest.mark.parametrize(("interface", "fault", "name", "cause", "remedy"), OBSTACLES)
-def test_an_obstacle_is_the_benchs_fault(tmp_path, interface, fault, name, cause, remedy):
-    with open_station(tmp_path, f"interface={interface},fault={fault}") as station:
+@pytest.mark.parametrize(("interface", "quirk", "name", "cause", "remedy"), OBSTACLES)
+def test_an_obstacle_is_the_benchs_fault(tmp_path, interface, quirk, name, cause, remedy):
+    with open_station(tmp_path, f"interface={interface},quirk={quirk}") as station:
         result = run_test(station, name)
     assert (result.outcome, broken(result)) == ("inconclusive", set())
     assert remedy in result.reason
@@ -169,7 +178,7 @@ def test_an_obstacle_is_the_benchs_fault(tmp_path, interface, fault, name, cause
 
 
 def test_counters_may_lag_within_the_policy(tmp_path, interface):
-    with open_station(tmp_path, f"interface={interface},fault=counters-lag") as station:
+    with open_station(tmp_path, f"interface={interface},quirk=counters-lag") as station:
         results = [run_test(station, name) for name in (SIZES, WRITTEN, READ)]
     assert [result.outcome for result in results] == ["pass"] * 3
     assert results[-1].duration_s > 200
@@ -196,7 +205,7 @@ def test_a_status_that_goes_missing_does_not_pass(tmp_path, monkeypatch):
 
 
 def test_every_fault_is_tried():
-    tried = {row[0] for row in FAILURES + STALL_FAULTS} | {row[1] for row in OBSTACLES} | {"counters-lag"}
+    tried = {row[0] for row in FAILURES + STALL_FAULTS}
     assert tried | FIRMWARE_FAULTS | LIFETIME_FAULTS == set(FAULTS)
 
 
@@ -207,7 +216,7 @@ def test_every_check_has_a_fault_that_breaks_it():
     limits = Policy.model_fields["health"].annotation.model_fields
     named |= {f"health.{key}" for key in limits if key.startswith("max_")}
     caught = {check for row in FAILURES for check in (row[2] or row[3].partition(":")[0]).split()}
-    assert named - caught == set()
+    assert named - caught == {"health.max_new_incomplete_shutdowns"}  # which takes a power cut
 
 
 def test_the_four_suites_end_to_end(project):
@@ -215,9 +224,9 @@ def test_the_four_suites_end_to_end(project):
         "integrity", "erase", "trim", "health", drive="sim:steady,interface=sata,capacity=64MB"
     )
     run.assert_verdict("pass")
-    assert [test["id"] for test in run.record["tests"]] == list(CASES)
+    assert [test["id"] for test in run.record["tests"]] == [name for name in CASES if name != WHOLE_LOG]
     assert {test["id"] for test in run.record["tests"] if test["outcome"] != "pass"} == {
-        *UNSUPPORTED["sata"],
+        *UNSUPPORTED["sata"] - {WHOLE_LOG},
         "integrity::test_past_2_to_the_32_blocks",
     }
     assert "logical evidence only" in run.test("test_erase[secure-erase]")["notes"][0]
@@ -230,6 +239,6 @@ def test_a_fault_end_to_end(project):
 
 
 def test_a_frozen_drive_end_to_end(project):
-    run = project.gate(ERASE, drive="sim:steady,interface=sata,capacity=64MB,fault=frozen")
+    run = project.gate(ERASE, drive="sim:steady,interface=sata,capacity=64MB,quirk=frozen+no-switch")
     run.assert_verdict("inconclusive")
     assert "is frozen" in run.stdout

@@ -10,7 +10,6 @@ import pytest
 from ssdgate.drive.firmware import Image
 from ssdgate.errors import CommandFailed, Forbidden, Refused
 from ssdgate.plugins.trials import Trials
-from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.sim.faults import FAULTS
 from ssdgate.station import flashing
 from ssdgate.station.flashing import Firmware
@@ -31,12 +30,10 @@ model = "*"
 test = "*"
 """
 
-HARMLESS = ["activates-at-reset", "needs-reset"]
 # The fault, the outcome of the flash, the checks that it breaks, its words, and whether tests follow.
 FLASH_FAILURES = [
     ("chunk-rejected", "fail", "", "firmware at 32768.*The drive now runs STEADY", False),
     ("never-returns", "fail", "", "did not come back.*now runs cannot be read", False),
-    ("needs-power-cycle", "not-run", "", "reset required.*runs STEADY until a conventional reset", False),
     ("keeps-old-firmware", "fail", "firmware.expected_revision", "runs STEADY, not 1.01", False),
     ("update-loses-data", "fail", "firmware.data_survives", "LBA", True),
     ("update-loses-counters", "fail", "firmware.counters_survive", "host_written_bytes went from", True),
@@ -48,9 +45,9 @@ SUITE_FAILURES = [
     ("leaves-bus", UNDER_LOAD, "", "left its bus"),
     ("downgrade-refused", DOWN_AND_UP, "", "rejected.*The drive now runs 1.01"),
     ("keeps-old-firmware", DOWN_AND_UP, "firmware.previous_runs", "still runs STEADY"),
-    ("damage-accepted", DAMAGED, "firmware.damage_rejected", "took a damaged image"),
+    ("damage-accepted", DAMAGED, "firmware.damage_rejected", "did not refuse a damaged image"),
 ]
-FIRMWARE_FAULTS = {*HARMLESS, *(row[0] for row in FLASH_FAILURES + SUITE_FAILURES)}
+FIRMWARE_FAULTS = {row[0] for row in FLASH_FAILURES + SUITE_FAILURES}
 
 
 def on_each_interface(rows):
@@ -83,16 +80,104 @@ def flash(station):
     return Trials(station, lambda _: None, results.append).flash(), results[0]
 
 
-@pytest.mark.parametrize("options", ["interface=nvme", "interface=sata", *(f"fault={f}" for f in HARMLESS)])
+# What the first update needed, and what becomes of the test under load.
+UPDATES = {
+    "interface=nvme": ("at-once", None, "pass"),
+    "interface=sata": ("deferred", None, "pass"),
+    "quirk=activation-window": ("at-once", None, "pass"),
+    "quirk=activates-at-reset": ("at-reset", "controller reset", "pass"),
+    "quirk=needs-reset": ("at-once", "controller reset", "pass"),
+    "quirk=activation-too-long": ("at-reset", "controller reset", "pass"),
+    "quirk=needs-power-cycle": ("at-once", "conventional reset", "unsupported"),
+    "quirk=needs-subsystem-reset": ("at-once", "subsystem reset", "unsupported"),
+    "quirk=activates-at-power-on": ("at-once", "power cycle", "unsupported"),
+    "quirk=limits-change": ("at-once", None, "pass"),
+    "interface=sata,quirk=activates-at-power-on": ("deferred", "power cycle", "unsupported"),
+    "interface=sata,quirk=silent-activation": ("deferred", None, "pass"),
+    "interface=sata,quirk=adapter-ends-activation": ("deferred", None, "pass"),
+    "interface=sata,quirk=unit-attention": ("deferred", None, "pass"),
+    "interface=sata,quirk=download-discarded": ("deferred", None, "pass"),
+    "interface=sata,quirk=download-discarded+no-deferred-download": ("segmented", None, "unsupported"),
+    "fault=needs-reset": ("at-once", "controller reset", "pass"),
+}
+
+
+@pytest.mark.parametrize("options", UPDATES)
 def test_a_sound_drive_passes(new_station, options):
-    station = new_station(options, expected="1.01")
+    station, (action, reset, under_load) = new_station(options, expected="1.01"), UPDATES[options]
     runs, step = flash(station)
     results = [step, *(run_test(station, name) for name in FIRMWARE_CASES)]
-    assert [(result.outcome, result.reason) for result in results] == [("pass", "")] * 5
+    outcomes = [result.outcome for result in results]
+    assert outcomes == ["pass", "pass", under_load, "pass", "pass"], [result.reason for result in results]
     assert runs
     assert station.revision == "1.01"
     assert step.firmware_updates[0]["sha256"] == hashlib.sha256(CANDIDATE.data).hexdigest()
-    assert step.firmware_updates[0]["reset"] == ("controller reset" if "fault" in options else None)
+    assert (step.firmware_updates[0]["action"], step.firmware_updates[0]["reset"]) == (action, reset)
+
+
+@pytest.mark.parametrize("quirk", ["needs-power-cycle", "needs-subsystem-reset", "activates-at-power-on"])
+def test_an_image_that_waits_for_a_power_cycle_needs_a_switch(new_station, quirk):
+    runs, step = flash(new_station(f"quirk={quirk}+no-switch", expected="1.01"))
+    assert (runs, step.outcome, broken(step)) == (False, "not-run", set())
+    assert re.search("reset required.*may run STEADY until a.*power switch", step.reason)
+
+
+@pytest.mark.parametrize(
+    ("options", "outcome"),
+    [
+        ("quirk=activation-window", "fail"),
+        ("quirk=activation-too-long", "fail"),
+        ("interface=sata,quirk=silent-activation", "inconclusive"),
+        ("interface=sata,quirk=adapter-ends-activation", "inconclusive"),
+    ],
+)
+def test_only_the_drives_own_refusal_is_a_rejection(new_station, options, outcome):
+    station = new_station(f"{options},fault=damage-accepted")
+    flash(station)
+    assert run_test(station, DAMAGED).outcome == outcome
+
+
+def test_the_limits_and_logs_are_those_of_the_new_firmware(new_station):
+    station = new_station("quirk=limits-change")
+    before = station.side.limits
+    assert "ocp" not in station.side.capabilities
+    flash(station)
+    assert "ocp" in station.side.capabilities
+    assert station.side.limits.trim_range_blocks < before.trim_range_blocks
+    assert run_test(station, "trim::test_whole_drive").outcome == "pass"
+
+
+@pytest.mark.parametrize(
+    ("options", "choice", "action", "slot"),
+    [
+        ("seed=0", 'slot = 2\naction = "at-reset"', "at-reset", 2),
+        ("quirk=whole-parts", "pad = true", "at-once", 1),
+        ("interface=sata", 'action = "segmented"', "segmented", 1),
+        ("interface=sata", 'action = "whole"', "whole", 1),
+    ],
+)
+def test_the_policy_chooses_how_to_update(new_station, options, choice, action, slot):
+    station = new_station(options, policy=f"[firmware]\n{choice}")
+    runs, step = flash(station)
+    assert (runs, step.firmware_updates[0]["action"]) == (True, action), step.reason
+    assert station.channel.backend._device.slot.active == slot
+
+
+@pytest.mark.parametrize(
+    ("options", "choice", "remedy"),
+    [
+        ("seed=0", "slot = 3", "Choose among 0, 1, 2"),
+        ("seed=0", 'action = "deferred"', "Choose among auto, at-once, at-reset"),
+        ("interface=sata,quirk=no-deferred-download", 'action = "deferred"', "auto, segmented, whole"),
+    ],
+)
+def test_a_choice_that_the_drive_lacks_is_refused_beforehand(new_station, options, choice, remedy):
+    with pytest.raises(Refused, match=remedy):
+        new_station(options, policy=f"[firmware]\n{choice}").require_right_firmware(flashes=True)
+
+
+def test_a_refused_short_part_names_the_key_that_pads_it(new_station):
+    assert "--set firmware.pad=true" in flash(new_station("quirk=whole-parts"))[1].reason
 
 
 def test_a_drive_that_leaves_its_bus_is_waited_for(new_station, interface):
@@ -135,15 +220,15 @@ def test_every_check_is_broken_by_some_test():
 
 @pytest.mark.parametrize("policy", [None, WAIVE_ALL], ids=["plain", "waived"])
 @pytest.mark.parametrize(
-    ("fault", "expected"),
+    ("options", "expected"),
     [
-        *(("keeps-old-firmware", expected) for expected in (None, "1.01")),
-        *(("needs-power-cycle", expected) for expected in (None, "1.01", "STEADY")),
-        ("chunk-rejected", None),
+        *(("fault=keeps-old-firmware", expected) for expected in (None, "1.01")),
+        *(("quirk=needs-power-cycle+no-switch", expected) for expected in (None, "1.01", "STEADY")),
+        ("fault=chunk-rejected", None),
     ],
 )
-def test_the_old_firmware_never_passes(new_station, fault, expected, policy):
-    runs, step = flash(new_station(f"fault={fault}", expected=expected, policy=policy))
+def test_the_old_firmware_never_passes(new_station, options, expected, policy):
+    runs, step = flash(new_station(options, expected=expected, policy=policy))
     assert (runs, step.waived) == (False, False)
     assert step.outcome != "pass"
     assert "waived" not in step.reason
@@ -165,7 +250,9 @@ def test_no_test_measures_the_firmware_that_a_failed_upgrade_left(new_station):
 
 
 def test_an_image_that_is_cut_short_says_so(new_station):
-    runs, step = flash(new_station("interface=sata", Image("short", CANDIDATE.data[: 64 * 1024])))
+    runs, step = flash(
+        new_station("interface=sata,quirk=no-deferred-download", Image("short", CANDIDATE.data[: 64 * 1024]))
+    )
     assert not runs
     assert "cut short. The drive now runs STEADY" in step.reason
 
@@ -179,16 +266,16 @@ def test_an_unfit_image_is_refused(new_station, interface, size, words):
 
 def downloads_and_commits(rig):
     return [
-        "commit" if isinstance(each, NvmeCommand) and each.opcode == 0x10 else len(each.payload)
+        len(each.payload)
         for each in rig.backend.received
-        if "firmware" in each.name
+        if "firmware" in each.name and "log" not in each.name
     ]
 
 
 def test_the_last_part_is_short(new_rig, interface):
     rig = new_rig(f"{SMALL},interface={interface}", firmware=[SERIAL])
     assert rig.drive.update_firmware(CANDIDATE).after == "1.01"
-    assert downloads_and_commits(rig) == [32768, 32768, 8192, *["commit"] * (interface == "nvme")]
+    assert downloads_and_commits(rig) == [32768, 32768, 8192, 0]
 
 
 def test_nothing_follows_a_rejected_part(new_rig, interface):

@@ -8,6 +8,8 @@ import pytest
 
 from ssdgate.errors import Refused
 from ssdgate.policy import load
+from ssdgate.sim.faults import FAULTS
+from ssdgate.suites import test_endurance as endurance_suite
 from tests.suites.harness import LIFETIME_CASES, broken, open_station, run_test
 
 WRITES = "powerloss::test_cuts_during_writes"
@@ -30,6 +32,7 @@ FAILURES = [
     ("cut-stays-away", IDLE, "", "", "did not come back within"),
     ("cut-not-counted", COUNTED, "", "powerloss.max_uncounted_cuts", "from 0 to 0"),
     ("cut-counted-twice", COUNTED, "", "health.max_new_unsafe_shutdowns", "accounts for up to 2"),
+    ("cut-incomplete", IDLE, "", "health.max_new_incomplete_shutdowns", "from 0 to 2"),
     ("wears-fast", ENDURANCE, "", "endurance.max_wear_ratio health.max_new_wear_used_percent", "2 % of a"),
     ("data-rots", ENDURANCE, "", "endurance.data_at_rest_survives", "is corrupt"),
     ("corrupt-at-depth", ENDURANCE, "", "", "wrong data was read back"),
@@ -63,7 +66,7 @@ def test_a_sound_drive_passes(run, interface, name):
 @BOTH
 @pytest.mark.parametrize(("fault", "name", "setting", "checks", "words"), FAILURES)
 def test_a_faulty_drive_fails(run, interface, fault, name, setting, checks, words):
-    result = run(name, f"interface={interface},fault={fault}", setting)
+    result = run(name, f"interface={FAULTS[fault].only or interface},fault={fault}", setting)
     assert (result.outcome, broken(result)) == ("fail", set(checks.split())), result.reason
     assert words in result.reason
 
@@ -79,6 +82,28 @@ def test_every_check_has_a_fault_that_breaks_it():
 def test_an_unprotected_drive_may_lose_its_cache(run, interface, name):
     result = run(name, f"interface={interface},fault=no-capacitor", "powerloss.cuts=3")
     assert result.outcome == "pass", result.reason
+
+
+@BOTH
+@pytest.mark.parametrize("name", [WRITES, CACHE_OFF, IDLE, COUNTED])
+def test_a_switch_that_shuts_the_drive_down_first_proves_nothing(run, interface, name):
+    result = run(name, f"interface={interface},quirk=orderly-switch,fault=flush-ignored")
+    assert (result.outcome, broken(result)) == ("inconclusive", set())
+    assert "without removing the drive first" in result.reason
+
+
+@BOTH
+@pytest.mark.parametrize("quirk", ["counters-roll-back", "counters-lag"])
+def test_counters_may_be_behind_after_a_cut(run, interface, quirk):
+    results = [run(name, f"interface={interface},quirk={quirk}") for name in (WRITES, COUNTED)]
+    assert [(result.outcome, result.reason) for result in results] == [("pass", "")] * 2
+
+
+def test_verified_writes_go_in_slices_that_fio_can_remember(run, monkeypatch):
+    monkeypatch.setattr(endurance_suite, "MOST_VERIFIED_BLOCKS", 1000)
+    result = run(ENDURANCE, "seed=0", "endurance.workload=random", "endurance.amount=20MB")
+    verified = [each.written_bytes for each in result.workloads if each.load["verify"]]
+    assert (max(verified), sum(verified)) == (1000 * 4096, pytest.approx(20e6, rel=0.001))
 
 
 def test_the_counter_check_can_be_switched_off(run):

@@ -97,7 +97,7 @@ FAILURES = [
     ("reading_smart_does_not_block_io", log_stops_io(0xC0, 0.06), "max_log_stall", "60.0 ms"),
     ("telemetry_barely_delays_io", log_stops_io(0x07, 0.012), "max_telemetry_delay", "left alone"),
     ("write_zeroes_deallocates_the_drive", zeroes_ignored, "zeroes_after_deallocation", "not zero"),
-    ("write_zeroes_deallocates_the_drive", slowed("write_zeroes", 16), "max_deallocation_time", "64.0 s"),
+    ("write_zeroes_deallocates_the_drive", slowed("write_zeroes", 64), "max_deallocation_time", "64.0 s"),
     ("io_time_at_queue_depth_1", slowed("flush", 9), "max_io_time", "9.00 s.*flush"),
 ]
 
@@ -112,6 +112,15 @@ def test_each_check_can_fail(run, monkeypatch, name, flaw, checks, words):
     assert (result.outcome, broken(result)) == ("fail", {f"ocp.{check}" for check in checks.split()})
     assert re.search(words, result.reason), result.reason
     assert all(f"[{check.requirement}]:" in result.reason for check in result.checks if not check.passed)
+
+
+@pytest.mark.parametrize(("each_s", "outcome"), [(0, "pass"), (16, "inconclusive")])
+def test_a_sum_of_commands_sent_one_at_a_time_fails_no_drive(run, monkeypatch, tmp_path, each_s, outcome):
+    altered("controller", {521: b"\0"})(monkeypatch)  # no Write Zeroes for the whole namespace
+    slowed("write_zeroes", each_s)(monkeypatch)
+    result = run("write_zeroes_deallocates_the_drive", "capacity=128MB")
+    assert result.outcome == outcome, result.reason
+    assert (tmp_path / result.evidence / "commands.jsonl").read_text().count('"write zeroes') == 1
 
 
 def test_a_trim_that_blocks_reads_fails(run):
