@@ -6,6 +6,7 @@ from ssdgate.errors import Refused
 from ssdgate.sim.backend import open_simulated
 from ssdgate.sim.faults import FAULTS
 from ssdgate.sim.profiles import PROFILES
+from ssdgate.sim.quirks import QUIRKS
 from ssdgate.sim.spec import Spec, parse_spec
 
 
@@ -40,10 +41,12 @@ def test_each_profile_has_its_own_revision():
     assert max(map(len, revisions)) <= 8
 
 
-def test_the_manual_lists_every_fault():
+def test_the_manual_lists_every_fault_and_quirk():
     manual = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
     only = {None: "", "nvme": " (NVMe)", "sata": " (SATA)"}
-    rows = [f"| `{name}`{only[fault.only]} | {fault.description} |" for name, fault in FAULTS.items()]
+    rows = [
+        f"| `{name}`{only[fault.only]} | {fault.description} |" for name, fault in (FAULTS | QUIRKS).items()
+    ]
     assert [row for row in rows if row not in manual] == []
 
 
@@ -63,6 +66,11 @@ def test_the_manual_lists_every_fault():
         ("sim:steady,capacity=33TB", "64MB to 32TB"),
         ("sim:steady,fault=lost-writes", "Did you mean 'lost-write'"),
         ("sim:steady,fault=locked", "needs interface=sata"),
+        ("sim:steady,quirk=frozn", "Did you mean 'frozen'"),
+        ("sim:steady,quirk=frozen,quirk=zoned", "join quirks with"),
+        ("sim:steady,quirk=hang", "Write fault=hang"),
+        ("sim:steady,fault=zoned", "Write quirk=zoned"),
+        ("sim:steady,quirk=frozen+unit-attention", "needs interface=sata"),
         ("sim:steady,fault=address-wrap", "capacity=4TB"),
     ],
 )

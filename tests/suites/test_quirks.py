@@ -1,0 +1,110 @@
+"""A sound drive passes, however awkward it, its kernel or its adapter is."""
+
+import pytest
+
+from ssdgate.sim.quirks import PASSING, QUIRKS, UPDATE_QUIRKS
+from tests.cli.test_doctor import CONDITIONS
+from tests.suites.harness import broken, image_bytes, open_station, run_test
+from tests.suites.test_data_suites import (
+    ERASE,
+    LOG,
+    READ,
+    RESET,
+    SANITIZE,
+    UNALIGNED,
+    WHOLE_LOG,
+    WRITTEN,
+    ZEROES,
+)
+from tests.suites.test_firmware_suite import UPDATES
+
+SELF_TEST = "health::test_short_self_test_passes"
+PAST_THE_END = "integrity::test_read_past_the_end_is_refused"
+# The tests that each quirk bears on.
+MET_BY = {
+    "frozen": [ERASE],
+    "sanitize-frozen": [SANITIZE],
+    "capabilities-line": [ERASE],
+    "unit-attention": [RESET],
+    "partial-trim": ["trim::test_one_block", UNALIGNED, "trim::test_whole_drive"],
+    "large-trim-blocks": ["stalls::test_io_during_a_large_trim[writes]"],
+    "limits-alone": [UNALIGNED, ZEROES],
+    "small-write-zeroes": [ZEROES],
+    "late-self-test": [SELF_TEST],
+    "long-self-test": [SELF_TEST],
+    "counters-lag": [WRITTEN, READ],
+    "counters-roll-back": ["powerloss::test_cuts_after_a_flush"],
+    "counters-wrap": [WRITTEN, READ],
+    "harmless-errors": [RESET, SANITIZE],
+    "error-log-cleared": [PAST_THE_END, RESET],
+    "long-error-log": [f"{LOG}[errors]", PAST_THE_END],
+    "extended-error-log": [f"{LOG}[errors]"],
+    "other-range-status": [PAST_THE_END],
+}
+# A quirk must not hide a fault, nor a stricter policy go unheard: the drive, a setting, the test, the check.
+STILL_FAILS = [
+    ("quirk=late-self-test,fault=self-test-fails", "", SELF_TEST, "health.self_test"),
+    ("interface=sata,quirk=late-self-test,fault=self-test-fails", "", SELF_TEST, "health.self_test"),
+    ("quirk=error-log-cleared,fault=device-errors", "", RESET, "health.max_new_device_errors"),
+    ("quirk=harmless-errors,fault=device-errors", "", RESET, "health.max_new_device_errors"),
+    (
+        "interface=sata,quirk=extended-error-log,fault=device-errors",
+        "",
+        RESET,
+        "health.max_new_device_errors",
+    ),
+    ("interface=sata,quirk=counters-wrap,fault=counters-high", "", WRITTEN, "health.max_counter_error"),
+    ("quirk=capabilities-line,fault=kernel-reset", "", ERASE, "health.max_new_resets"),
+    ("quirk=partial-trim,fault=trim-keeps-data", "", UNALIGNED, "trim.reads_as_claimed"),
+    (
+        "interface=sata,quirk=partial-trim",
+        "integrity.trim_claim=every-block",
+        UNALIGNED,
+        "trim.reads_as_claimed",
+    ),
+    ("quirk=long-error-log", "", WHOLE_LOG, ""),
+]
+
+
+@pytest.mark.parametrize(
+    ("interface", "quirk"),
+    [(each, quirk) for quirk in MET_BY for each in ("nvme", "sata") if PASSING[quirk].only in (None, each)],
+)
+def test_a_quirk_fails_nothing(tmp_path, interface, quirk):
+    capacity = "16GB" if quirk == "large-trim-blocks" else "64MB"
+    with open_station(tmp_path, f"interface={interface},quirk={quirk},capacity={capacity}") as station:
+        results = [run_test(station, name) for name in MET_BY[quirk]]
+    assert {(result.outcome, result.reason) for result in results} == {("pass", "")}
+
+
+@pytest.mark.parametrize(("options", "setting", "name", "check"), STILL_FAILS)
+def test_a_quirk_hides_no_fault(tmp_path, options, setting, name, check):
+    with open_station(tmp_path, options, *setting.split()) as station:
+        result = run_test(station, name)
+    assert (result.outcome, broken(result)) == ("fail", set(check.split())), result.reason
+
+
+def test_trim_may_be_taken_as_mere_advice(tmp_path):
+    with open_station(tmp_path, "fault=trim-keeps-data", "integrity.trim_claim=advisory") as station:
+        assert run_test(station, UNALIGNED).outcome == "pass"
+
+
+def test_every_quirk_is_tried():
+    updates = {name for options in UPDATES for name in options.partition("quirk=")[2].split("+")}
+    assert updates > set(UPDATE_QUIRKS)
+    elsewhere = {"no-switch", "orderly-switch", "whole-parts"}
+    assert set(QUIRKS) - updates - set(MET_BY) - {row[0] for row in CONDITIONS} == elsewhere
+
+
+def test_release_with_firmware_passes_on_all_quirks_at_once(project, interface):
+    for revision in ("1.00", "1.01"):
+        (project.folder / revision).write_bytes(image_bytes("steady", revision))
+    images = ("--firmware=1.01", "--previous-firmware=1.00", "--expect-firmware=1.01")
+    run = project.gate("release", *images, drive=f"sim:steady,interface={interface},quirk=all")
+    run.assert_verdict("pass")
+    assert [
+        test["id"] for test in run.record["tests"] if "firmware::" in test["id"] and test["outcome"] == "pass"
+    ][:2] == [
+        "firmware::flash",
+        "firmware::test_data_and_counters_survive",
+    ]

@@ -1,0 +1,53 @@
+"""Every fault is caught by the plan that a user would run, with what the manual says that it needs."""
+
+from pathlib import Path
+
+import pytest
+
+from ssdgate.sim.faults import FAULTS
+from tests.suites.harness import image_bytes
+from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
+from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
+
+NEEDS = {
+    "no-idle-cleaning": "--set stalls.min_recovered_iops=30000",
+    "no-capacitor": "--set powerloss.protected=true",
+    "throttling": "--set health.max_new_throttle_events=0",
+    "error-flood": "--set health.max_new_unread_errors=0",
+    "keeps-old-firmware": "--expect-firmware 1.01",
+    "downgrade-refused": "--previous-firmware 1.00.img",
+}
+IN_CI = [("wear-falls", "nvme")]
+
+
+@pytest.mark.parametrize(
+    ("fault", "interface"),
+    [
+        pytest.param(name, each, marks=[] if (name, each) in IN_CI else pytest.mark.sweep)
+        for name, fault in FAULTS.items()
+        for each in ("nvme", "sata")
+        if fault.only in (None, each)
+    ],
+)
+def test_the_plan_fails_the_drive(project, fault, interface):
+    for revision in ("1.00", "1.01"):
+        (project.folder / f"{revision}.img").write_bytes(image_bytes("steady", revision))
+    words = ["qualification" if fault in LIFETIME_FAULTS else "release", *NEEDS.get(fault, "").split()]
+    words += ["--firmware=1.01.img"] * (fault in FIRMWARE_FAULTS)
+    capacity = "4TB" if fault == "address-wrap" else "16GB"
+    drive = f"sim:steady,interface={interface},capacity={capacity},fault={fault}"
+    # The first failure settles the verdict.
+    project.gate(*words, "--", "-x", drive=drive).assert_verdict("fail")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("words", ["release", "qualification"])
+def test_the_same_plan_passes_without_a_fault(project, interface, words):
+    (project.folder / "1.01.img").write_bytes(image_bytes("steady", "1.01"))
+    drive = f"sim:steady,interface={interface},capacity=16GB"
+    project.gate(words, "--firmware=1.01.img", drive=drive).assert_verdict("pass")
+
+
+def test_the_manual_says_what_each_needs():
+    manual = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
+    assert [fault for fault, words in NEEDS.items() if f"| `{fault}` | `{words}` |" not in manual] == []
