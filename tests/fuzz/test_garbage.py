@@ -23,7 +23,7 @@ PAGES = {
     ],
     "sata": [
         "read SMART data",
-        "read SMART log 1",
+        "read log 3 page 0",
         "read log 4 page 0",
         "read log 4 page 7",
         "smartctl",
@@ -45,6 +45,7 @@ def read_every_page(drive: Drive) -> None:
     drive.health()
     drive.logs.poll()
     if drive.supports("nvme"):
+        drive.logs.firmware_slots()
         ocp.lists_uuid(drive)
         drive.logs.telemetry(3)
         drive.erase("sanitize-block")
