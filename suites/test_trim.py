@@ -57,6 +57,16 @@ def test_most_ranges_allowed(drive: Drive, gate: Gate, stamps: Stamps) -> None:
     trim_among_stamps(drive, gate, stamps, [drive.blocks(lba + 2 * n * blocks, blocks) for n in range(count)])
 
 
+def test_write_straight_after_trim(drive: Drive, gate: Gate, stamps: Stamps) -> None:
+    """A drive that trims in the background must not take the new data too."""
+    region = drive.region("65 %", size="64 KiB")
+    stamps.write(region)
+    drive.trim(region)
+    stamps.write(region)
+    drive.flush()
+    gate.none_of("trim.takes_writes", stamps.mismatches())
+
+
 @pytest.mark.requires("nvme")
 def test_range_past_the_count_is_ignored(drive: Drive, gate: Gate, stamps: Stamps) -> None:
     """Some drives read the whole payload, whatever the count says."""

@@ -83,6 +83,7 @@ FAILURES = [
     ("trim-keeps-data", UNALIGNED, "trim.reads_as_claimed", "claims zeroes"),
     ("trim-unstable", UNALIGNED, "trim.reads_the_same", "two reads differ"),
     ("trim-late", "trim::test_whole_drive", "trim.takes_writes", "is zeroed"),
+    ("trim-late", "trim::test_write_straight_after_trim", "trim.takes_writes", "is zeroed"),
     ("trim-past-count", "trim::test_range_past_the_count_is_ignored", "trim.others_survive", "is zeroed"),
     ("discard-corrupts", "trim::test_discards_beside_verified_writes", "", "wrong data"),
     ("counters-high", WRITTEN, "health.max_counter_error", "It moved by 67"),
@@ -202,6 +203,21 @@ def test_a_status_that_goes_missing_does_not_pass(tmp_path, monkeypatch):
         result = run_test(station, TWO_WRITES)
     assert result.outcome == "inconclusive"
     assert "health.max_new_critical_warnings" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("earlier", "checks"),
+    [
+        ({}, ""),
+        ({"unsafe_shutdowns": -1}, ""),
+        ({"media_errors": -1}, "health.max_new_media_errors"),
+        ({"wear_used_percent": 9}, "health.counters_never_fall"),
+    ],
+)
+def test_a_resumed_run_holds_smart_against_its_last_reading(tmp_path, earlier, checks):
+    with open_station(tmp_path, "seed=0") as station:
+        station.health.before_resume = replace(station.side.health("first"), **earlier)
+        assert broken(run_test(station, TWO_WRITES)) == set(checks.split())
 
 
 def test_every_fault_is_tried():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ssdgate.sim import ata_pages
 from ssdgate.sim.quirks import PASSING, QUIRKS, UPDATE_QUIRKS
 from tests.cli.test_doctor import CONDITIONS
 from tests.suites.harness import broken, image_bytes, open_station, run_test
@@ -17,6 +18,7 @@ from tests.suites.test_data_suites import (
     ZEROES,
 )
 from tests.suites.test_firmware_suite import UPDATES
+from tests.support import SMALL, ata_text, broken_checks, page
 
 SELF_TEST = "health::test_short_self_test_passes"
 PAST_THE_END = "integrity::test_read_past_the_end_is_refused"
@@ -108,3 +110,30 @@ def test_release_with_firmware_passes_on_all_quirks_at_once(project, interface):
         "firmware::flash",
         "firmware::test_data_and_counters_survive",
     ]
+
+
+def test_an_error_that_smart_shows_late_is_waited_for(project):
+    drive = f"{SMALL},quirk=counters-lag,fault=media-errors"
+    run = project.gate("integrity::test_verified_writes_at_depth[4KiB]", drive=drive)
+    run.assert_verdict("fail")
+    assert broken_checks(run.record["tests"][0]) == ["health.max_new_media_errors"]
+
+
+def test_errors_that_the_log_has_lost_are_noted(tmp_path):
+    with open_station(tmp_path, "quirk=error-log-cleared,fault=error-flood") as station:
+        assert "its log no longer held" in run_test(station, RESET).notes[0]
+
+
+def test_a_small_write_zeroes_limit_does_not_fail_the_ocp_time(project):
+    words = ("ocp::test_write_zeroes_deallocates_the_drive", "--set=ocp.max_deallocation_time=100ms")
+    run = project.gate(*words, drive=f"{SMALL},quirk=small-write-zeroes")
+    assert (run.code, "one at a time" in run.stdout) == (3, True)
+
+
+@pytest.mark.parametrize(("model", "most"), [("SanDisk SD8SB8U256G", 2**27), ("SanDisk SDSSDH3", 2**31)])
+def test_no_trim_is_larger_than_linux_would_send(new_rig, monkeypatch, model, most):
+    identify = ata_pages.identify
+    monkeypatch.setattr(
+        ata_pages, "identify", lambda device: page(512, {54: ata_text(model, 40)}, identify(device))
+    )
+    assert new_rig(f"{SMALL},interface=sata").drive.limits.trim_blocks * 512 == most

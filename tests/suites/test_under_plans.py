@@ -36,8 +36,8 @@ def test_the_plan_fails_the_drive(project, fault, interface):
     words += ["--firmware=1.01.img"] * (fault in FIRMWARE_FAULTS)
     capacity = "4TB" if fault == "address-wrap" else "16GB"
     drive = f"sim:steady,interface={interface},capacity={capacity},fault={fault}"
-    # The first failure settles the verdict.
-    project.gate(*words, "--", "-x", drive=drive).assert_verdict("fail")
+    # The first failure settles the verdict. PTS would take most of the time, and no fault is aimed at it.
+    project.gate(*words, "--", "-x", "-k", "not test_pts", drive=drive).assert_verdict("fail")
 
 
 @pytest.mark.sweep
