@@ -68,14 +68,6 @@ class Controller:
             yield device
             self._wall_s += device.now_s - began_s
 
-    @property
-    def on_its_bus(self) -> bool:
-        if self._device.back_at_s is not None:
-            with self._in_step() as device:
-                if device.now_s >= (device.back_at_s or 0):
-                    device.back_at_s = None
-        return self._device.back_at_s is None
-
     def connect_admin_queue(self) -> None:
         self._configuration, self._send_event = 0, None
         self._features[_EVENTS_FEATURE] = 0

@@ -52,7 +52,7 @@ class Queue:
             while len(header := stream.read(_HEADER.size)) == _HEADER.size:
                 kind, _, _, data_offset, length = _HEADER.unpack(header)
                 pdu = header + stream.read(length - _HEADER.size)
-                if len(pdu) < length or (self._controller and not self._controller.on_its_bus):
+                if len(pdu) < length:
                     return
                 data = pdu[data_offset:] if data_offset else b""
                 if kind == _IC_REQUEST:

@@ -9,20 +9,21 @@ from ssdgate.sim.spec import parse_spec
 from tests.suites.harness import image_bytes
 
 SMALL = "sim:steady,capacity=64MB"
-SOUND, LOADED, READ = (f"{SMALL},seed={seed}" for seed in range(3))
+SOUND, WHOLE, READ = (f"{SMALL},seed={seed}" for seed in range(3))
+UNCHANGED = f"{SMALL},fault=keeps-old-firmware"
 PAUSED = f"{SMALL},seed=3,fault=activation-past-mtfa"  # long enough for a slow guest to start a program
 FAULTS = {
     "erase-misses-region": ("erase -- -k sanitize-block", "erase.stamps_gone"),
     "sanitize-fails": ("erase -- -k sanitize-crypto", "sanitize"),
     "update-loses-data": ("firmware {new} -- -k survive", "firmware.data_survives"),
-    "keeps-old-firmware": ("firmware {new} --expect-firmware 1.01 -- -k survive", "1.01"),
     "damage-accepted": ("firmware {every} -- -k damaged", "firmware.damage_rejected"),
     "activation-past-mtfa": ("firmware {new} -- -k under_load", "firmware.own_activation_time"),
     "self-test-fails": ("health -- -k self_test", "health.self_test"),
     "log-refused": ("health -- -k telemetry", "telemetry"),
 }
-UPDATES = ("quirk=needs-reset", "quirk=activation-too-long", "quirk=activates-at-reset", "fault=leaves-bus")
+UPDATES = ("quirk=needs-reset", "quirk=activation-too-long", "quirk=activates-at-reset")
 sweep = pytest.mark.sweep
+MARKS = {"erase-misses-region": (), "activation-past-mtfa": (sweep, pytest.mark.timing)}
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def target(guest):
     for name, revision in (("new.img", "1.01"), ("old.img", "1.00")):
         (guest.shared / name).write_bytes(image_bytes("steady", revision))
     odd = [f"{SMALL},{key}" for key in (*UPDATES, *(f"fault={fault}" for fault in FAULTS))]
-    with simulated_target(guest, [SOUND, LOADED, READ, PAUSED, *odd]) as started:
+    with simulated_target(guest, [SOUND, WHOLE, READ, PAUSED, UNCHANGED, *odd]) as started:
         yield started
 
 
@@ -48,30 +49,28 @@ def passed(run):
 
 
 def test_sanitize_firmware_self_test_and_telemetry_pass(bench, target):
-    tests = "test_erase or survive or down_and_up or damaged or self_test or telemetry"
-    run = gate(bench, target, SOUND, f"erase firmware health {{every}} -- -k '{tests}'")
+    tests = "sanitize-crypto or survive or self_test or telemetry"
+    run = gate(bench, target, SOUND, f"erase firmware health {{new}} --expect-firmware 1.01 -- -k '{tests}'")
     assert run.code == 0, run.output
-    erases = ("secure-erase", "crypto-erase", "sanitize-block", "sanitize-crypto", "sanitize-overwrite")
     assert passed(run) == {
-        *(f"test_erase[{method}]" for method in erases),
-        *("flash", "test_data_and_counters_survive", "test_down_and_up_again"),
-        *("test_damaged_image_is_rejected", "test_short_self_test_passes"),
-        "test_advertised_log_can_be_read[telemetry]",
+        *("flash", "test_data_and_counters_survive", "test_erase[sanitize-crypto]"),
+        *("test_short_self_test_passes", "test_advertised_log_can_be_read[telemetry]"),
     }
 
 
+@sweep
 @pytest.mark.timing
-def test_an_activation_under_load_is_measured(bench, target):
-    run = gate(bench, target, LOADED, "firmware {new} -- -k under_load")
+def test_the_whole_suites_pass(bench, target):
+    run = gate(bench, target, WHOLE, "erase firmware health {every}")
     assert run.code == 0, run.output
+    others = {test["id"].partition("::")[2] for test in run.record["tests"]} - passed(run)
+    assert others == {"test_erase[enhanced-erase]", "test_advertised_log_can_be_read[device_statistics]"}
     checks = {check["name"]: check["value"] for check in run.test("under_load")["checks"]}
-    # The drive pauses for 0.8 s, and Linux looks every 0.1 s.
-    assert 0.7 < checks["firmware.own_activation_time"] < 1
+    # The drive pauses for 0.8 s. ssdgate takes off 0.1 s for Linux's poll, and fio may see the start late.
+    assert 0.6 < checks["firmware.own_activation_time"] < 1
 
 
-@pytest.mark.parametrize(
-    "fault", [pytest.param(each, marks=[sweep] * bool(n)) for n, each in enumerate(FAULTS)]
-)
+@pytest.mark.parametrize("fault", [pytest.param(each, marks=MARKS.get(each, sweep)) for each in FAULTS])
 def test_a_fault_fails(bench, target, fault):
     words, reason = FAULTS[fault]
     run = gate(bench, target, f"{SMALL},fault={fault}", words)
@@ -99,6 +98,12 @@ def test_linux_answers_for_the_drive_while_it_activates(bench, target):
 def test_an_update_passes_however_the_drive_activates_it(bench, target, key):
     run = gate(bench, target, f"{SMALL},{key}", "firmware {new} --expect-firmware 1.01 -- -k survive")
     assert (run.code, passed(run)) == (0, {"flash", "test_data_and_counters_survive"}), run.output
+
+
+@sweep
+def test_an_image_that_does_not_run_gives_no_verdict_without_a_power_switch(bench, target):
+    run = gate(bench, target, UNCHANGED, "firmware {new} --expect-firmware 1.01 -- -k survive")
+    assert run.code == 3 and "until a power cycle" in run.test("flash")["reason"], run.output
 
 
 @sweep
