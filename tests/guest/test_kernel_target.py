@@ -12,19 +12,23 @@ LACKS = {
 }
 
 
-@pytest.mark.parametrize(
-    "tests",
-    ["and_reset or past_the_end or unaligned", pytest.param("test_", marks=pytest.mark.sweep)],
-    ids=["some", "all"],
-)
-def test_the_data_suites_pass(bench, tests):
+def test_a_reset_a_trim_and_a_read_past_the_end_pass(bench):
     with kernel_target(bench.guest, SERIAL):
-        run = bench.gate(SERIAL, f"integrity trim health -- -k '{tests}'").wait(900)
-    assert run.code == 0, run.output
-    others = {test["id"].partition("::test_")[2] for test in run.record["tests"] if test["outcome"] != "pass"}
-    assert others == (LACKS if tests == "test_" else set())
+        run = bench.gate(SERIAL, "integrity trim -- -k 'and_reset or past_the_end or unaligned'").wait()
+    assert (run.code, [test["outcome"] for test in run.record["tests"]]) == (0, ["pass"] * 3), run.output
     # The target refuses such a read as an internal error, and logs it so. Those entries are expected.
     assert "internal error" in (run.evidence("past_the_end") / "commands.jsonl").read_text()
+
+
+@pytest.mark.sweep
+def test_of_the_whole_suites_only_the_empty_slot_log_fails(bench):
+    with kernel_target(bench.guest, SERIAL):
+        run = bench.gate(SERIAL, "integrity trim health").wait(900)
+    outcomes = {test["id"].partition("::test_")[2]: test["outcome"] for test in run.record["tests"]}
+    others = {name: outcome for name, outcome in outcomes.items() if outcome != "pass"}
+    slots = "advertised_log_can_be_read[firmware_slots]"
+    assert others == dict.fromkeys(LACKS, "unsupported") | {slots: "fail"}, run.output
+    assert run.code == 1 and "slot 0" in run.test(slots)["reason"]
 
 
 @pytest.mark.sweep
