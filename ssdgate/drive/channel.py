@@ -95,8 +95,11 @@ class Channel:
                 lambda: self.backend.send(command, limit_s),
                 lambda answer: self.evidence.log_command(command, answer, limit_s),
             )
-            if reply.errno != errno.EAGAIN or effect != Effect.HARMLESS or self.backend.now() >= give_up:
+            if reply.errno != errno.EAGAIN or effect != Effect.HARMLESS:
                 break
+            if self.backend.now() >= give_up:  # or each later command would wait as long
+                self.lost = BenchError(str(failure(command, reply)))
+                raise self.lost
             self._wait_until_live(_PAUSE_S)
         if not reply.ok and reply.errno is None:
             self.evidence.expected_failures.append(reply.words)

@@ -381,12 +381,10 @@ class Device:
         self.counters.reads += reads
         self.counters.writes += writes
         self.counters.read_bytes += reads * flow.load.block_size
-        drive_writes = self.counters.written_bytes // self.spec.capacity
+        period = 3 * self.spec.capacity
+        periods = self.counters.written_bytes // period
         self.counters.written_bytes += writes * flow.load.block_size
-        rots = (
-            self.fault == "data-rots"
-            and drive_writes < 3 <= self.counters.written_bytes // self.spec.capacity
-        )
+        rots = self.fault == "data-rots" and self.counters.written_bytes // period > periods
         if rots and self._last_written_lba is not None:
             flip_a_bit(self._media, self._last_written_lba)
 

@@ -71,7 +71,7 @@ FAULTS = {
     "cut-counted-twice": Fault("a cut counts as two unsafe shutdowns"),
     "cut-incomplete": Fault("a cut counts as an incomplete shutdown in the OCP log", "nvme"),
     "wears-fast": Fault("the flash lasts for 60 cycles, not 3,000"),
-    "data-rots": Fault("at the third drive write, a bit flips in what the latest write command stored"),
+    "data-rots": Fault("at every third drive write, a bit flips in what the latest write command stored"),
     # Health
     "counters-high": Fault("the bytes written and read count double"),
     "counters-low": Fault("the bytes written and read count half"),

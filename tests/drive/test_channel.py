@@ -81,6 +81,8 @@ def test_a_read_that_the_kernel_holds_back_is_asked_again_until_a_deadline(rig):
     rig.backend.answer, began = host_error(errno.EAGAIN), rig.drive.now()
     with pytest.raises(BenchError, match="answered 'read 1 at 0' for the drive"):
         rig.drive.read(0)
+    with pytest.raises(BenchError):
+        rig.drive.read(1)
     assert rig.drive.now() - began == pytest.approx(rig.channel.deadlines.reset, abs=1)
 
 

@@ -41,7 +41,7 @@ def test_the_plan_fails_the_drive(project, fault, interface):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("words", ["release", "qualification"])
+@pytest.mark.parametrize(("words", "interface"), [("qualification", "nvme"), ("release", "sata")])
 def test_the_same_plan_passes_without_a_fault(project, interface, words):
     (project.folder / "1.01.img").write_bytes(image_bytes("steady", "1.01"))
     drive = f"sim:steady,interface={interface},capacity=16GB"
