@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo test lint guest bench setup-demo setup-test
+.PHONY: demo test test-all lint guest bench setup-demo setup-dev setup-test setup-current
 .NOTPARALLEL:
 
 # One drive must pass and the other must fail. mktemp keeps two demos in one second apart.
@@ -22,24 +22,32 @@ demo: setup-demo
 
 # Tests that time stalls in the guest need the machine to themselves. A shared one can still freeze for
 # half a second, which ssdgate rightly calls inconclusive, so those that fail get one more run.
-test: lint
-	$(BIN)/pytest -m "timing and not sweep" || \
-		{ [ $$? = 1 ] && $(BIN)/pytest -m "timing and not sweep" --last-failed; }
-	$(BIN)/pytest -m "not timing and not sweep" -n 2 --dist worksteal
+ALONE = $(BIN)/pytest tests/guest -m "timing and $(1)" || \
+	{ [ $$? = 1 ] && $(BIN)/pytest tests/guest -m "timing and $(1)" --last-failed; }
+TOGETHER = $(BIN)/pytest -m "not (guest and timing) and $(1)" -n 2 --dist worksteal
 
-lint: setup-test
+test:
+	@ci/setup.sh test $(MAKE) --no-print-directory lint
+	$(call ALONE,not sweep)
+	$(call TOGETHER,not sweep)
+
+test-all: setup-current
+	$(call ALONE,sweep)
+	$(call TOGETHER,sweep)
+
+lint: setup-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 # make guest ARGS='run consistency --drive GUESTNVME --allow-erase GUESTNVME'
-guest: setup-test
+# With SSDGATE_GUEST=current it boots Debian 13.
+guest: $(if $(filter current,$(SSDGATE_GUEST)),setup-current,setup-test)
 	$(BIN)/python -m ci.guest $(ARGS)
 
 bench: setup-test
 	$(BIN)/python -m ci.bench
-	$(BIN)/pytest -m sweep
 
-setup-demo setup-test: setup-%:
+setup-demo setup-dev setup-test setup-current: setup-%:
 	@ci/setup.sh $*

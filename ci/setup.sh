@@ -1,7 +1,9 @@
 #!/bin/sh
 # Installs what `make demo` or `make test` needs on Debian or Ubuntu. Quick when all is there.
 #   demo: .venv with ssdgate; needs no root
-#   test: also the development tools, the system packages and the guest's kernel
+#   dev: also the development tools
+#   test [COMMAND...]: also the system packages and the guest's kernel. COMMAND runs meanwhile, after `dev`
+#   current: also the Debian 13 guest
 # PYTHON names the interpreter for a new .venv (default: python3).
 set -eu
 cd "$(dirname "$0")/.."
@@ -40,14 +42,18 @@ is_installed() {
 
 install_packages() {
     missing=
-    for package in $PACKAGES; do
-        is_installed "$package" && continue
-        apt_update
-        if apt-cache show "${package}t64" >/dev/null 2>&1; then package=${package}t64; fi
-        missing="$missing $package"
+    for package in "$@"; do
+        is_installed "$package" || missing="$missing $package"
     done
-    # shellcheck disable=SC2086
-    [ -z "$missing" ] || apt_install $missing
+    [ -n "$missing" ] || return 0
+    apt_update
+    renamed=$(apt-cache pkgnames lib | grep 't64$' || true)
+    set --
+    for package in $missing; do
+        if echo "$renamed" | grep -qxF "${package}t64"; then package=${package}t64; fi
+        set -- "$@" "$package"
+    done
+    apt_install "$@"
 }
 
 # Without python3-venv there is no ensurepip. pip runs from its wheel, and fetching that needs no root.
@@ -86,7 +92,8 @@ install_project() {
         if [ "$(cat ".venv/$stamp.stamp" 2>/dev/null)" = "$wanted" ]; then return; fi
     done
     say "installing ssdgate into .venv"
-    .venv/bin/python -m pip install -q -e "$2"
+    # Most of these files are never imported, and compiling them all would take most of the time.
+    .venv/bin/python -m pip install -q --no-compile -e "$2"
     echo "$wanted" >".venv/$1.stamp"
 }
 
@@ -99,17 +106,28 @@ demo)
     make_venv
     install_project demo .
     ;;
-test)
+dev)
     make_venv
-    install_project test '.[dev]' &
-    installing=$!
-    install_packages
-    wait "$installing"
+    install_project test '.[dev]'
+    ;;
+test)
+    shift
+    make_venv
+    (install_project test '.[dev]'; "$@") &
+    meanwhile=$!
+    # shellcheck disable=SC2086
+    install_packages $PACKAGES
     # Old package lists name a kernel that the archive has dropped.
     build_guest 2>/dev/null || { apt_update && build_guest; }
+    wait "$meanwhile"
+    ;;
+current)
+    ci/setup.sh test
+    install_packages mmdebstrap
+    .venv/bin/python -c 'from ci.guest.current import current_image; current_image()'
     ;;
 *)
-    echo "usage: $0 demo|test" >&2
+    echo "usage: $0 demo|dev|test|current" >&2
     exit 2
     ;;
 esac

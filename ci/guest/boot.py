@@ -5,13 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from shlex import join, quote
 
-from ci.guest.host import SOURCES
+from ci.guest.host import CHECKOUT, SOURCES
+from ci.guest.image import Image
 
 AGENT = Path(__file__).resolve().with_name("agent.py")
 
+_OVERLAY = """\
+mkdir -p /new /lower /scratch
+mount -t tmpfs tmpfs /scratch
+mkdir -m 1777 /scratch/upper /scratch/work
+overlay() {
+    mount --bind "/host$1" /lower
+    mount -t overlay -o lowerdir=/lower,upperdir=/scratch/upper,workdir=/scratch/work overlay "$2"
+}
+"""
 _MOUNTS = """\
-mkdir -p /new /scratch
-mount --bind /host /new
 mount -t proc proc /new/proc
 mount -t sysfs sysfs /new/sys
 mount -t devtmpfs devtmpfs /new/dev
@@ -24,16 +32,16 @@ ln -s fd/1 /new/dev/stdout
 ln -s fd/2 /new/dev/stderr
 mount -t tmpfs -o mode=755 tmpfs /new/run
 mkdir -m 1777 /new/run/lock
-# An overlay, since a tmpfs would hide a checkout or an environment under /tmp.
-mount -t tmpfs tmpfs /scratch
-mkdir -m 1777 /scratch/upper /scratch/work
-mount -t overlay -o lowerdir=/host/tmp,upperdir=/scratch/upper,workdir=/scratch/work overlay /new/tmp
 """
 
 
-def boot_script(writable: Sequence[Path]) -> str:
+def boot_script(image: Image, writable: Sequence[Path]) -> str:
     """`writable[n]` is the folder behind the 9p tag `rw{n}`."""
-    lines = [_MOUNTS]
+    if image.root == Path("/"):
+        # An overlay, since a tmpfs would hide a checkout or an environment under /tmp.
+        lines = [_OVERLAY, "mount --bind /host /new", "overlay /tmp /new/tmp", _MOUNTS]
+    else:
+        lines = [_OVERLAY, f"overlay {quote(str(image.root))} /new", _MOUNTS, _from_host(CHECKOUT)]
     for number, folder in enumerate(writable):
         target = quote(f"/new{folder}")
         lines.append(f"mkdir -p {target}")
@@ -42,10 +50,13 @@ def boot_script(writable: Sequence[Path]) -> str:
     covering = {*writable, Path("/run"), Path("/dev")}
     for code in sorted({Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve(), *SOURCES}):
         if covering.intersection(code.parents):
-            target = quote(f"/new{code}")
-            lines.append(f"mkdir -p {target}")
-            lines.append(f"mount --bind {quote(f'/host{code}')} {target}")
+            lines.append(_from_host(code))
     # The shell stays as process 1 to reap orphans. Unlike chroot, switch_root lets `unshare -m` work.
-    agent = join([sys.executable, "-I", "-S", "-B", str(AGENT)])
+    agent = join([image.python, "-I", "-S", "-B", str(AGENT)])
     lines.append(f"exec switch_root /new /bin/sh -c {quote(f'{agent}; exit')}\n")
     return "\n".join(lines)
+
+
+def _from_host(folder: Path) -> str:
+    target = quote(f"/new{folder}")
+    return f"mkdir -p {target}\nmount --bind {quote(f'/host{folder}')} {target}"

@@ -6,7 +6,9 @@ import platform
 import re
 import shutil
 import struct
+import sys
 import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,37 +36,57 @@ mount -t 9p -o ro,trans=virtio,version=9p2000.L,msize=512000,cache=loose host /h
 
 @dataclass(frozen=True)
 class Image:
-    kernel: Path
-    initramfs: Path
-    modules: Path  # for `modprobe -d`
+    folder: Path  # holds `kernel`, `initramfs` and, for `modprobe -d`, `lib/modules`
+    root: Path = Path("/")  # the guest's
+    python: str = sys.executable  # as the guest names it
+    # How the host starts the programs that belong to this root.
+    host_python: Sequence[str] = (sys.executable,)
+    host_qemu: Sequence[str] = ("qemu-system-x86_64",)
 
 
 def cached_image() -> Image:
+    """The host's own distribution."""
+    return Image(cached(_build))
+
+
+def cached(build: Callable[[Path, Path], None], recipe: str = "") -> Path:
+    """The folder that `build(scratch, result)` fills. A change of the recipe or this file renews it."""
     if platform.machine() != "x86_64":
         raise GuestError("the guest runs the host's own programs, so it needs an x86-64 host")
-    folder = CACHE / hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
+    folder = CACHE / hashlib.sha256(Path(__file__).read_bytes() + recipe.encode()).hexdigest()[:12]
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not folder.exists():
             with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-                _build(Path(scratch)).rename(folder)
-    return Image(folder / "kernel", folder / "initramfs", folder)
+                result = Path(scratch, "result")
+                result.mkdir()
+                build(Path(scratch), result)
+                result.rename(folder)
+    return folder
 
 
-def _build(scratch: Path) -> Path:
-    unpacked, tree, result = scratch / "unpacked", scratch / "tree", scratch / "result"
-    for folder in (unpacked / "usr/lib/modules", unpacked / "lib", tree / "bin", tree / "modules", result):
+def _build(scratch: Path, result: Path) -> None:
+    unpacked = scratch / "unpacked"
+    for folder in (unpacked / "usr/lib/modules", unpacked / "lib"):
         folder.mkdir(parents=True)
     output_of("apt-get", "download", *_kernel_packages(), cwd=scratch)
     for package in scratch.glob("*.deb"):
         output_of("dpkg-deb", "-x", package, unpacked)
-    version = _merge_module_folders(unpacked)
-    (result / "kernel").write_bytes(_kernel(unpacked))
-
-    output_of("depmod", "-b", unpacked, version)
+    _merge_module_folders(unpacked)
+    version = write_boot_files(unpacked, scratch, result)
     _keep_modules(unpacked, version, result)
-    for order, module in enumerate(_modules(unpacked, version, MODULES)):
+
+
+def write_boot_files(root: Path, scratch: Path, result: Path) -> str:
+    """From the kernel that is unpacked under `root`. Returns its version."""
+    version = next((root / "lib/modules").iterdir()).name
+    output_of("depmod", "-b", root, version)
+    (result / "kernel").write_bytes(_kernel(root))
+    tree = scratch / "initramfs"
+    for folder in (tree / "bin", tree / "modules"):
+        folder.mkdir(parents=True)
+    for order, module in enumerate(_modules(root, version, MODULES)):
         name = f"{order:02}-{module.name.split('.')[0]}.ko"
         (tree / "modules" / name).write_bytes(_decompress(module.read_bytes()))
     shutil.copy(tool("busybox"), tree / "bin")
@@ -73,7 +95,7 @@ def _build(scratch: Path) -> Path:
     names = "\n".join(str(path.relative_to(tree)) for path in sorted(tree.rglob("*")))
     archive = output_of("cpio", "-o", "-H", "newc", "-R", "0:0", cwd=tree, stdin=names.encode())
     (result / "initramfs").write_bytes(archive)
-    return result
+    return version
 
 
 def _kernel_packages() -> list[str]:
@@ -91,13 +113,12 @@ def _kernel_dependencies(package: str) -> set[str]:
     return set(re.findall(r"\bDepends: (linux-(?:image|binary|modules|modules-extra)-\d\S+)", listing))
 
 
-def _merge_module_folders(root: Path) -> str:
+def _merge_module_folders(root: Path) -> None:
     """Packages and kmod each use /lib/modules or /usr/lib/modules, by release: make them the same."""
     old, new = root / "lib/modules", root / "usr/lib/modules"
     if old.exists():
         old.replace(new)
     old.symlink_to(new)
-    return next(new.iterdir()).name
 
 
 def _keep_modules(root: Path, version: str, result: Path) -> None:

@@ -1,7 +1,7 @@
 """The guest: its life, its commands and its drives."""
 
+import os
 import socket
-import sysconfig
 import tempfile
 import time
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from ci.guest import qemu
 from ci.guest.boot import boot_script
 from ci.guest.bytecode import compile_for_guest
 from ci.guest.channel import Channel, Completed, Process
+from ci.guest.current import current_image
 from ci.guest.drives import Drive
 from ci.guest.errors import GuestError, GuestTimeout
 from ci.guest.host import SYSTEM_PATH, Daemon, tail
@@ -28,11 +29,15 @@ class Guest:
     """Boots on entering the `with` block. Name a drive by its serial, or by its object where serials repeat.
 
     `shared` is a temporary folder that goes with the guest. `writable` names more host folders to write to.
+    `current`, or SSDGATE_GUEST=current, boots Debian 13 in place of the host's own distribution.
     """
 
     shared: Path
 
-    def __init__(self, drives: Sequence[Drive], *, writable: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, drives: Sequence[Drive], *, writable: Sequence[Path] = (), current: bool = False
+    ) -> None:
+        self.current = current or os.environ.get("SSDGATE_GUEST") == "current"
         self._slots = plug(drives)
         self._writable = sorted(folder.resolve() for folder in writable)
         self._storage: dict[str, Storage] = {}
@@ -50,7 +55,7 @@ class Guest:
     def start(self, command: str) -> Process:
         """Starts a bash command as root, in `shared`."""
         env = {
-            "PATH": f"{sysconfig.get_path('scripts')}:{SYSTEM_PATH}",
+            "PATH": f"{Path(self._image.python).parent}:{SYSTEM_PATH}",
             "HOME": "/tmp",
             "LANG": "C.UTF-8",
             "PYTHONUNBUFFERED": "1",
@@ -66,7 +71,7 @@ class Guest:
         A module that is loaded already keeps its parameters. `configfs` is mounted as well.
         """
         for module in modules:
-            self._must(f"modprobe -C /dev/null -d {quote(str(self._image.modules))} {module}")
+            self._must(f"modprobe -C /dev/null -d {quote(str(self._image.folder))} {module}")
         folder = "/sys/kernel/config"
         self._must(f"[ ! -d {folder} ] || mountpoint -q {folder} || mount -t configfs configfs {folder}")
 
@@ -104,14 +109,14 @@ class Guest:
         self._must(self._slot(drive).silence_command())
 
     def _boot(self, stack: ExitStack) -> None:
-        image = self._image = cached_image()
+        image = self._image = current_image() if self.current else cached_image()
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ssdgate-guest-"))).resolve()
         self._log = folder / "console.log"
         self.shared = folder / "shared"
         self.shared.mkdir()
         writable = [*self._writable, self.shared]
         script = folder / "boot.sh"
-        script.write_text(boot_script(writable))
+        script.write_text(boot_script(image, writable))
 
         channel, far_channel = map(stack.enter_context, socket.socketpair())
         control, far_control = map(stack.enter_context, socket.socketpair())
@@ -128,9 +133,10 @@ class Guest:
         with far_channel, far_control:
             fds = far_channel.fileno(), far_control.fileno()
             arguments = qemu.arguments(image, script, writable, backends, devices, *fds)
-            stack.callback(Daemon("qemu-system-x86_64", arguments, self._log, fds).close)
+            program, *leading = image.host_qemu
+            stack.callback(Daemon(program, [*leading, *arguments], self._log, fds).close)
         self._channel = Channel(channel, self.console)
-        compile_for_guest(folder)  # while the kernel boots
+        compile_for_guest(image, folder)  # while the kernel boots
         self._channel.wait_for_agent(BOOT_TIMEOUT_S)
 
     def _slot(self, drive: str | Drive, namespace: int = 1) -> Slot:
