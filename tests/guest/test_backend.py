@@ -12,7 +12,7 @@ def test_it(drive):
     drive.raw.nvme_io(0x01, data=data, cdw10=7)
     assert drive.read(7) == drive.raw.nvme_io(0x02, read=512, cdw10=7).data == data
     assert drive.raw.nvme_admin(0x0A, cdw10=0x06).result == drive.write_cache() == 1
-    refused = drive.raw.nvme_admin(0x0A, cdw10=0x7F, check=False)
+    refused = drive.raw.nvme_admin(0x0A, cdw10=0x70, check=False)  # a reserved feature
     assert "invalid field" in refused.words
 """
 RETURN = """

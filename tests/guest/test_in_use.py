@@ -37,7 +37,9 @@ def test_a_drive_behind_a_mounted_loop_device_is_refused(bench, loops):
 
 
 def test_a_drive_that_another_process_has_open_for_writing_is_refused(bench):
-    with running(bench, f"exec 3>{bench.guest.node('GUESTSATA')}"), untouched(bench, "GUESTSATA"):
+    node = bench.guest.node("GUESTSATA")
+    shell(bench, f"dd if=/dev/urandom of={node} bs=64k count=1 oflag=direct")
+    with running(bench, f"exec 3>{node}"), untouched(bench, "GUESTSATA"):
         assert_refused(bench.gate("GUESTSATA", "consistency"), "(sleep) has it open for writing")
 
 

@@ -1,10 +1,13 @@
-"""Removal and rescan stand in for a power switch. That proves the plumbing, and nothing of the flash."""
+"""Removal and rescan stand in for a power switch. That proves the plumbing, and nothing of the flash.
+
+The kernel shuts the drive down first, so it feels no cut, and no test may pass.
+"""
 
 import json
 
 import pytest
 
-SHORT = ("powerloss.span=256KiB", "powerloss.off_time=0.2s", "powerloss.cuts=1")
+SHORT = ("powerloss.span=256KiB", "powerloss.off_time=0.2s", "powerloss.cuts=1", "health.counter_lag=0.5s")
 PLUGIN = """
 import subprocess
 
@@ -15,6 +18,7 @@ class Slot:
 def pytest_ssdgate_power_switch(serial):
     return Slot() if serial == {serial!r} else None
 """
+UNFELT = "Nothing shows that the drive felt"
 BOTH = ["GUESTNVME", pytest.param("GUESTSATA", marks=pytest.mark.sweep)]
 
 
@@ -34,15 +38,16 @@ def cut(bench):
 
 
 @pytest.mark.parametrize("serial", BOTH)
-def test_data_survives_a_removal_during_writes(cut, serial):
+def test_a_removal_during_writes_loses_no_data_and_is_no_power_cut(cut, serial):
     run = cut(serial, "powerloss::test_cuts_with_the_write_cache_off")
-    assert run.code == 0, run.output + (run.evidence() / "commands.jsonl").read_text()
+    assert (run.code, UNFELT in run.test()["reason"]) == (3, True), run.output
     passed = {check["name"] for check in run.test()["checks"] if check["passed"]}
     assert {"powerloss.acknowledged_data_survives", "powerloss.max_time_to_ready"} <= passed
     commands = map(json.loads, (run.evidence() / "commands.jsonl").read_text().splitlines())
     assert next(each for each in commands if not each["ok"])["command"].startswith(("write", "flush"))
 
 
+@pytest.mark.sweep
 def test_a_switch_that_cuts_nothing_is_inconclusive(cut):
     run = cut(
         "GUESTSATA",
@@ -58,10 +63,10 @@ def test_a_switch_that_cuts_nothing_is_inconclusive(cut):
 @pytest.mark.sweep
 @pytest.mark.parametrize("serial", ["GUESTNVME", "GUESTSATA", "ODDNVME"])
 def test_the_whole_suite(cut, serial):
-    """QEMU counts no unsafe shutdowns."""
-    settings = ("powerloss.cuts=3", "powerloss.protected=true", "powerloss.max_uncounted_cuts=none")
-    run = cut(serial, "powerloss", *settings)
-    assert run.code == 0, run.output
+    run = cut(serial, "powerloss", "powerloss.cuts=2", "powerloss.protected=true")
+    assert run.code == 3, run.output
+    tests = [test for test in run.record["tests"] if test["outcome"] != "unsupported"]
+    assert [UNFELT in test["reason"] for test in tests] == [True] * (3 if "SATA" in serial else 4), run.output
 
 
 @pytest.mark.sweep

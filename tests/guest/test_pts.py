@@ -35,7 +35,8 @@ def test_latency_rounds_run_through_fio_and_the_cache_is_restored(bench):
         means.append(job["write"]["lat_ns"]["mean"] / 1e9)
     assert pts["cells"]["4k_r0"]["values"]["max_mean_latency"] == pytest.approx(sum(means) / 5, rel=1e-3)
     commands = [json.loads(line) for line in (run.evidence() / "commands.jsonl").read_text().splitlines()]
-    assert "write cache" in commands[-1]["command"] and commands[-1]["ok"]
+    assert (commands[-1]["command"], commands[-1]["ok"]) == ("put a setting back", True)
+    assert "1 (on)" in bench.guest.run(f"hdparm -W {bench.guest.node('GUESTSATA')}").output
 
 
 @pytest.mark.sweep

@@ -9,11 +9,11 @@ from ci.guest.bench import WRITING
 
 
 @contextmanager
-def untouched(bench, serial):
+def untouched(bench, *drive):
     bench.guest.run("sync")
-    before = bench.guest.storage(serial).digest()
+    before = bench.guest.storage(*drive).digest()
     yield
-    assert bench.guest.storage(serial).digest() == before
+    assert bench.guest.storage(*drive).digest() == before
 
 
 def assert_refused(run, words):
@@ -30,7 +30,7 @@ def shell(bench, command):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("--drive {node} --allow-erase GUESTNVM --allow-erase GUESTSATA", "--allow-erase GUESTNVME"),
+        ("--drive {node} --allow-erase GUESTNVM --allow-erase GUESTSATA", "serial number GUESTNVME"),
         ("--drive GUESTNVM --allow-erase GUESTNVM", "no drive has the serial number"),
     ],
 )
@@ -41,16 +41,47 @@ def test_only_the_whole_serial_number_authorises(bench, words, cause):
         assert_refused(bench.start(f"consistency {words.format(node=node)}"), cause)
 
 
-def test_a_drive_with_a_mounted_partition_is_refused_and_listed_as_unsafe(bench):
+@pytest.mark.sweep
+def test_a_node_that_has_gone_to_another_drive_gets_no_permission_to_paste(bench):
+    guest, pair = bench.guest, ("GUESTSATA", "SLOWSATA")
+    names = {serial: guest.node(serial) for serial in pair}
+    meant, other = sorted(pair, key=names.get, reverse=True)
+    try:
+        for serial in pair:
+            guest.remove(serial)
+        for serial in (meant, other):  # the first to return takes the lower name
+            shell(bench, f"{guest._slot(serial).rescan_command()} && sleep 1")
+    finally:
+        guest.rescan()
+    assert guest.node(other) == names[meant]
+    shell(bench, f"dd if=/dev/urandom of={names[meant]} bs=64k count=1 oflag=direct")
+    with untouched(bench, other):
+        run = bench.start(f"consistency --drive {names[meant]} --allow-erase {meant}")
+        assert_refused(run, f"{names[meant]}, serial number {other}")
+    assert f"--allow-erase {other}" not in run.output
+
+
+@contextmanager
+def mounted_partition(bench):
     node = bench.guest.node("GUESTSATA")
     shell(bench, f"echo ,,L | sfdisk -q {node} && mkfs.ext4 -qF {node}1 && mkdir -p /run/m")
     shell(bench, f"mount -o ro {node}1 /run/m")
     try:
         with untouched(bench, "GUESTSATA"):
-            assert_refused(bench.gate("GUESTSATA", "consistency"), "mounted at /run/m")
-            listed = json.loads(bench.guest.run(f"{bench.ssdgate} drives --json").output)["drives"]
+            yield
     finally:
         shell(bench, f"umount /run/m && wipefs -qa {node}")
+
+
+def test_a_drive_with_a_mounted_partition_is_refused(bench):
+    with mounted_partition(bench):
+        assert_refused(bench.gate("GUESTSATA", "consistency"), "mounted at /run/m")
+
+
+@pytest.mark.sweep  # it opens every drive of the guest
+def test_a_drive_with_a_mounted_partition_is_listed_as_unsafe(bench):
+    with mounted_partition(bench):
+        listed = json.loads(bench.guest.run(f"{bench.ssdgate} drives --json", 400).output)["drives"]
     drives = {drive["serial"]: drive for drive in listed}
     assert "mounted" in drives["GUESTSATA"]["unsafe"] and drives["GUESTNVME"]["unsafe"] is None
     assert "trim" in drives["GUESTSATA"]["capabilities"]
@@ -95,6 +126,7 @@ def test_a_missing_tool_names_its_package(bench):
     assert_refused(bench.gate("GUESTSATA", "consistency", program=hidden), "apt install fio")
 
 
+@pytest.mark.sweep
 def test_a_bench_without_counters_is_refused(bench):
     iostats = f"/sys/class/block/{bench.guest.node('GUESTSATA').removeprefix('/dev/')}/queue/iostats"
     shell(bench, f"echo 0 > {iostats}")

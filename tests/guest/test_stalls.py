@@ -75,9 +75,8 @@ def test_held_again(drive):
     assert_nothing_mounted(bench, "GUESTSATA")
 
 
-@pytest.mark.parametrize(
-    "stop", [signal.SIGINT, pytest.param(signal.SIGUSR1, marks=pytest.mark.sweep)], ids=["int", "kill"]
-)
+@pytest.mark.sweep
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGUSR1], ids=["int", "kill"])
 def test_an_interrupted_file_test_leaves_nothing_mounted(bench, stop):
     run = bench.gate("GUESTNVME", FILE_TEST).wait_for(r"file copy, [\d,]+ IOPS")
     run.process.signal(stop)
