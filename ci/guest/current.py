@@ -56,21 +56,15 @@ def _build(scratch: Path, result: Path) -> None:
     (result / "lib").symlink_to("root/usr/lib")
     (result / "usr").symlink_to("root/usr")
 
-    wheels = [
-        "--python-version",
-        PYTHON,
-        "--only-binary=:all:",
-        "--no-compile",
-        "--target",
-        str(root / _SITE),
-    ]
+    site = str(root / _SITE)
+    wheels = ["--python-version", PYTHON, "--only-binary=:all:", "--no-compile", "--target", site]
     output_of(sys.executable, "-m", "pip", "install", "-q", *wheels, *_requirements())
     scripts = root / _SCRIPTS
     scripts.mkdir(parents=True, exist_ok=True)
     (scripts / "python").symlink_to("../../bin/python3")
     (scripts / "ssdgate").write_text(_COMMAND)
     (scripts / "ssdgate").chmod(0o755)
-    compiling = ["-m", "compileall", "-qq", "-x", UNUSED, root / f"usr/lib/python{PYTHON}", root / _SITE]
+    compiling = ["-m", "compileall", "-qq", "-x", UNUSED, f"{root}/usr/lib/python{PYTHON}", site]
     output_of(*_on_host(root, "python3"), "-I", *compiling)
 
 
