@@ -55,7 +55,9 @@ class Ledger:
         offer.drive.host, offer.drive.labels = seat.host.name if seat.host else None, seat.labels
         admission = Admission(pending=[test.id for test in offer.tests])
         if self.earlier:
-            admission = resume.admit(self.earlier.record, offer)
+            first = self.earlier.record.invocation
+            same = first is not None and first.pytest_words == self.invocation.pytest_words
+            admission = resume.admit(self.earlier.record, offer, same_targets=same)
         self._offers[serial], self._pending[serial] = (seat, offer), admission.pending
         return admission
 

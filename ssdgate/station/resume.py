@@ -77,12 +77,14 @@ def _must_flash(known: DriveResult, drive: DriveResult, own: list[TestResult]) -
     return not known.firmware_sha256 or (excused and drive.firmware != known.firmware)
 
 
-def admit(record: RunRecord, offer: Offer) -> Admission:
+def admit(record: RunRecord, offer: Offer, *, same_targets: bool = False) -> Admission:
+    """With `same_targets`, a test that a suite has gained since is left out: the run keeps its own list."""
     drive = offer.drive
     known = _known(record, drive)
     own = [test for test in record.tests if test.drive == drive.serial]
     offered, recorded = {test.id for test in offer.tests}, {test.id for test in own}
-    if added := sorted(offered - recorded - record.left_out.keys()):
+    gained = {test.id for test in offer.tests if same_targets and test.id.startswith(f"{test.suite}::")}
+    if added := sorted(offered - gained - recorded - record.left_out.keys()):
         raise Refused(f"{added[0]} was not part of the run. Restore the plan, {_NEW_RUN}")
     pending = [test.id for test in own if _is_open(test) and test.id != STEP_ID]
     flash = _must_flash(known, drive, own)

@@ -1,4 +1,5 @@
 import json
+import json
 import shutil
 import subprocess
 import sys
@@ -108,6 +109,20 @@ def test_what_was_measured_does_not_run_again():
 def test_another_firmware_or_plan_is_refused(now, more, words):
     with pytest.raises(Refused, match=words):
         pending([made_up("a")], now, **more)
+
+
+def test_a_test_that_a_suite_has_gained_since_is_left_out(project):
+    project.gate("trim").assert_verdict("pass")
+    path = project.folder / "out/result.json"
+    record = json.loads(path.read_text())
+    *record["tests"], _gained = record["tests"]
+    record["tests"][-1]["interrupted"] = True
+    path.write_text(json.dumps(record))
+    (project.folder / "out/manifest.sha256").unlink()
+    project.ssdgate("run", "--resume=out", "trim", "erase").assert_refused("was not part of the run")
+    run = project.ssdgate("run", "--resume=out")
+    run.assert_verdict("pass")
+    assert [test["id"] for test in run.record["tests"]] == [test["id"] for test in record["tests"]]
 
 
 def test_a_drive_is_flashed_again_only_where_the_run_itself_changed_its_firmware():
