@@ -1,5 +1,4 @@
 import json
-import json
 import shutil
 import subprocess
 import sys
