@@ -19,4 +19,8 @@ class Condition:
         return cls(name, text, own_remedy or remedy, blocks=True)
 
     def __str__(self) -> str:
-        return f"{self.text}. {self.remedy}."
+        return f"{self.text}. {self.remedy_sentence}"
+
+    @property
+    def remedy_sentence(self) -> str:
+        return self.remedy if self.remedy.endswith("?") else f"{self.remedy}."

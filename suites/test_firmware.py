@@ -26,7 +26,9 @@ def test_activation_under_load(drive: Drive, gate: Gate, policy: Policy, firmwar
     update, stall = update_under_load(drive, firmware.candidate, writes, policy.firmware.around_activation)
 
     gate.at_most("firmware.max_activation_stall", stall)
-    if drive.limits.activation_s and not update.reset:
+    if update.reset:
+        drive.note("The stall includes a reset by the host, so it was not held to the drive's MTFA.")
+    elif drive.limits.activation_s:
         gate.at_most("firmware.own_activation_time", stall, limit=drive.limits.activation_s)
     hold_revision(gate, update.after, update.before)
 

@@ -12,7 +12,7 @@ from ssdgate.drive.conditions import survey
 from ssdgate.drive.drive import open_side
 from ssdgate.drive.guard import Permissions
 from ssdgate.drive.opening import open_backend
-from ssdgate.errors import Forbidden, SsdgateError
+from ssdgate.errors import Forbidden, Refused, SsdgateError
 from ssdgate.policy import load
 from ssdgate.report.console import open_console, say
 from ssdgate.text import one_line
@@ -39,6 +39,8 @@ def _examine(
     except SsdgateError as error:
         in_use = isinstance(error, Forbidden) and exclusive
         remedy = "Power-cycle the drive, and check its cable and its adapter"
+        if isinstance(error, Refused):
+            remedy = "Correct that, and ask the doctor again"
         found = Condition.of("in-use" if in_use else "cannot-open", error, remedy)
         others = _examine(name, transport, facts, exclusive=False) if in_use else []
         return [found, *(other for other in others if other.text != found.text)]
@@ -58,7 +60,7 @@ def execute(arguments: argparse.Namespace) -> int:
     for condition in found:
         level, style = ("refused", "bold red") if condition.blocks else ("warning", "yellow")
         say(console, one_line(f"{level} [{condition.name}]: {condition.text}."), style)
-        say(console, f"    {one_line(condition.remedy)}.")
+        say(console, f"    {one_line(condition.remedy_sentence)}")
     if not ready:
         say(console, "A run would be refused. Nothing was written.", "bold red")
     else:

@@ -13,7 +13,7 @@ from ssdgate.text import one_line
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--drive", required=True, help="a serial number or a device path")
+    parser.add_argument("--drive", required=True, help="a serial number, a device path, or sim:PROFILE")
 
 
 def _clear_sanitize_failure(channel: Channel) -> bool:
@@ -41,7 +41,10 @@ def execute(arguments: argparse.Namespace) -> int:
     with closing(channel.backend) as backend:
         cleared = backend.address.interface == "sata" and clear_password(channel)
         name = one_line(backend.address.serial) + " (simulated)" * backend.address.simulated
-        print(f"{name}: {'the ATA password is cleared' if cleared else 'no ATA password is set'}.")
+        if cleared:
+            print(f"{name}: the ATA password is cleared.")
         if _clear_sanitize_failure(channel):
             print(f"{name}: the sanitize failure is cleared. The drive may still hold its old data.")
+        elif not cleared:
+            print(f"{name}: no ATA password is set, and no sanitize has failed. `ssdgate doctor` says more.")
     return 0

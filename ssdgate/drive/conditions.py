@@ -65,7 +65,7 @@ def of_sanitize(channel: Channel, state: str) -> list[Condition]:
 
 def of_security(channel: Channel, security: Security) -> list[Condition]:
     recover = recover_hint(channel)
-    frozen = "the drive is frozen: the host's firmware has barred Security Erase, so its tests get no answer"
+    frozen = "the drive is frozen, so without a power switch the tests of Security Erase get no answer"
     password = "the drive has an ATA password set, and a power cycle would lock it"
     candidates = (
         (security.locked, Condition("locked", "the drive is locked by an ATA password", recover, True)),

@@ -66,7 +66,7 @@ def clear_password(channel: Channel) -> bool:
             if not channel.send(command, check=False).ok:
                 raise BenchError(
                     f"the drive's password is not ssdgate's ({ata_security.PASSWORD!r}). "
-                    "Clear it with `hdparm --security-disable PASSWORD`."
+                    "Give it to `hdparm --security-unlock`, and then to `hdparm --security-disable`."
                 )
         if _security(channel).enabled:
             raise DriveFailure("the drive accepted the command to clear its password, and has kept it")

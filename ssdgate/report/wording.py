@@ -108,7 +108,12 @@ def remarks(record: RunRecord) -> list[str]:
 def warnings(record: RunRecord) -> list[str]:
     """What is amiss with the bench or the method, whatever the verdict."""
     found = ((drive.serial, f"Warning: {each}") for drive in record.drives for each in drive.conditions)
-    return [*merged(record, found), *shortened(record)]
+    stand_ins = dict.fromkeys(
+        (test.drive, f"Prepared by {test.erase_method}.")
+        for test in record.tests
+        if "standing in" in (test.erase_method or "")
+    )
+    return [*merged(record, [*found, *stand_ins]), *shortened(record)]
 
 
 def not_run_together(tests: Iterable[TestResult]) -> Iterator[tuple[TestResult, str]]:

@@ -57,7 +57,7 @@ def update_under_load(
     """Returns the longest stall too, less the time that the kernel may have added to it."""
     updater = drive._downloaded(image)
     if updater.action in ("segmented", "whole"):  # other commands may discard such a download
-        raise Unsupported("firmware activation under load, which takes download mode 0Eh")
+        raise Unsupported(f"activation under load with firmware.action {updater.action!r}: it takes mode 0Eh")
     with drive.running(load) as job:
         drive.sleep(around_s)
         update = updater.activate()

@@ -163,7 +163,7 @@ class Station:
         chosen = self.policy.erase.preparation
         if (prepares or erases) and chosen != "auto":
             if chosen not in self._side.capabilities:
-                raise Refused(f"erase.preparation is {chosen!r}, which the drive lacks. Choose another.")
+                raise Refused(f"erase.preparation is {chosen!r}, which the drive lacks. Choose auto.")
             self.channel.guard.require(erasing.effect_of(chosen))
         if erases or (prepares and chosen != erasing.TRIM):
             self._side.require_erase_permitted()

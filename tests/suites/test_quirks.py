@@ -137,3 +137,10 @@ def test_no_trim_is_larger_than_linux_would_send(new_rig, monkeypatch, model, mo
         ata_pages, "identify", lambda device: page(512, {54: ata_text(model, 40)}, identify(device))
     )
     assert new_rig(f"{SMALL},interface=sata").drive.limits.trim_blocks * 512 == most
+
+
+def test_a_trim_in_place_of_an_erase_is_in_the_summary(project):
+    drive = "sim:steady,capacity=64MB,interface=sata,quirk=frozen+sanitize-frozen+no-switch"
+    run = project.gate("consistency", "--set=consistency.duration=10s", drive=drive)
+    for text in (run.stdout, (run.folder / "summary.md").read_text()):
+        assert text.count("Prepared by whole-drive TRIM") == 1
