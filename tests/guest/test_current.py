@@ -49,7 +49,8 @@ def test_release_passes(bench, serial):
     run = bench.gate(serial, "release", *SHORT).wait(1500)
     assert run.code == 0, run.output
     passed = {test["id"].partition("::")[0] for test in run.record["tests"] if test["outcome"] == "pass"}
-    assert passed == {"integrity", "erase", "trim", "health", "consistency", "stalls"}
+    erase = {"erase"} if "NVME" in serial else set()  # QEMU's SATA drive has no erase
+    assert passed == {"integrity", "trim", "health", "consistency", "stalls", *erase}
 
 
 # Since Linux 6.10, `stat` also counts requests that have not reached the driver.
