@@ -58,7 +58,8 @@ def _write(inputs: Path, folder: Path) -> None:
             if done.returncode != code:
                 sys.exit(f"{name} exited with {done.returncode}, not {code}:\n{done.stdout}{done.stderr}")
             _make_neutral(project / name)
-        (project / "surface.txt").write_text("\n".join(surface.lines()) + "\n")
+        (project / "probes").mkdir()
+        (project / "surface.txt").write_text("\n".join(surface.lines(project / "probes")) + "\n")
         for name in _RUNS:
             shutil.rmtree(folder / name, ignore_errors=True)
             shutil.copytree(project / name, folder / name)

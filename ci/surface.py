@@ -1,128 +1,144 @@
-"""All that users may rely on, one item to a line. A later release may only add to it."""
+"""All that users may rely on, one item to a line. A later release may only add to it.
 
-import argparse
-import ast
-import dataclasses
-import importlib
-import inspect
+It learns them as a user would, from the installed command and its output, so it runs on any release:
+`PYTHON ci/surface.py CHECKOUT` prints those of the release that PYTHON has installed.
+"""
+
+import csv
+import json
 import re
+import shutil
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import ssdgate
-from ci import schemas
-from ssdgate import plans
-from ssdgate.capabilities import CAPABILITIES
-from ssdgate.cli import main
-from ssdgate.drive import block_layer, files, firmware, logs, raw, side
-from ssdgate.errors import Refused
-from ssdgate.protocol.findings import SelfTest
-from ssdgate.record.verdict import EXIT_CODES
-from ssdgate.workload.kinds import Work
+CHECKOUT = Path(__file__).parents[1]
+Command = Callable[..., tuple[int, str]]
+"""Runs `ssdgate WORDS` in the working folder. Returns its exit code and its output."""
 
-_ROOT = Path(__file__).parents[1]
-_BUILT_BY_USERS = (Work, ssdgate.Idle, ssdgate.Unsupported)
-# Not exported, but users meet them.
-_REACHED = {
-    "Drive.raw": raw.Raw,
-    "Drive.logs": logs.Logs,
-    "Drive.block_layer": block_layer.BlockLayer,
-    "Drive.limits": side.Limits,
-    "Drive.file_system.RESULT": files.Files,
-    "Drive.self_test.RESULT": SelfTest,
-    "Drive.update_firmware.RESULT": firmware.Update,
-}
-_SUITES_OWN_FIXTURES = ("pts",)
-# Our own modules share these, and the manual does not name them.
-_INTERNAL = {
-    "Trace": "commands cpu_wait_share drive_stalls idle_seconds "
-    "judged_seconds latency_peaks mostly_left_out pace_doubt",
-    "Stall": "seconds",
-    "Identity": "layout",
-    "Reply": "start_s",
-    "FioJob": "writes",
-    "Drive.self_test.RESULT": "progress running",
-}
+_SUITES_ON_REQUEST = "ocp, host-idle-recovery, cross-stimulus-recovery"
+_SHORT = f"""\
+    plan.include=[{_SUITES_ON_REQUEST}]; integrity.verify_size=1MiB; consistency.duration=10s
+    stalls.duration=4s; stalls.after_trim=1s; stalls.wear_down=2s; stalls.idle=1s; ocp.duration=2s
+    firmware.around_activation=1s; powerloss.cuts=1; powerloss.span=256KiB; endurance.amount=10MB
+    endurance.rounds=1; pts.cell_duration=1s; pts.precondition=0.1; pts.read_percents=[]; pts.max_rounds=5
+    pts.round_interval=1s; pts.idle_cycles=1; pts.cross_sequential=2s; pts.cross_random=1s"""
+_IMAGES = ("--firmware=new.bin", "--previous-firmware=old.bin", "--expect-firmware=2.0")
+_DRIVES = (
+    "sim:steady,capacity=256MB",
+    "sim:lazy-gc,interface=sata,capacity=256MB,seed=3",
+    "sim:steady,capacity=4TB,fault=lost-write",
+)
+# Their keys are data, not fields.
+_TABLES = re.compile(r"(^\.policy|\.(labels|left_out|cells|during|identify|latency_percentiles_s|settings))$")
 
 
-def _parameters(function: Callable[..., object]) -> str:
-    """Without types, and with `...` for each default."""
-    parameters = [
-        each.replace(annotation=each.empty, default=each.empty if each.default is each.empty else ...)
-        for each in inspect.signature(function).parameters.values()
-        if each.name not in ("self", "cls")
-    ]
-    return str(inspect.Signature(parameters)).replace("Ellipsis", "...")
-
-
-def _members(name: str, kind: type) -> Iterator[str]:
-    found = {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else set()
-    for base in kind.__mro__:
-        if base.__module__.startswith("ssdgate."):
-            found |= {*vars(base), *re.findall(r"self\.(\w+)(?:: [^=\n]+)? = ", inspect.getsource(base))}
-    found -= {"exit_code", *_INTERNAL.get(name, "").split()}
-    for member in sorted(each for each in found if not each.startswith("_")):
-        value = getattr(kind, member, None)
-        yield f"{name}.{member}{_parameters(value) if inspect.isroutine(value) and callable(value) else ''}"
-
-
-def _names() -> Iterator[str]:
-    for name in vars(ssdgate)["__all__"]:
-        kind = getattr(ssdgate, name)
-        yield name + (_parameters(kind) if issubclass(kind, _BUILT_BY_USERS) else "")
-        if kind is not ssdgate.Policy:  # its keys are listed
-            yield from _members(name, kind)
-    for name, kind in _REACHED.items():
-        yield from _members(name, kind)
-
-
-def _functions(paths: Iterable[Path], decorator: str) -> Iterator[str]:
-    for path in sorted(paths):
-        for node in ast.parse(path.read_text()).body:
-            if isinstance(node, ast.FunctionDef) and decorator in str(
-                list(map(ast.unparse, node.decorator_list))
-            ):
-                yield node.name
-
-
-def _pytest() -> Iterator[str]:
-    for name in _functions(_ROOT.glob("fixtures/*.py"), "pytest.fixture"):
-        if not name.startswith("_") and name not in _SUITES_OWN_FIXTURES:
-            yield f"fixture {name}"
-    for name in _functions(_ROOT.glob("plugins/*.py"), "pytest.hookspec"):
-        yield f"hook {name}"
-    for marker in re.findall(r'"(\w+\(.*\)): ssdgate:', (_ROOT / "plugins/entry.py").read_text()):
-        yield f"marker {marker}"
-
-
-def _commands() -> Iterator[str]:
-    for command in main._COMMANDS:
-        parser = argparse.ArgumentParser(add_help=False)
-        importlib.import_module(f"ssdgate.cli.{command}").declare(parser)
-        yield f"command {command}"
-        yield from (f"command {command} {flag}" for each in parser._actions for flag in each.option_strings)
-    yield from (f"exit {code} {name}" for name, code in (EXIT_CODES | {"refused": Refused.exit_code}).items())
+def _fields(value: Any, path: str = "") -> Iterator[str]:
+    if isinstance(value, list):
+        for each in value:
+            yield from _fields(each, f"{path}[]")
+    elif isinstance(value, dict) and not _TABLES.search(path):
+        for key, inner in value.items():
+            yield f"{path}.{key}"
+            yield from _fields(inner, f"{path}.{key}")
 
 
 def _keys(schema: dict[str, Any], path: str = "") -> Iterator[str]:
     for key, inner in schema.get("items", schema).get("properties", {}).items():
-        yield path + key
+        yield f"key {path}{key}"
         yield from _keys(inner, f"{path}{key}.")
 
 
-def lines() -> list[str]:
-    policy = schemas.policy()
-    return [
-        *(f"name {name}" for name in _names()),
-        *_pytest(),
-        *_commands(),
-        *(f"target {name}" for name in (*plans.SUITES, *plans.PLANS)),
-        *(f"capability {name}" for name in CAPABILITIES),
-        *(f"policy {path.stem}" for path in sorted(_ROOT.glob("ssdgate/policy/*.toml"))),
-        *(f"key {key}" for key in _keys(policy)),
-        *(f"key {key}" for key in _keys(policy["$defs"]["pts-limits"], "pts.PROFILE.")),
-    ]
+def _commands(ssdgate: Command) -> Iterator[str]:
+    for command in re.findall(r"^    (\w+)", ssdgate("--help")[1], re.MULTILINE):
+        yield f"command {command}"
+        flags = re.findall(r"^  (--[\w-]+)", ssdgate(command, "--help")[1], re.MULTILINE)
+        yield from (f"command {command} {flag}" for flag in flags)
+    yield f"exit {ssdgate('run', '--drive=sim:none')[0]} refused"
+
+
+def _record(ssdgate: Command, out: Path, *words: str) -> tuple[Any, list[str]]:
+    code, said = ssdgate("run", *words, "--seed=1", f"--out={out.name}")
+    if not (out / "result.json").exists():
+        return {"policy": {}, "tests": [], "drives": []}, [f"no record of {words}: {said}"]
+    record = json.loads((out / "result.json").read_text())
+    return record, [f"exit {code} {record['verdict']}", *(f"json result {each}" for each in _fields(record))]
+
+
+def _suites(ssdgate: Command, folder: Path) -> Iterator[str]:
+    for plan in ("smoke", "release", "qualification"):
+        code, listing = ssdgate("run", plan, "--drive=sim:steady", "--dry-run", _IMAGES[0])
+        yield f"target {plan}" if code == 3 else listing
+        yield from (f"plan {plan} {test}" for test in re.findall(r"\w+::[^\s:]+", listing))
+    settings = [f"--set={setting.strip()}" for setting in re.split(r"[;\n]", _SHORT)]
+    for name, drive in zip(("nvme", "sata"), _DRIVES, strict=False):
+        record, found = _record(
+            ssdgate, folder / name, "qualification", f"--drive={drive}", *settings, *_IMAGES
+        )
+        yield from found
+        yield from (f"serial {drive} {each['serial']}" for each in record["drives"])
+        for test in record["tests"]:
+            yield from (f"target {test['suite']}", f"test {test['id']}")
+            yield from (f"check {test['id']} {each['name']}" for each in (*test["checks"], *test["figures"]))
+
+
+def _policies(ssdgate: Command, folder: Path, checkout: Path) -> Iterator[str]:
+    schema = json.loads((checkout / "docs/schemas/policy.json").read_text())
+    yield from (*_keys(schema), *_keys(schema["$defs"]["pts-limits"], "pts.PROFILE."))
+    tests = {"client": "probe.py", "datacenter": "integrity::test_overwrite", "ocp": "probe.py::test_nothing"}
+    for (name, test), drive in zip(tests.items(), (_DRIVES[0], _DRIVES[2], _DRIVES[0]), strict=True):
+        record, found = _record(ssdgate, folder / name, test, f"--drive={drive}", f"--policy={name}")
+        yield from (*found, f"policy {name}")
+        yield from (f"serial {drive} {each['serial']}" for each in record["drives"])
+        for table, keys in record["policy"].items():
+            if isinstance(keys, dict):
+                yield from (f"limit {name} {table}.{key} {json.dumps(value)}" for key, value in keys.items())
+            elif isinstance(keys, list):
+                yield from (f"limit {name} {table} {json.dumps(entry)}" for entry in keys)
+    yield from (folder / "probed.txt").read_text().splitlines()
+
+
+def _outputs(ssdgate: Command, folder: Path) -> Iterator[str]:
+    lot = [f"--drive={_DRIVES[0]},seed={seed}" for seed in (1, 2, 3)]
+    yield from _record(ssdgate, folder / "base", "integrity::test_overwrite", lot[0])[1]
+    yield from _record(ssdgate, folder / "lot", "integrity::test_overwrite", *lot, "--baseline=base")[1]
+    with (folder / "nvme/results.csv").open(encoding="utf-8-sig") as file:
+        yield from (f"csv {number} {column}" for number, column in enumerate(next(csv.reader(file)), 1))
+    (folder / "a_clat.1.log").write_text(
+        "".join(f"{at}, 900, 1, 4096, 0\n" for at in range(3000) if at % 999 < 899)
+    )
+    for command, *words in (
+        ("analyze", "a_clat.1.log"),
+        ("health", f"--drive={_DRIVES[0]},fault=low-spare"),
+        ("health", f"--drive={_DRIVES[1]}"),
+        ("compare", "--baseline=nvme", "nvme"),
+    ):
+        answer = json.loads(ssdgate(command, *words, "--json")[1])
+        yield from (f"json {command} {field}" for field in _fields(answer))
+
+
+def _command_in(folder: Path) -> Command:
+    def ssdgate(*words: str) -> tuple[int, str]:
+        done = subprocess.run(
+            [sys.executable, "-m", "ssdgate", *words], cwd=folder, capture_output=True, text=True
+        )
+        return done.returncode, done.stdout or done.stderr
+
+    return ssdgate
+
+
+def lines(folder: Path, ssdgate: Command | None = None, checkout: Path = CHECKOUT) -> list[str]:
+    """`folder` is empty, and takes the runs."""
+    ssdgate = ssdgate or _command_in(folder)
+    shutil.copy(Path(__file__).with_name("surface_probe.py"), folder / "probe.py")
+    for name, revision in (("new.bin", "2.0"), ("old.bin", "0.9")):
+        image = f'profile = "steady"\nrevision = "{revision}"\n'.encode()
+        (folder / name).write_bytes(image.ljust(8192, b"\0"))
+    parts = (_suites(ssdgate, folder), _policies(ssdgate, folder, checkout), _outputs(ssdgate, folder))
+    return sorted({*_commands(ssdgate), *(line for part in parts for line in part)})
 
 
 def _takes_every_call(old: str, new: str) -> bool:
@@ -140,10 +156,16 @@ def _takes_every_call(old: str, new: str) -> bool:
 
 def broken(promised: Iterable[str], now: Iterable[str]) -> list[str]:
     """The promised lines that no longer hold. A function may gain optional parameters."""
+    now = set(now)
     present = {name: rest for name, _, rest in (line.partition("(") for line in now)}
 
     def holds(name: str, _: str, old: str) -> bool:
-        new = present.get(name)
-        return new == old or bool(old and new and _takes_every_call(old, new))
+        is_call = not name.startswith("hook")  # a hook's caller must pass every parameter
+        return bool(is_call and old and (new := present.get(name)) and _takes_every_call(old, new))
 
-    return [line for line in promised if not holds(*line.partition("("))]
+    return [line for line in promised if line not in now and not holds(*line.partition("("))]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print(*lines(Path(scratch), checkout=Path(sys.argv[1])), sep="\n")

@@ -85,6 +85,8 @@ def test_a_drive_with_a_mounted_partition_is_listed_as_unsafe(bench):
     drives = {drive["serial"]: drive for drive in listed}
     assert "mounted" in drives["GUESTSATA"]["unsafe"] and drives["GUESTNVME"]["unsafe"] is None
     assert "trim" in drives["GUESTSATA"]["capabilities"]
+    released = "drive serial namespace node interface model firmware capacity_bytes capabilities unsafe"
+    assert drives["GUESTNVME"].keys() >= set(released.split())
 
 
 def test_a_drive_mounted_in_another_mount_namespace_is_refused(bench):

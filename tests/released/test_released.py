@@ -1,19 +1,16 @@
-"""What earlier releases left with their users still opens and runs. Never edit a published folder."""
+"""What earlier releases left with their users still opens and runs. Never edit a published file.
+
+These tests use only what a user can, so that no change inside ssdgate has a reason to change them.
+"""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from ci import release_samples, surface
-from ssdgate.drive.promises import read_journal
-from ssdgate.policy.load import load
-from ssdgate.policy.model import Policy, resolved
-from ssdgate.protocol.ata_security import PASSWORD
-from ssdgate.record.stored import open_run
-from ssdgate.station.bench_file import read_bench
-from ssdgate.toml import read_toml
+from ci import surface
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
 OUTCOMES = {"test_a_known_bug": "fail", "test_an_unsupported_feature": "unsupported"}
@@ -46,12 +43,15 @@ def assert_ran_the_plan(run):
     assert run.outcomes == [OUTCOMES.get(name, "pass") for name in names]
 
 
-@pytest.mark.parametrize("name", ["passed", "failed", "interrupted"])
-def test_a_run_is_read_with_every_field_and_trace(release, name):
-    run = open_run(release / name)
-    stored = json.loads((run.folder / "result.json").read_text())
-    assert lost(stored, run.record.model_dump(mode="json")) == []
-    assert all(run.trace(test, each) for test in run.record.tests for each in test.workloads)
+def stored(folder):
+    return json.loads((folder / "result.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["passed", "failed"])
+def test_a_run_keeps_every_field_when_it_is_written_again(user, release, name):
+    run = user.ssdgate("run", f"--resume={name}")
+    assert "No test was left to run" in run.stdout, run.stderr
+    assert lost(stored(release / name), stored(user.folder / name)) == []
 
 
 def test_the_report_is_built_again(user):
@@ -59,6 +59,7 @@ def test_the_report_is_built_again(user):
     assert (run.code, run.stdout.strip()) == (0, "Report: failed/report.html"), run.stderr
     page = (user.folder / "failed/report.html").read_text()
     assert [word for word in ("ACME-4.2", "pts::test_latency", "powerloss::") if word not in page] == []
+    assert 'id="missing"' not in page  # every trace was read
 
 
 def test_runs_are_compared(user):
@@ -69,47 +70,44 @@ def test_runs_are_compared(user):
 def test_a_policy_is_calibrated(user):
     run = user.ssdgate("calibrate", "passed", "--out=calibrated.toml")
     assert run.code == 0, run.stderr
-    assert load(str(user.folder / "calibrated.toml")).consistency.min_iops > 1000
+    run = user.gate("integrity::test_overwrite", "--policy=calibrated.toml")
+    assert run.record["policy"]["consistency"]["min_iops"] > 1000
 
 
-def test_an_interrupted_run_is_resumed(user):
+def test_an_interrupted_run_is_resumed(user, release):
     run = user.finish(user.start("ssdgate", "run", "--resume=interrupted"), out="interrupted")
     assert_ran_the_plan(run)
     assert len(run.record["interruptions"]) == 1
+    assert lost(stored(release / "interrupted")["tests"][:2], run.record["tests"][:2]) == []
 
 
-def test_the_users_tests_run(user):
+def test_the_users_tests_run_with_their_policy_and_bench_file(user, release):
     words = ("user_plan.py", "--policy=policy.toml", "--bench=bench.toml", "--strict-markers")
-    assert_ran_the_plan(user.gate(*words, through="pytest"))
+    run = user.gate(*words, through="pytest")
+    assert_ran_the_plan(run)
+    assert lost(stored(release / "passed")["policy"], run.record["policy"]) == []
+    assert run.record["drives"][0]["labels"] == {"lot": "7A", "slot": "A1"}
 
 
-def test_the_policy_means_what_it_meant(release):
-    stored = open_run(release / "passed").record.policy
-    now = json.loads(json.dumps(resolved(load(str(release / "policy.toml")))))
-    assert lost(stored, now) == [".name"]
+def test_the_bench_files_host_is_called(new_project, release, tmp_path, monkeypatch):
+    (tmp_path / "ssh").write_text('#!/bin/sh\necho "$@" >&2; exit 255\n')
+    (tmp_path / "ssh").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    run = new_project().ssdgate("run", f"--bench={release / 'bench.toml'}")
+    run.assert_refused("cannot reach rack1", "-p 2222 root@rack1.example /opt/ssdgate/bin/python")
 
 
-def test_the_bench_file_is_read(release):
-    here, there = read_bench(release / "bench.toml")
-    assert here.labels == {"lot": "7A", "slot": "A1"}
-    assert (there.host.ssh, there.host.port) == ("root@rack1.example", 2222)
-    assert there.switch
+def promises(release):
+    return [line for path in sorted(release.glob("*.txt")) for line in path.read_text().splitlines()]
 
 
-def test_the_power_loss_journal_is_read(release):
-    (path,) = release.glob("failed/*/*/journal.jsonl")
-    promises = read_journal(path)
-    assert promises.serial == path.parts[-3]
-    assert promises.flushed and not promises.unflushed
+def test_the_public_surface_only_grows(project):
+    def ssdgate(*words):
+        run = project.ssdgate(*words)
+        return run.code, run.stdout or run.stderr
 
-
-def test_recover_still_knows_the_journalled_password(release):
-    (path,) = release.glob("failed/*/ata-password.json")
-    assert json.loads(path.read_text())["password"] == PASSWORD
-
-
-def test_the_public_surface_only_grows(release):
-    assert surface.broken((release / "surface.txt").read_text().splitlines(), surface.lines()) == []
+    now = surface.lines(project.folder, ssdgate)
+    assert [line for release in RELEASES for line in surface.broken(promises(release), now)] == []
 
 
 @pytest.mark.parametrize(
@@ -128,22 +126,3 @@ def test_the_public_surface_only_grows(release):
 )
 def test_a_function_may_only_gain_optional_parameters(now, holds):
     assert (not surface.broken(["f(a, b=..., *, k=...)"], [now])) == holds
-
-
-def test_the_newest_samples_use_every_table_name_fixture_and_marker():
-    newest = release_samples.newest()
-    assert Policy.model_fields.keys() - read_toml(newest / "policy.toml").keys() == {"name"}
-    plan = (newest / "user_plan.py").read_text()
-    uses = {"name": "    {},\n", "fixture": "{}: ", "marker": "mark.{}("}
-    items = (
-        line.partition("(")[0].split(" ", 1) for line in (newest / "surface.txt").read_text().splitlines()
-    )
-    wanted = [uses[kind].format(name) for kind, name in items if kind in uses and "." not in name]
-    assert [each for each in wanted if each not in plan] == []
-
-
-def test_samples_are_not_overwritten_unasked(monkeypatch):
-    monkeypatch.setattr("sys.argv", ["release_samples"])
-    monkeypatch.setattr(release_samples.metadata, "version", lambda _: f"{RELEASES[0].name}.0")
-    with pytest.raises(SystemExit, match="--overwrite"):
-        release_samples.main()
