@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ci.guest import Guest, GuestError, Nvme, Sata
-from ssdgate.protocol.ata_security import PASSWORD
+from ssdgate.protocol.ata.security import PASSWORD
 
 RECORD = Path(__file__).parents[1] / "tests" / "protocol" / "tool_commands.json"
 

@@ -74,7 +74,7 @@ def _value(annotation: Any, metadata: Iterable[object] = ()) -> Schema:
         inner, *more = get_args(annotation)
         return _value(inner, [*metadata, *more])
     if unit := next((each for each in metadata if isinstance(each, InUnit)), None):
-        return _either(_QUANTITIES[unit.unit], *["none"] * (type(None) in get_args(annotation)))
+        return _either(_QUANTITIES[unit.unit], *(["none"] if type(None) in get_args(annotation) else []))
     if get_origin(annotation) is list:
         item = _value(get_args(annotation)[0])
         return _one_or_more(item) if OneOrMore in metadata else {"type": "array", "items": item}

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from ssdgate import plans
 from ssdgate.errors import Refused, SsdgateError
-from ssdgate.station.outcome import Finding, finding_of
-from ssdgate.station.recorder import INTERRUPTED
-from ssdgate.station.trial import Trial
+from ssdgate.run import plans
+from ssdgate.run.current_test import CurrentTest
+from ssdgate.run.record_writer import INTERRUPTED
+from ssdgate.verdict.outcome import Finding, finding_of
 
 from .entry import FIXTURES
 
@@ -35,7 +35,7 @@ def _packages_below_the_test(error: BaseException, item: pytest.Item) -> list[st
     return packages
 
 
-def _crash(error: BaseException, item: pytest.Item, trial: Trial) -> Finding:
+def _crash(error: BaseException, item: pytest.Item, current: CurrentTest) -> Finding:
     place, packages = _place(error, item), _packages_below_the_test(error, item)
     is_assertion = isinstance(error, AssertionError)
     if isinstance(error, pytest.fail.Exception):
@@ -54,12 +54,12 @@ def _crash(error: BaseException, item: pytest.Item, trial: Trial) -> Finding:
         return Finding(
             "inconclusive", f"ssdgate broke a rule of its own{place}. Report it, with traceback.txt"
         )
-    if is_assertion and trial.uses_drive:
+    if is_assertion and current.uses_drive:
         return Finding("fail", f"{str(error)[:2000] or 'an assertion failed'}{place}")
     return Finding("inconclusive", f"the test crashed: {type(error).__name__}: {error}{place}")
 
 
-def finding_for(error: BaseException, item: pytest.Item, trial: Trial) -> Finding:
+def finding_for(error: BaseException, item: pytest.Item, current: CurrentTest) -> Finding:
     if isinstance(error, Refused):
         return Finding("inconclusive", f"{error}{_place(error, item)}")
     if isinstance(error, SsdgateError):
@@ -70,5 +70,5 @@ def finding_for(error: BaseException, item: pytest.Item, trial: Trial) -> Findin
         return Finding("inconclusive", INTERRUPTED)
     if isinstance(error, pytest.FixtureLookupError):
         return Finding("inconclusive", f"there is no fixture named {error.argname!r}")
-    trial.keep("traceback.txt", "".join(traceback.format_exception(error)))
-    return _crash(error, item, trial)
+    current.keep("traceback.txt", "".join(traceback.format_exception(error)))
+    return _crash(error, item, current)

@@ -6,13 +6,13 @@ from rich.console import Console
 
 from ssdgate.capabilities import COUNTERS
 from ssdgate.report.console import say
-from ssdgate.report.summary import describe_drive
-from ssdgate.station.estimates import RANDOM_IOPS, SEQUENTIAL_BYTES_PER_S, Cost, Estimator
-from ssdgate.station.station import Station
+from ssdgate.report.wording import counted, describe_drive
+from ssdgate.run.estimate import RANDOM_IOPS, SEQUENTIAL_BYTES_PER_S, Cost, Estimator
+from ssdgate.run.open_drive import OpenDrive
 from ssdgate.text import one_line
 from ssdgate.units import show, show_clock
 
-from .selection import Selected
+from .collection import Selected
 
 
 def _line(cost: Cost, text: str) -> str:
@@ -20,14 +20,14 @@ def _line(cost: Cost, text: str) -> str:
 
 
 def print_plan(
-    console: Console, station: Station, tests: Iterable[Selected], left_out: Mapping[str, str]
+    console: Console, opened: OpenDrive, tests: Iterable[Selected], left_out: Mapping[str, str]
 ) -> None:
-    side, drive = station.side, station.describe()
-    say(console, f"{describe_drive(drive)}; policy {station.policy.name}")
+    interface, drive = opened.interface, opened.describe()
+    say(console, f"{describe_drive(drive)}; policy {opened.policy.name}")
     say(console, f"{'Writes':>9} {'Time':>10}  Test")
-    lacking = {test: set(test.requires) - side.capabilities - set(COUNTERS) for test in tests}
+    lacking = {test: set(test.requires) - interface.capabilities - set(COUNTERS) for test in tests}
     runnable = [test for test in lacking if not lacking[test]]
-    estimator = Estimator(station.policy, drive.capacity_bytes or 0, drive.interface)
+    estimator = Estimator(opened.policy, drive.capacity_bytes or 0, drive.interface)
     total, complete = Cost(), True
     for test, (cost, whole) in zip(runnable, estimator.of([(t.id, t.state) for t in runnable]), strict=True):
         total, complete = total + cost, complete and whole
@@ -36,7 +36,7 @@ def print_plan(
         console,
         _line(
             total,
-            f"{'in all' if complete else 'at least'}, for {len(runnable)} test{'s' * (len(runnable) != 1)}",
+            f"{'in all' if complete else 'at least'}, for {counted(len(runnable), 'test')}",
         ),
         "bold",
     )

@@ -5,7 +5,7 @@ from collections.abc import Generator
 
 import pytest
 
-from ssdgate import options
+from ssdgate.run import options
 
 from . import hooks
 
@@ -62,7 +62,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
     if not config.stash.get(_WANTED, False) or config.option.help or config.option.version:
         return None
     if given := getattr(config, "workerinput", {}).get("ssdgate"):
-        from .worker import Worker
+        from .lot.worker import Worker
 
         config.pluginmanager.register(Worker(config, given), "ssdgate-worker")
         return None

@@ -11,43 +11,43 @@ from typing import Any
 import pytest
 from rich.console import Console
 
+from ssdgate.bench.file import DriveSlot
 from ssdgate.errors import Refused, SsdgateError
 from ssdgate.record.model import DriveResult, TestResult
 from ssdgate.record.verdict import EXIT_REFUSED
 from ssdgate.report.console import open_console, say
-from ssdgate.report.files import write_reports
 from ssdgate.report.progress import ProgressDisplay
 from ssdgate.report.summary import describe_drive, print_summary
-from ssdgate.station.bench_file import Seat
-from ssdgate.station.ledger import Ledger
-from ssdgate.station.request import Admission, Offer
+from ssdgate.report.write import write_reports
+from ssdgate.run.coordinator import Coordinator
+from ssdgate.run.run_options import DrivePlan, TestsToRun
 from ssdgate.streams import open_output
 from ssdgate.text import printable
 
+from .arguments import open_coordinator, slots_of
 from .drive_run import DriveRun
-from .opening import open_ledger, seats_of
-from .supervisor import ignore_interruptions
+from .signals import ignore_interruptions
 
 
-class _OwnClerk:
-    def __init__(self, ledger: Ledger, seat: Seat, console: Console) -> None:
-        self._ledger, self._seat = ledger, seat
+class _LocalClient:
+    def __init__(self, coordinator: Coordinator, slot: DriveSlot, console: Console) -> None:
+        self._coordinator, self._slot = coordinator, slot
         self._display = ProgressDisplay(console)
 
-    def admit(self, offer: Offer) -> Admission:
-        return self._ledger.admit(self._seat, offer)
+    def admit(self, drive_plan: DrivePlan) -> TestsToRun:
+        return self._coordinator.admit(self._slot, drive_plan)
 
     def begin(self) -> None:
-        request = self._ledger.request
-        (drive,) = self._ledger.begin([self._seat])
-        self.say(f"{describe_drive(drive)}; policy {request.policy.name}; seed {request.seed}")
+        run_options = self._coordinator.run_options
+        (drive,) = self._coordinator.begin([self._slot])
+        self.say(f"{describe_drive(drive)}; policy {run_options.policy.name}; seed {run_options.seed}")
 
     def starting(self, test: TestResult) -> None:
-        self._ledger.starting(test)
+        self._coordinator.starting(test)
         self.say(test.id)
 
     def ended(self, result: TestResult, drive: DriveResult) -> None:
-        self._ledger.ended(result, drive)
+        self._coordinator.ended(result, drive)
         self._display.line(f"  {result.outcome}", result.outcome)
 
     def progress(self, phase: str, left_s: float | None, iops: float | None) -> None:
@@ -61,16 +61,18 @@ def _complain(problem: object) -> None:
     print(f"ssdgate: {printable(str(problem))}", file=sys.stderr)
 
 
-def _conclude(ledger: Ledger, console: Console, *, completed: bool, refusal: Refused | None) -> None:
-    if ledger.recorder is None:
+def _conclude(
+    coordinator: Coordinator, console: Console, *, completed: bool, refusal: Refused | None
+) -> None:
+    if coordinator.writer is None:
         if refusal:
             raise refusal
         return
-    if ledger.earlier and not ledger.has_work:
+    if coordinator.earlier and not coordinator.has_work:
         say(console, "No test was left to run.")
-    run = ledger.finish(completed=completed)
+    run = coordinator.finish(completed=completed)
     try:
-        write_reports(run, ledger.baselines)
+        write_reports(run, coordinator.baselines)
     except (OSError, Refused) as error:
         _complain(f"the report could not be written: {error}. `ssdgate report` builds it again.")
     if refusal and run.record.verdict != "fail":
@@ -81,10 +83,10 @@ def _conclude(ledger: Ledger, console: Console, *, completed: bool, refusal: Ref
     if any(test.interrupted for test in run.record.tests) or not run.record.finished:
         say(
             console,
-            f"To go on: {shlex.join(['ssdgate', 'run', '--resume', str(shown), *ledger.permissions])}",
+            f"To go on: {shlex.join(['ssdgate', 'run', '--resume', str(shown), *coordinator.permissions])}",
         )
-    if ledger.recorder.trouble:
-        _complain(f"{ledger.recorder.trouble}. Make room, then resume the run.")
+    if coordinator.writer.trouble:
+        _complain(f"{coordinator.writer.trouble}. Make room, then resume the run.")
 
 
 def _run_pytest(config: pytest.Config) -> object:
@@ -98,26 +100,26 @@ def _run_pytest(config: pytest.Config) -> object:
 
 
 def _run(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:
-    seats = seats_of(config)
-    ledger = open_ledger(config, set_exit_code)
+    slots = slots_of(config)
+    coordinator = open_coordinator(config, set_exit_code)
     # A descriptor of our own, which pytest's capturing does not redirect.
     console = open_console(open_output(os.dup(1)))
     with contextlib.ExitStack() as stack:
-        if len(seats) == 1 and not seats[0].host:
-            station = stack.enter_context(contextlib.closing(ledger.request.open(seats[0])))
-            clerk = _OwnClerk(ledger, seats[0], console)
-            run: Any = DriveRun(config, station, clerk, only_plan=ledger.request.only_plan)
+        if len(slots) == 1 and not slots[0].host:
+            opened = stack.enter_context(contextlib.closing(coordinator.run_options.open(slots[0])))
+            client = _LocalClient(coordinator, slots[0], console)
+            run: Any = DriveRun(config, opened, client, only_plan=coordinator.run_options.only_plan)
         else:
-            from .lot import Lot
+            from .lot.controller import LotController
 
-            run = Lot(config, ledger, seats, console)
+            run = LotController(config, coordinator, slots, console)
         code = _run_pytest(config)
         completed = run.completed and code != pytest.ExitCode.INTERNAL_ERROR
-        if code == pytest.ExitCode.USAGE_ERROR and not ledger.recorder:
+        if code == pytest.ExitCode.USAGE_ERROR and not coordinator.writer:
             return set_exit_code(EXIT_REFUSED)
         if isinstance(run, DriveRun) and run.stop_reason:
-            ledger.cut_off(seats[0], run.stop_reason)
-        _conclude(ledger, console, completed=completed, refusal=run.refusal)
+            coordinator.cut_off(slots[0], run.stop_reason)
+        _conclude(coordinator, console, completed=completed, refusal=run.refusal)
     return None
 
 

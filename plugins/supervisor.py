@@ -5,46 +5,23 @@ import mmap
 import os
 import signal
 import sys
-import time
 import traceback
-from types import FrameType
 from typing import NoReturn
 
 import pytest
 
 from ssdgate.tools import die_with_parent
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from .signals import STOP_SIGNALS, interrupt_once
+
 _INCONCLUSIVE = 3
-_CLEAN_UP_S = 10
 _CODE, _ENDED = 0, 1
-
-
-def interrupt_once() -> None:
-    """Ctrl-C arrives twice, from the terminal and from the parent: the second must not cut the clean-up."""
-    last = -float("inf")
-
-    def interrupt(number: int, frame: FrameType | None) -> None:
-        nonlocal last
-        if time.monotonic() - last > _CLEAN_UP_S:
-            last = time.monotonic()
-            raise KeyboardInterrupt
-
-    for number in _STOP_SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, interrupt)
-
-
-def ignore_interruptions() -> None:
-    """Once the tests are over, stopping would only cost the report."""
-    for number in _STOP_SIGNALS:
-        signal.signal(number, lambda *_: None)
 
 
 def _child(config: pytest.Config, shared: mmap.mmap) -> NoReturn:
     try:
         interrupt_once()
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
         from .session import run_session
 
         run_session(config, lambda code: shared.__setitem__(_CODE, code))
@@ -66,13 +43,13 @@ def supervise(config: pytest.Config) -> int:
     sys.stdout.flush()
     sys.stderr.flush()
     arm = die_with_parent()
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     child = os.fork()
     if not child:
         arm()
         _child(config, shared)
     handlers = {
-        number: signal.signal(number, lambda sent, _: os.kill(child, sent)) for number in _STOP_SIGNALS
+        number: signal.signal(number, lambda sent, _: os.kill(child, sent)) for number in STOP_SIGNALS
     }
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     try:

@@ -12,18 +12,19 @@ if TYPE_CHECKING:
     from ssdgate.drive.drive import Drive as Drive
     from ssdgate.drive.job import Job as Job
     from ssdgate.drive.power import Power as Power
-    from ssdgate.drive.side import Identity as Identity
     from ssdgate.drive.stamps import Stamps as Stamps
     from ssdgate.errors import BenchError as BenchError
     from ssdgate.errors import CommandFailed as CommandFailed
     from ssdgate.errors import DriveFailure as DriveFailure
     from ssdgate.errors import NotRun as NotRun
     from ssdgate.errors import Unsupported as Unsupported
+    from ssdgate.fio.job_files.job import FioJob as FioJob
     from ssdgate.health.snapshot import Health as Health
+    from ssdgate.interfaces.base import Identity as Identity
     from ssdgate.policy.model import Policy as Policy
     from ssdgate.protocol.commands import Reply as Reply
-    from ssdgate.station.flashing import Firmware as Firmware
-    from ssdgate.station.gate import Gate as Gate
+    from ssdgate.run.flash import Firmware as Firmware
+    from ssdgate.verdict.gate import Gate as Gate
     from ssdgate.workload.kinds import Idle as Idle
     from ssdgate.workload.kinds import RandomMix as RandomMix
     from ssdgate.workload.kinds import RandomRead as RandomRead
@@ -32,40 +33,31 @@ if TYPE_CHECKING:
     from ssdgate.workload.kinds import SequentialMix as SequentialMix
     from ssdgate.workload.kinds import SequentialRead as SequentialRead
     from ssdgate.workload.kinds import SequentialWrite as SequentialWrite
-    from ssdgate.workload.user_job import FioJob as FioJob
 
 # Imported on first use, because the plugin loads this package into every pytest run.
 _HOMES = {
-    "analysis.trace": ("Stall", "Trace"),
-    "drive.drive": ("Drive",),
-    "drive.job": ("Job",),
-    "drive.power": ("Power",),
-    "drive.side": ("Identity",),
-    "drive.stamps": ("Stamps",),
-    "protocol.commands": ("Reply",),
-    "errors": ("BenchError", "CommandFailed", "DriveFailure", "NotRun", "Unsupported"),
-    "health.snapshot": ("Health",),
-    "policy.model": ("Policy",),
-    "station.flashing": ("Firmware",),
-    "station.gate": ("Gate",),
-    "workload.kinds": (
-        "Idle",
-        "RandomMix",
-        "SequentialMix",
-        "RandomRead",
-        "RandomWrite",
-        "Region",
-        "SequentialRead",
-        "SequentialWrite",
-    ),
-    "workload.user_job": ("FioJob",),
+    "analysis.trace": "Stall Trace",
+    "drive.drive": "Drive",
+    "drive.job": "Job",
+    "drive.power": "Power",
+    "drive.stamps": "Stamps",
+    "errors": "BenchError CommandFailed DriveFailure NotRun Unsupported",
+    "fio.job_files.job": "FioJob",
+    "health.snapshot": "Health",
+    "interfaces.base": "Identity",
+    "policy.model": "Policy",
+    "protocol.commands": "Reply",
+    "run.flash": "Firmware",
+    "verdict.gate": "Gate",
+    "workload.kinds": "Idle RandomMix RandomRead RandomWrite Region "
+    "SequentialMix SequentialRead SequentialWrite",
 }
 
 if not TYPE_CHECKING:
-    __all__ = sorted(name for names in _HOMES.values() for name in names)
+    __all__ = sorted(name for names in _HOMES.values() for name in names.split())
 
     def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():
-            if name in names:
+            if name in names.split():
                 return getattr(importlib.import_module(f"ssdgate.{module}"), name)
         raise AttributeError(f"module 'ssdgate' has no attribute {name!r}")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pytest
 
 from ssdgate import Drive, Gate, Policy, RandomWrite, SequentialWrite, Stamps
-from ssdgate.drive.side import split
 from ssdgate.drive.wear import WearMeter
+from ssdgate.interfaces.base import split
 
 WORKLOADS = {"sequential": (SequentialWrite, 128 * 1024), "random": (RandomWrite, 4096)}
 AT_REST = [f"{90 + step / 2} %" for step in range(1, 20)]

@@ -5,18 +5,18 @@ import pytest
 from ssdgate import Drive, Firmware, Gate, Policy, RandomWrite, Stamps
 from ssdgate.drive.stamps import spread
 from ssdgate.errors import ImageRejected
-from ssdgate.station.flashing import update_and_hold, update_under_load
+from ssdgate.run.flash import update_and_check, update_under_load
 
 pytestmark = [pytest.mark.drive_state("any"), pytest.mark.opt_in("firmware")]
 
 
-def hold_revision(gate: Gate, found: str, wanted: str) -> None:
+def check_revision(gate: Gate, found: str, wanted: str) -> None:
     gate.that("firmware.candidate_runs", found == wanted, f"the drive runs {found}, not {wanted}")
 
 
 def test_data_and_counters_survive(drive: Drive, gate: Gate, firmware: Firmware) -> None:
-    update = update_and_hold(drive, gate, firmware.candidate)
-    hold_revision(gate, update.after, update.before)
+    update = update_and_check(drive, gate, firmware.candidate)
+    check_revision(gate, update.after, update.before)
 
 
 def test_activation_under_load(drive: Drive, gate: Gate, policy: Policy, firmware: Firmware) -> None:
@@ -30,15 +30,15 @@ def test_activation_under_load(drive: Drive, gate: Gate, policy: Policy, firmwar
         drive.note("The stall includes a reset by the host, so it was not held to the drive's MTFA.")
     elif drive.limits.activation_s:
         gate.at_most("firmware.own_activation_time", stall, limit=drive.limits.activation_s)
-    hold_revision(gate, update.after, update.before)
+    check_revision(gate, update.after, update.before)
 
 
 @pytest.mark.opt_in("previous-firmware")
 def test_down_and_up_again(drive: Drive, gate: Gate, firmware: Firmware) -> None:
-    down = update_and_hold(drive, gate, firmware.previous, changes=True)
+    down = update_and_check(drive, gate, firmware.previous, changes=True)
     gate.that("firmware.previous_runs", down.after != down.before, f"the drive still runs {down.after}")
-    up = update_and_hold(drive, gate, firmware.candidate, changes=down.after != down.before)
-    hold_revision(gate, up.after, down.before)
+    up = update_and_check(drive, gate, firmware.candidate, changes=down.after != down.before)
+    check_revision(gate, up.after, down.before)
 
 
 @pytest.mark.opt_in("damaged-firmware")
@@ -56,5 +56,5 @@ def test_damaged_image_is_rejected(drive: Drive, gate: Gate, stamps: Stamps, fir
         rejected = True
 
     gate.that("firmware.damage_rejected", rejected, "the drive did not refuse a damaged image")
-    hold_revision(gate, drive.identify().firmware, running)
+    check_revision(gate, drive.identify().firmware, running)
     gate.none_of("firmware.data_survives", stamps.mismatches())

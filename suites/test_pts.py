@@ -12,7 +12,7 @@ import pytest
 
 from ssdgate import Policy, RandomWrite, SequentialWrite
 from ssdgate.analysis.pts_method import BURST_S, IDLE_TIMES_S
-from ssdgate.station.pts import PtsTest
+from ssdgate.run.pts import PtsTest
 
 pytestmark = [
     pytest.mark.drive_state("any", erases=True, all_namespaces=True, whole_drive=True),
@@ -28,7 +28,7 @@ def test_iops(pts: PtsTest) -> None:
     pts.purge()
     pts.precondition(SequentialWrite("128 KiB"))
     pts.run_rounds_until_steady()
-    pts.hold_to_the_policy()
+    pts.check_limits()
 
 
 def test_throughput(pts: PtsTest) -> None:
@@ -36,7 +36,7 @@ def test_throughput(pts: PtsTest) -> None:
     pts.purge()
     pts.precondition(SequentialWrite("128 KiB"))
     pts.run_rounds_until_steady()
-    pts.hold_to_the_policy()
+    pts.check_limits()
 
 
 def test_latency(pts: PtsTest) -> None:
@@ -44,14 +44,14 @@ def test_latency(pts: PtsTest) -> None:
     pts.purge()
     pts.precondition(SequentialWrite("128 KiB"))
     pts.run_rounds_until_steady()
-    pts.hold_to_the_policy()
+    pts.check_limits()
 
 
 def test_write_saturation(pts: PtsTest) -> None:
     """How far a fresh drive slows: until four times its capacity, a day, or steady state."""
     pts.purge()
     pts.write_until_saturated(RandomWrite("4 KiB"))
-    pts.hold_to_the_policy()
+    pts.check_limits()
 
 
 @pytest.mark.opt_in("host-idle-recovery")
@@ -64,7 +64,7 @@ def test_host_idle_recovery(pts: PtsTest) -> None:
     for seconds in IDLE_TIMES_S:
         pts.write_in_bursts(f"idle_{seconds}s", burst, idle=seconds)
         pts.write_without_idle(f"after_{seconds}s", burst)
-    pts.hold_to_the_policy()
+    pts.check_limits()
 
 
 @pytest.mark.opt_in("cross-stimulus-recovery")
@@ -76,4 +76,4 @@ def test_cross_stimulus_recovery(pts: PtsTest, policy: Policy) -> None:
     pts.write("sequential", sequential)
     pts.write("random", RandomWrite("8 KiB", duration=policy.pts.cross_random))
     pts.write("sequential_again", sequential, recovers_to="sequential")
-    pts.hold_to_the_policy()
+    pts.check_limits()

@@ -14,7 +14,7 @@ LOADS = {
 MIB = 2**20
 
 
-def hold_stalls(gate: Gate, trace: Trace) -> None:
+def check_stalls(gate: Gate, trace: Trace) -> None:
     gate.at_most("stalls.max_stall", trace.max_stall)
     gate.at_most("stalls.max_recurring_stall", trace.max_recurring_stall)
     gate.at_most("stalls.max_latency", trace.max_latency)
@@ -30,7 +30,7 @@ def hold_stalls(gate: Gate, trace: Trace) -> None:
 )
 def test_recurring_stalls(drive: Drive, gate: Gate, policy: Policy, load: str) -> None:
     """The OCZ Vector 180 stopped its writes every 20 s to flush its map, under any load."""
-    hold_stalls(gate, drive.run(LOADS[load].lasting(policy.stalls.duration)))
+    check_stalls(gate, drive.run(LOADS[load].lasting(policy.stalls.duration)))
 
 
 @pytest.mark.drive_state("steady")

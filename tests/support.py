@@ -14,13 +14,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.drive import Drive, open_side
-from ssdgate.drive.evidence import Evidence
-from ssdgate.drive.guard import Permissions
+from ssdgate.access.channel import Channel
+from ssdgate.access.evidence import Evidence
+from ssdgate.access.guard import Permissions
+from ssdgate.backends.sim.backend import open_simulated
+from ssdgate.drive.drive import Drive, open_interface
 from ssdgate.policy import load
 from ssdgate.protocol.commands import NvmeCommand, Reply
-from ssdgate.sim.backend import open_simulated
 
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
 SMALL = "sim:steady,capacity=1GB"
@@ -268,6 +268,6 @@ class Rig:
     ) -> None:
         self.backend = Disguised(spec, **disguise)
         self.channel = Channel(self.backend, Permissions(erase, sanitize, firmware), load.load().deadlines)
-        self.drive = Drive(self.channel, open_side(self.channel), "seed")
+        self.drive = Drive(self.channel, open_interface(self.channel), "seed")
         self.channel.evidence = Evidence(folder, self.backend.address.node, self.backend.now())
         self.backend.received.clear()

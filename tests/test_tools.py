@@ -3,11 +3,11 @@ import ctypes
 import pytest
 
 from ssdgate import tools
+from ssdgate.backends.linux.ext4 import Ext4
+from ssdgate.backends.linux.transports import libnvme, nvme_cli, sgutils
+from ssdgate.bench.file import Host
+from ssdgate.bench.ssh import require_ready
 from ssdgate.errors import Refused
-from ssdgate.linux.ext4 import Ext4
-from ssdgate.station.bench_file import Host
-from ssdgate.station.hosts import require_ready
-from ssdgate.transport import libnvme, nvme_cli, sgutils
 
 NEEDS = {
     "fio": (lambda: tools.version("fio"), "fio", "fio"),

@@ -14,12 +14,12 @@ import sys
 _PRELOADED = (
     "pytest",
     "ssdgate.cli.main",
-    "ssdgate.report.files",
+    "ssdgate.report.write",
     "ssdgate.report.progress",
-    "ssdgate.sim.backend",
-    "ssdgate.station.ledger",
-    "ssdgate.station.pts",
-    "ssdgate.station.trial",
+    "ssdgate.backends.sim.backend",
+    "ssdgate.run.coordinator",
+    "ssdgate.run.pts",
+    "ssdgate.run.current_test",
 )
 
 

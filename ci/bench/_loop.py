@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ci.guest.host import output_of
 from ssdgate.analysis.attribution import Span
-from ssdgate.workload.fio_run import FioRun
-from ssdgate.workload.load import Load
+from ssdgate.fio.run import FioRun
+from ssdgate.workload.load import ResolvedWorkload
 
 _SIZE = 256 * 2**20
 
@@ -30,7 +30,7 @@ class Loop:
         pass
 
     @contextmanager
-    def running(self, load: Load) -> Iterator[tuple[FioRun, Path]]:
+    def running(self, load: ResolvedWorkload) -> Iterator[tuple[FioRun, Path]]:
         """Yields the run and the folder of its evidence."""
         with tempfile.TemporaryDirectory() as folder:
             run = FioRun(load, self, Path(folder), no_progress_s=30)
@@ -40,9 +40,11 @@ class Loop:
                 run.abort()
 
 
-def random_load(*, seconds: float | None = None, ios: int | None = None, read_share: float = 0) -> Load:
+def random_load(
+    *, seconds: float | None = None, ios: int | None = None, read_share: float = 0
+) -> ResolvedWorkload:
     """4 KiB at depth 32."""
-    return Load("random", True, read_share, 4096, 32, 1, 0, _SIZE, seconds, ios and ios * 4096)
+    return ResolvedWorkload("random", True, read_share, 4096, 32, 1, 0, _SIZE, seconds, ios and ios * 4096)
 
 
 @contextmanager

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from ssdgate.access.guard import Permissions
 from ssdgate.comparison.compare import compare
-from ssdgate.drive.guard import Permissions
 from ssdgate.policy.load import load
 from ssdgate.policy.model import Policy, resolved
 from ssdgate.record.model import RunRecord, TestResult
 from ssdgate.record.stored import StoredRun
-from ssdgate.station.station import Station
-from ssdgate.station.trial import Trial
+from ssdgate.run.current_test import CurrentTest
+from ssdgate.run.open_drive import OpenDrive
 
 PAIRS = 100
 _TEST = "consistency::test_sustained_random_write[spare=0%]"
@@ -23,21 +23,23 @@ def run(folder: Path, profile: str, seed: int, policy: Policy) -> StoredRun:
     """The suite's own test, without the cost of a process."""
     suite = importlib.import_module("ssdgate.suites.test_consistency")
     name = f"sim:{profile},seed={seed}"
-    with closing(Station(name, Permissions(), policy, seed, folder)) as station:
-        drive = station.describe()
-        trial = Trial(station, TestResult(id=_TEST, suite="consistency", drive=drive.serial), (), "erased")
-        suite.test_sustained_random_write(trial.begin(), trial.gate, policy, spare=0)
-        trial.end_body()
-        trial.end()
+    with closing(OpenDrive(name, Permissions(), policy, seed, folder)) as opened:
+        drive = opened.describe()
+        current = CurrentTest(
+            opened, TestResult(id=_TEST, suite="consistency", drive=drive.serial), (), "erased"
+        )
+        suite.test_sustained_random_write(current.begin(), current.gate, policy, spare=0)
+        current.end_body()
+        current.end()
         record = RunRecord(
             finished=True,
             seed=seed,
             started="",
             version="",
             policy=resolved(policy),
-            bench=station.bench,
+            bench=opened.bench,
             drives=[drive],
-            tests=[trial.conclude()],
+            tests=[current.conclude()],
         )
     return StoredRun(folder, record)
 

@@ -91,7 +91,9 @@ def _jobs(environment: Environment, folder: Path, small: bool) -> None:
 
     ssdgate = environment.bin / "ssdgate"
     consistency = [str(ssdgate), "run", "consistency", *(_SHORT if small else ())]
-    lazy, steady = (f"--drive=sim:{profile}{',capacity=1GB' * small}" for profile in ("lazy-gc", "steady"))
+    lazy, steady = (
+        f"--drive=sim:{profile}{',capacity=1GB' if small else ''}" for profile in ("lazy-gc", "steady")
+    )
     (folder / "test_ours.py").write_text(_USER_TEST)
     gate("bad", "fail", *consistency, lazy, "--out=bad")
     if "Plotly" not in (folder / "bad/report.html").read_text():

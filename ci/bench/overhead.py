@@ -9,9 +9,9 @@ from pathlib import Path
 from ci.bench._loop import Loop, loop_device, random_load
 from ci.bench._spread import spread
 from ci.guest.host import output_of
-from ssdgate.workload.fio_job import job_file
-from ssdgate.workload.fio_output import read_summary
-from ssdgate.workload.load import Load
+from ssdgate.fio.job import job_file
+from ssdgate.fio.output import read_summary
+from ssdgate.workload.load import ResolvedWorkload
 
 
 def _iops(folder: Path) -> float:
@@ -20,13 +20,13 @@ def _iops(folder: Path) -> float:
     return summary.ios / summary.runtime_s
 
 
-def _judged(loop: Loop, load: Load) -> float:
+def _judged(loop: Loop, load: ResolvedWorkload) -> float:
     with loop.running(load) as (run, folder):
         run.wait(60)
         return _iops(folder)
 
 
-def _bare(loop: Loop, load: Load) -> float:
+def _bare(loop: Loop, load: ResolvedWorkload) -> float:
     # The latency log is part of what judging costs.
     job = [line for line in job_file(load).splitlines() if "log" not in line.partition("=")[0]]
     with tempfile.TemporaryDirectory() as name:

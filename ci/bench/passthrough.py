@@ -8,7 +8,7 @@ from ci.guest.bench import Bench
 from ci.guest.drives import default_drives
 from ci.guest.machine import Guest
 
-# Our side includes the guard, the trip to the holder and the command log; the tool's includes no shell.
+# Our side includes the guard, the trip to the I/O process and the command log; the tool's includes no shell.
 _TEST = """
 import json, shlex, subprocess, time
 

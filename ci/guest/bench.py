@@ -17,8 +17,8 @@ _PATIENCE_S = 400
 WRITING = r"random write, [\d,]+ IOPS"
 """Matches the progress line that follows the first second of random writes."""
 # For `pgrep -f`. The brackets keep a pattern from matching the shell that holds it.
-FIO, WITNESS = "^[^ ]*fio ", "ssdgate.workload.witness.mai[n]"
-WHOLE_RUN = f"{FIO}|{WITNESS}|ssdgate.transport.holder.mai[n]|warm.py serv[e]"
+FIO, WITNESS = "^[^ ]*fio ", "ssdgate.fio.witness.process.mai[n]"
+WHOLE_RUN = f"{FIO}|{WITNESS}|ssdgate.backends.linux.io_process.mai[n]|warm.py serv[e]"
 _UNTIL_TOLD = """
 import os, time
 

@@ -17,9 +17,14 @@ _PRELOADED = (
     "ssdgate.plugins.session",
     "ssdgate.cli.run",
     "ssdgate.cli.health",
-    "ssdgate.linux.backend",
-    *("ssdgate.plugins.hooks", "ssdgate.plugins.supervisor", "ssdgate.plugins.worker", "ssdgate.plugins.lot"),
-    *("ssdgate.drive.power", "ssdgate.station.pts", "ssdgate.workload.user_job"),
+    "ssdgate.backends.linux.backend",
+    *(
+        "ssdgate.plugins.hooks",
+        "ssdgate.plugins.supervisor",
+        "ssdgate.plugins.lot.worker",
+        "ssdgate.plugins.lot.controller",
+    ),
+    *("ssdgate.drive.power", "ssdgate.run.pts", "ssdgate.fio.job_files.job"),
     *("email.parser", "execnet", "pdb"),
 )
 _WORKER = "--xdist-worker"
@@ -28,7 +33,7 @@ _WORKER = "--xdist-worker"
 def _work() -> int:
     """What `python -c` does for execnet."""
     # Its parent is this server, not the session. It still ends when its input does.
-    vars(sys.modules["ssdgate.plugins.worker"])["die_with_parent"] = lambda _: lambda: None
+    vars(sys.modules["ssdgate.plugins.lot.worker"])["die_with_parent"] = lambda _: lambda: None
     exec(eval(sys.stdin.readline()), {})
     return 0
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from ssdgate.backends.sim.device import Device
+from ssdgate.backends.sim.nvme import controller as nvme_controller
+from ssdgate.backends.sim.spec import Spec
 from ssdgate.protocol.commands import NvmeCommand
-from ssdgate.sim import nvme_controller
-from ssdgate.sim.device import Device
-from ssdgate.sim.spec import Spec
 
 CONTROLLER_ID = 1
 BACKGROUND_SPEED = 20
@@ -75,7 +75,9 @@ class Controller:
     def get_property(self, offset: int) -> Completion:
         now_s = time.monotonic()
         status = _READY * (self._configuration & 1 and now_s >= self._ready_s)
-        status |= _SHUT_DOWN * bool(self._configuration >> 14 & 3) | _PAUSED * (now_s < self._paused_until_s)
+        status |= (_SHUT_DOWN if self._configuration >> 14 & 3 else 0) | (
+            _PAUSED if now_s < self._paused_until_s else 0
+        )
         known = {_CAP: _CAPABILITIES, _VS: 0x2_00_00, _CC: self._configuration, _CSTS: status}
         return Completion(known[offset]) if offset in known else Completion(0, INVALID_FIELD | DO_NOT_RETRY)
 

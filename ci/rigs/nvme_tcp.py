@@ -17,9 +17,9 @@ from ci.rigs.fabric_controller import (
     Controller,
     subsystem_name,
 )
+from ssdgate.backends.sim.spec import parse_spec
 from ssdgate.errors import Refused
 from ssdgate.protocol.commands import NvmeCommand
-from ssdgate.sim.spec import parse_spec
 
 _HEADER = struct.Struct("<BBBBI")  # type, flags, header length, data offset, whole length
 _IC_REQUEST, _IC_RESPONSE, _COMMAND, _RESPONSE, _H2C_DATA, _C2H_DATA, _R2T = 0, 1, 4, 5, 6, 7, 9
@@ -31,7 +31,7 @@ _INVALID_CONNECT_PARAMETERS = 0x182
 
 def _pdu(kind: int, fields: bytes, data: bytes = b"") -> bytes:
     length = _HEADER.size + len(fields)
-    header = _HEADER.pack(kind, _LAST * bool(data), length, length * bool(data), length + len(data))
+    header = _HEADER.pack(kind, (_LAST if data else 0), length, (length if data else 0), length + len(data))
     return header + fields + data
 
 

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from ci.guest.errors import GuestError
 from ci.guest.host import output_of, tool
+from ssdgate.backends.sim.ata import controller as ata_controller
+from ssdgate.backends.sim.device import Device
+from ssdgate.backends.sim.spec import parse_spec
 from ssdgate.errors import Refused
 from ssdgate.protocol.commands import AtaCommand
-from ssdgate.sim import ata_controller
-from ssdgate.sim.device import Device
-from ssdgate.sim.spec import parse_spec
 
 _REQUEST, _ANSWER = struct.Struct("=3I16s"), struct.Struct("=6I64s")
 _PATIENCE_S = 60

@@ -82,7 +82,9 @@ def recovery_time(before: Reading | None, share: float, after: Readings, length_
     doubt = before.doubt or before.failure_doubt or overall.doubt
     for count, sample in enumerate(after, start=1):
         if sample is not None and sample >= share * before:
-            hidden = "Host gaps hid earlier samples. Run again on an idle host." * (None in after[:count])
+            hidden = (
+                "Host gaps hid earlier samples. Run again on an idle host." if None in after[:count] else ""
+            )
             return Reading(count * length_s, "s", doubt=doubt, failure_doubt=overall.failure_doubt or hidden)
     return Reading(
         len(after) * length_s,

@@ -102,9 +102,9 @@ class Trace:
     def __post_init__(self) -> None:
         """fio's own times include the host's, and cannot leave any second out."""
         paused_s = sum(gap.length_s for gap in self._foreign_gaps)
-        doubt = self.pace_doubt or _GAP * bool(paused_s)
+        doubt = self.pace_doubt or (_GAP if paused_s else "")
         # A busy host delays one I/O by less than a gap, but a whole workload by any time.
-        excused_s = paused_s + MIN_STALL_S * self.host_paced
+        excused_s = paused_s + (MIN_STALL_S if self.host_paced else 0)
 
         def timed(seconds: float, hosts_s: float = excused_s) -> Reading:
             return Reading(seconds, "s", failure_doubt=doubt, floor=seconds - hosts_s)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ssdgate.analysis.reading import Reading
 from ssdgate.analysis.trace import MIN_STALL_S, Trace
-from ssdgate.imported.run import ImportedRun, read_run
+from ssdgate.fio.logs.run import ImportedRun, read_run
 from ssdgate.policy.load import keys_set_by_user, load
 from ssdgate.policy.model import Policy, limit_of
 from ssdgate.record.checks import describe, judge
@@ -68,7 +68,11 @@ def _rate_measures(run: ImportedRun, trace: Trace, window: str) -> list[_Measure
         "There is no whole second of IOPS. They need an IOPS log, a row for each I/O, "
         "or a bandwidth log with fio's JSON for the block size."
     )
-    doubt = f"Rows {show(run.rate_interval_s, 's')} apart can hide a slow second." * (run.rate_interval_s > 1)
+    doubt = (
+        f"Rows {show(run.rate_interval_s, 's')} apart can hide a slow second."
+        if run.rate_interval_s > 1
+        else ""
+    )
     slowest: float | None = trace.min_iops
     if not run.logs and run.summary and run.summary.mean_iops:
         slowest = Reading(run.summary.mean_iops, "IOPS", "That is the mean; the slowest second had no more.")
@@ -83,7 +87,7 @@ def _stall_measure(key: str, seen: Reading | None, run: ImportedRun, policy: Pol
     trace, doubt = run.trace, ""
     if seen is not None:
         # A stall can reach into the window on either side, but cannot outlast the slowest I/O.
-        hidden = seen + 2 * trace.resolution_s * run.averaged
+        hidden = seen + (2 * trace.resolution_s if run.averaged else 0)
         ceiling = max(min(hidden, trace.max_latency or hidden), trace.resolution_s, MIN_STALL_S)
         if ceiling > (policy[key] or 0):
             doubt = (
@@ -152,10 +156,8 @@ def _print(
             say(console, one_line(describe(check)), STYLES["fail"] if check.passed is False else "")
     longest = sorted(trace.stalls, key=lambda stall: -stall.length_s)[:_STALLS_SHOWN]
     if longest:
-        say(
-            console,
-            f"Stalls: {len(trace.stalls)}{', the longest of which are' * (len(trace.stalls) > len(longest))}",
-        )
+        some = ", the longest of which are" if len(trace.stalls) > len(longest) else ""
+        say(console, f"Stalls: {len(trace.stalls)}{some}")
     for stall in sorted(longest, key=lambda stall: stall.start_s):
         say(console, f"  t={stall.start_s:.3f} s  {show(stall.length_s, 's')}")
     for note in notes:
@@ -176,7 +178,7 @@ def execute(arguments: argparse.Namespace) -> int:
     ]
     checks = _checks(run, measures, policy)
     verdict, why = _verdict(checks, own | set(_RATES if _STEADY_FROM in own else ()), run)
-    notes = [*filter(None, [window]), *[_CAUSE] * bool(run.logs), *run.notes]
+    notes = [*filter(None, [window]), *([_CAUSE] if run.logs else []), *run.notes]
     used = {_STEADY_FROM, "consistency.duration", *(measure.key for measure in measures)}
     if idle := sorted(keys_set_by_user(None, arguments.set) - used):
         notes.append(f"--set has no effect here on {', '.join(idle)}.")

@@ -5,16 +5,16 @@ import json
 from contextlib import closing
 from dataclasses import asdict
 
-from ssdgate import options
+from ssdgate.access.channel import Channel
+from ssdgate.access.guard import Permissions
+from ssdgate.access.open import open_backend
 from ssdgate.conditions import Condition
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.conditions import survey
-from ssdgate.drive.drive import open_side
-from ssdgate.drive.guard import Permissions
-from ssdgate.drive.opening import open_backend
+from ssdgate.drive.drive import open_interface
 from ssdgate.errors import Forbidden, Refused, SsdgateError
+from ssdgate.interfaces.conditions import survey
 from ssdgate.policy import load
 from ssdgate.report.console import open_console, say
+from ssdgate.run import options
 from ssdgate.text import one_line
 
 
@@ -31,10 +31,10 @@ def _examine(
     try:
         with closing(open_backend(name, exclusive=exclusive, transport=transport)) as backend:
             channel = Channel(backend, Permissions(), load.load().deadlines)
-            side = open_side(channel)
-            facts |= {key: value for key, value in asdict(side.identity).items() if key in facts}
+            interface = open_interface(channel)
+            facts |= {key: value for key, value in asdict(interface.identity).items() if key in facts}
             facts["node"] = backend.address.node
-            survey(channel, side)
+            survey(channel, interface)
             return channel.conditions
     except SsdgateError as error:
         in_use = isinstance(error, Forbidden) and exclusive
@@ -56,7 +56,9 @@ def execute(arguments: argparse.Namespace) -> int:
         return 0 if ready else 2
     console = open_console()
     heading = "{serial}: {model}, firmware {firmware}, {node}".format(**facts) if facts["serial"] else None
-    say(console, one_line(heading or arguments.drive) + " (simulated)" * bool(facts["simulated"]), "bold")
+    say(
+        console, one_line(heading or arguments.drive) + (" (simulated)" if facts["simulated"] else ""), "bold"
+    )
     for condition in found:
         level, style = ("refused", "bold red") if condition.blocks else ("warning", "yellow")
         say(console, one_line(f"{level} [{condition.name}]: {condition.text}."), style)
@@ -64,5 +66,5 @@ def execute(arguments: argparse.Namespace) -> int:
     if not ready:
         say(console, "A run would be refused. Nothing was written.", "bold red")
     else:
-        say(console, f"A run can give a verdict{' in spite of this' * bool(found)}.", "green")
+        say(console, f"A run can give a verdict{' in spite of this' if found else ''}.", "green")
     return 0 if ready else 2

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.drive import open_side
-from ssdgate.drive.guard import Permissions
+from ssdgate.access.channel import Channel
+from ssdgate.access.guard import Permissions
+from ssdgate.backends.linux import choose_disk as selection
+from ssdgate.backends.linux import sysfs
+from ssdgate.backends.linux.backend import LinuxBackend
+from ssdgate.drive.drive import open_interface
 from ssdgate.errors import Forbidden, SsdgateError
-from ssdgate.linux import selection, sysfs
-from ssdgate.linux.backend import LinuxBackend
 from ssdgate.policy import load
-from ssdgate.protocol import ata_identify
+from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.report.console import open_console, say
 from ssdgate.text import one_line
 from ssdgate.units import show
@@ -44,11 +45,11 @@ def _inspect(disk: sysfs.Disk, among: Sequence[sysfs.Disk]) -> dict[str, Any]:
             found["unsafe"] = str(in_use)
             backend = LinuxBackend(disk, exclusive=False)
         with closing(backend):
-            side = open_side(Channel(backend, Permissions(), load.load().deadlines))
-        found |= {"model": side.identity.model, "firmware": side.identity.firmware}
-        if page := side.pages.get("device"):
+            interface = open_interface(Channel(backend, Permissions(), load.load().deadlines))
+        found |= {"model": interface.identity.model, "firmware": interface.identity.firmware}
+        if page := interface.pages.get("device"):
             found["frozen"] = ata_identify.identity(page).security.frozen
-        found["capabilities"] = sorted(side.capabilities - {"nvme", "sata"})
+        found["capabilities"] = sorted(interface.capabilities - {"nvme", "sata"})
         selection.require_own_serial(disk, among)
     except SsdgateError as error:
         found["unsafe"] = found["unsafe"] or str(error)
@@ -65,7 +66,7 @@ def execute(arguments: argparse.Namespace) -> int:
     for drive in drives:
         facts = [drive["node"], drive["interface"], show(drive["capacity_bytes"], "B"), drive["model"]]
         facts.append(f"firmware {drive['firmware'] or 'unknown'}")
-        facts += ["frozen"] * bool(drive["frozen"])
+        facts += ["frozen"] if drive["frozen"] else []
         say(console, one_line(f"{drive['drive'] or '(no serial number)'}: {', '.join(facts)}"), "bold")
         say(console, f"  can: {', '.join(drive['capabilities'] or ['unknown'])}")
         if drive["unsafe"]:

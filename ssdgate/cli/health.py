@@ -7,13 +7,14 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from ssdgate import options
 from ssdgate.errors import Refused
-from ssdgate.health import files, vendors
-from ssdgate.health.files import Reading
+from ssdgate.health import saved_reports as files
+from ssdgate.health import vendors
+from ssdgate.health.saved_reports import DriveHealth
 from ssdgate.health.verdict import findings, verdict
 from ssdgate.record.verdict import EXIT_CODES
 from ssdgate.report.console import STYLES, open_console, say
+from ssdgate.run import options
 from ssdgate.text import one_line
 from ssdgate.units import show
 
@@ -60,19 +61,21 @@ def declare(parser: argparse.ArgumentParser) -> None:
     options.declare(parser.add_argument, "--transport")
 
 
-def _read_drive(name: str, transport: str | None, tables: Sequence[Path]) -> Reading:
+def _read_drive(name: str, transport: str | None, tables: Sequence[Path]) -> DriveHealth:
     # Slow to load, and a file needs none of it.
-    from ssdgate.drive.drive import open_side
-    from ssdgate.drive.opening import open_channel
+    from ssdgate.access.open import open_channel
+    from ssdgate.drive.drive import open_interface
 
     channel = open_channel(name, transport)
     with closing(channel.backend):
-        side = open_side(channel, tables)
-        drive = side.identity
-        return Reading(side.health("now"), drive.model, drive.serial, drive.firmware, drive.simulated)
+        interface = open_interface(channel, tables)
+        drive = interface.identity
+        return DriveHealth(
+            interface.health("now"), drive.model, drive.serial, drive.firmware, drive.simulated
+        )
 
 
-def _read(arguments: argparse.Namespace) -> Reading:
+def _read(arguments: argparse.Namespace) -> DriveHealth:
     drives, tables = arguments.drive or [], arguments.attribute_table
     if len(drives) + (arguments.file is not None) != 1:
         raise Refused("name one thing to judge: a FILE, or --drive DRIVE (`ssdgate drives` lists them).")
@@ -84,12 +87,12 @@ def _read(arguments: argparse.Namespace) -> Reading:
     return files.read(arguments.file, tables)
 
 
-def _print(reading: Reading, source: str) -> None:
+def _print(reading: DriveHealth, source: str) -> None:
     console, health = open_console(), reading.health
     facts = [reading.model or source]
-    facts += [f"serial {reading.serial}"] * bool(reading.serial)
-    facts += [f"firmware {reading.firmware}"] * bool(reading.firmware)
-    say(console, one_line(", ".join(facts)) + " (simulated)" * reading.simulated, "bold")
+    facts += [f"serial {reading.serial}"] if reading.serial else []
+    facts += [f"firmware {reading.firmware}"] if reading.firmware else []
+    say(console, one_line(", ".join(facts)) + (" (simulated)" if reading.simulated else ""), "bold")
     unknown = []
     for field, (label, unit) in _SHOWN.items():
         if (value := getattr(health, field)) is None:

@@ -3,12 +3,13 @@
 import argparse
 from contextlib import closing
 
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.drive import open_side
-from ssdgate.drive.opening import open_channel
-from ssdgate.drive.sata_erase import clear_password
+from ssdgate.access.channel import Channel
+from ssdgate.access.open import open_channel
+from ssdgate.drive.drive import open_interface
 from ssdgate.errors import BenchError
-from ssdgate.protocol import ata_security, nvme
+from ssdgate.interfaces.sata_erase import clear_password
+from ssdgate.protocol.ata import security as ata_security
+from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.text import one_line
 
 
@@ -18,14 +19,14 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def _clear_sanitize_failure(channel: Channel) -> bool:
     """False where there was none."""
-    side = open_side(channel)
+    interface = open_interface(channel)
 
     def has_failed() -> bool:
-        return any(condition.name == "sanitize-failed" for condition in side.conditions())
+        return any(condition.name == "sanitize-failed" for condition in interface.conditions())
 
     if not has_failed():
         return False
-    protocol = nvme if side.identity.interface == "nvme" else ata_security
+    protocol = nvme if interface.identity.interface == "nvme" else ata_security
     channel.send(protocol.clear_sanitize_failure(), check=False)
     if has_failed():
         raise BenchError(
@@ -40,7 +41,7 @@ def execute(arguments: argparse.Namespace) -> int:
     channel = open_channel(arguments.drive)
     with closing(channel.backend) as backend:
         cleared = backend.address.interface == "sata" and clear_password(channel)
-        name = one_line(backend.address.serial) + " (simulated)" * backend.address.simulated
+        name = one_line(backend.address.serial) + (" (simulated)" if backend.address.simulated else "")
         if cleared:
             print(f"{name}: the ATA password is cleared.")
         if _clear_sanitize_failure(channel):

@@ -8,8 +8,8 @@ from ssdgate.record.folder import RESULT, write_atomically
 from ssdgate.record.stored import StoredRun, open_run
 from ssdgate.report import manifest, page
 from ssdgate.report.console import open_console, say
-from ssdgate.report.files import REPORTS, write_reports
 from ssdgate.report.summary import REPORT
+from ssdgate.report.write import REPORTS, write_reports
 from ssdgate.text import one_line
 
 _MOST_NAMED_FILES = 5
@@ -44,7 +44,7 @@ def _baselines(run: StoredRun) -> list[StoredRun]:
 
 def _some(items: list[str]) -> str:
     more = len(items) - _MOST_NAMED_FILES
-    return one_line(", ".join(items[:_MOST_NAMED_FILES]) + f", and {more} more" * (more > 0))
+    return one_line(", ".join(items[:_MOST_NAMED_FILES]) + (f", and {more} more" if more > 0 else ""))
 
 
 def _name_in(folder: Path, path: Path) -> str | None:
@@ -54,7 +54,9 @@ def _name_in(folder: Path, path: Path) -> str | None:
 
 def _discord(folder: Path, sums: manifest.Sums) -> str:
     """Empty if record and evidence are as the run left them."""
-    found = [f"{RESULT} is not listed"] * (RESULT not in sums) + manifest.mismatches(folder, sums, REPORTS)
+    found = ([f"{RESULT} is not listed"] if RESULT not in sums else []) + manifest.mismatches(
+        folder, sums, REPORTS
+    )
     return f"{folder} does not match its {manifest.MANIFEST}: {_some(found)}." if found else ""
 
 

@@ -3,8 +3,8 @@
 import argparse
 import os
 
-from ssdgate import options, plans
 from ssdgate.errors import Refused
+from ssdgate.run import options, plans
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,9 @@ def _pytest_words(arguments: argparse.Namespace) -> list[str]:
             os.environ[options.NO_AUTOLOAD] = "1"
     if os.environ.get(options.NO_AUTOLOAD):
         words += ["-p", "ssdgate"]
-        words += ["-p", "xdist"] * (arguments.ssdgate_bench is not None or len(arguments.ssdgate_drive) > 1)
+        words += (
+            ["-p", "xdist"] if arguments.ssdgate_bench is not None or len(arguments.ssdgate_drive) > 1 else []
+        )
     return [*words, *targets, *arguments.passed_on]
 
 

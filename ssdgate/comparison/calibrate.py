@@ -81,7 +81,7 @@ def _limit(seen: Sequence[Check | Figure], built_in: float | None) -> tuple[str,
         how = f"less {margin:.0%}"
     else:
         worst = max(values)
-        room = max(worst * _CEILING_MARGIN, _LEAST_TIME_MARGIN_S * (unit == "s"))
+        room = max(worst * _CEILING_MARGIN, (_LEAST_TIME_MARGIN_S if unit == "s" else 0))
         limit = Context(prec=3, rounding=ROUND_CEILING).create_decimal(repr(max(0, worst + room)))
         how = f"plus {_CEILING_MARGIN:.0%}" if room == worst * _CEILING_MARGIN else f"plus {show(room, 's')}"
     found = f"the worst of {len(values)} was {show(worst, unit)}"
@@ -109,9 +109,8 @@ def _heading(runs: Sequence[StoredRun]) -> Iterator[str]:
     yield "# Limits a margin beyond the worst that these runs measured:"
     for run in runs:
         for drive in run.record.drives:
-            facts = (
-                f"{drive.model}, firmware {drive.firmware}, {drive.serial}{' (simulated)' * drive.simulated}"
-            )
+            simulated = " (simulated)" if drive.simulated else ""
+            facts = f"{drive.model}, firmware {drive.firmware}, {drive.serial}{simulated}"
             yield one_line(f"#   {run.folder}: {facts}")
     for failure in _failures(runs):
         warn(failure)

@@ -27,7 +27,7 @@ def _beyond_tolerance(metric: Metric, before: float, now: float, tolerances: Tol
         if 0 < now - before <= max(old.wait_s for old in metric.baselines):
             return False
     share: float = getattr(tolerances, kind.tolerance)
-    return abs(now - before) > max(share * abs(before), tolerances.least_time * is_time)
+    return abs(now - before) > max(share * abs(before), (tolerances.least_time if is_time else 0))
 
 
 def _by_size(

@@ -110,7 +110,7 @@ def require_comparable(baselines: Sequence[StoredRun], candidate: RunRecord) -> 
     """Raises Refused with the difference. It also takes the record of a run that has yet to start."""
     for baseline in baselines:
         if found := _differences(baseline.record, candidate):
-            more = f"; and {len(found) - _SHOWN} more" * (len(found) > _SHOWN)
+            more = f"; and {len(found) - _SHOWN} more" if len(found) > _SHOWN else ""
             raise Refused(
                 f"cannot compare with {baseline.folder}: {'; '.join(found[:_SHOWN])}{more}. "
                 "Use a baseline of the same drive model and workload."
@@ -157,7 +157,7 @@ def _other_erases(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
         if old_id == new_id and before != after:
             tests.setdefault((before, after), []).append(new_id)
     for (before, after), (first, *others) in tests.items():
-        more = f" and {len(others)} more" * bool(others)
+        more = f" and {len(others)} more" if others else ""
         yield _differs(f"the erase that prepared {first}{more}", before, after)
 
 

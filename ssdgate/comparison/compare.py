@@ -57,7 +57,7 @@ def _name(changes: Sequence[Change]) -> str:
     what = first.detail if first.metric == "outcome" else first.metric
     if first.outcome == "inconclusive" and first.metric != "outcome":
         what += f": {first.detail}"
-    return f"{first.test} ({what})" + f" and {len(changes) - 1} more" * (len(changes) > 1)
+    return f"{first.test} ({what})" + (f" and {len(changes) - 1} more" if len(changes) > 1 else "")
 
 
 def _verdict(changes: Sequence[Change], compared: bool) -> tuple[Verdict, str]:
@@ -73,7 +73,7 @@ def _verdict(changes: Sequence[Change], compared: bool) -> tuple[Verdict, str]:
 
 def _warnings(pairings: Sequence[_Pairing]) -> Iterator[str]:
     if new := [each.name for each in pairings if each.measured and not (each.outcome or each.metrics)]:
-        yield f"the baseline did not measure {new[0]}" + f" and {len(new) - 1} more" * (len(new) > 1)
+        yield f"the baseline did not measure {new[0]}" + (f" and {len(new) - 1} more" if len(new) > 1 else "")
     for metric in (metric for pairing in pairings for metric in pairing.metrics):
         for source in filter(None, (measure.source for measure in (*metric.baselines, metric.candidate))):
             run = source.sample.run

@@ -33,7 +33,7 @@ def wait_for(drive: Drive, holds: Callable[[], bool], patience_s: float) -> floa
 def _moved(drive: Drive, old: int, new: int, most: float) -> int:
     """`most` is the most that can have moved."""
     wraps = drive.identity.interface == "sata" and new < old < _WRAP_BYTES <= old + most + _WRAP_BYTES / 4
-    return new - old + _WRAP_BYTES * wraps
+    return new - old + (_WRAP_BYTES if wraps else 0)
 
 
 def fallen(drive: Drive, before: Health, after: Health, since_s: float) -> list[str]:

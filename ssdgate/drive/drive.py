@@ -6,28 +6,29 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ssdgate import units
+from ssdgate.access.channel import Channel
+from ssdgate.access.settings import Settings
 from ssdgate.analysis.phases import joined
 from ssdgate.analysis.trace import Trace
 from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
-from ssdgate.drive import erasing, firmware, self_test
+from ssdgate.drive import erasing, firmware
 from ssdgate.drive.block_layer import BlockLayer
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.files import Files
+from ssdgate.drive.file_system import MountedFiles
 from ssdgate.drive.job import Job
 from ssdgate.drive.logs import Logs
-from ssdgate.drive.nvme_side import NvmeSide
 from ssdgate.drive.raw import Raw
-from ssdgate.drive.sata_side import SataSide
-from ssdgate.drive.settings import Settings
-from ssdgate.drive.side import Identity, Limits, Side, split, trim_batches, whole_blocks
 from ssdgate.drive.updater import Updater
 from ssdgate.errors import DriveFailure, Refused, Unsupported
 from ssdgate.health.snapshot import Health
+from ssdgate.interfaces import self_test
+from ssdgate.interfaces.base import Identity, Interface, Limits, split, trim_batches, whole_blocks
+from ssdgate.interfaces.nvme import NvmeInterface
+from ssdgate.interfaces.sata import SataInterface
 from ssdgate.policy import load
 from ssdgate.policy.model import Policy
-from ssdgate.protocol import nvme
 from ssdgate.protocol.commands import Effect
-from ssdgate.protocol.findings import SelfTest
+from ssdgate.protocol.log_entries import SelfTest
+from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.text import suggest
 from ssdgate.units import Quantity
 from ssdgate.workload.kinds import Idle, Region, SequentialWrite, Work
@@ -36,40 +37,42 @@ _ALIGNMENT = 4096
 _FILL_BLOCK = 128 * 1024
 
 
-def open_side(channel: Channel, attribute_tables: Sequence[Path] = ()) -> Side:
+def open_interface(channel: Channel, attribute_tables: Sequence[Path] = ()) -> Interface:
     return (
-        NvmeSide(channel)
+        NvmeInterface(channel)
         if channel.backend.address.interface == "nvme"
-        else SataSide(channel, attribute_tables)
+        else SataInterface(channel, attribute_tables)
     )
 
 
 class Drive:
     """Counts are natural, and split to fit the drive and the host. Plain numbers are seconds and bytes."""
 
-    def __init__(self, channel: Channel, side: Side, seed: str, policy: Policy | None = None) -> None:
-        self._channel, self._side, self._policy = channel, side, policy or load.load()
+    def __init__(
+        self, channel: Channel, interface: Interface, seed: str, policy: Policy | None = None
+    ) -> None:
+        self._channel, self._interface, self._policy = channel, interface, policy or load.load()
         self._job: Job | None = None
         self._settings = Settings(channel)
         self._cycle_power: Callable[[], bool] = lambda: False
         """After a flush. False where the bench cannot do that now."""
-        self.raw = Raw(channel, side, self.require, self._settings)
-        self.logs = Logs(channel, side, self.require)
-        self.block_layer = BlockLayer(channel, side, self.require)
+        self.raw = Raw(channel, interface, self.require, self._settings)
+        self.logs = Logs(channel, interface, self.require)
+        self.block_layer = BlockLayer(channel, interface, self.require)
         self.random = random.Random(seed)
         """Seeded by the run's seed and the test's name, so that a failure can be repeated."""
 
     @property
     def identity(self) -> Identity:
-        return self._side.identity
+        return self._interface.identity
 
     @property
     def capabilities(self) -> frozenset[str]:
-        return self._side.capabilities
+        return self._interface.capabilities
 
     @property
     def limits(self) -> Limits:
-        return self._side.limits
+        return self._interface.limits
 
     @property
     def block_size(self) -> int:
@@ -81,7 +84,7 @@ class Drive:
 
     def identify(self) -> Identity:
         """Asks the drive afresh."""
-        self._side.identify()
+        self._interface.identify()
         return self.identity
 
     def supports(self, capability: str) -> bool:
@@ -108,7 +111,7 @@ class Drive:
         until = self.now() + units.seconds(time)
         if self._job and not self._job.wait(time):
             return
-        self._channel.history.rested(until - self.now())
+        self._channel.fill_state.rested(until - self.now())
         while (left := until - self.now()) > 1e-6:
             self._channel.show_progress("idle", left, None)
             self._channel.backend.sleep(min(left, 1))
@@ -136,7 +139,7 @@ class Drive:
         """A range past the end is sent as it is, for the drive to refuse."""
         self._require_addressable(lba, blocks)
         pieces = split(lba, blocks, self.limits.transfer_blocks)
-        return b"".join(self._channel.send(self._side.read(*piece)).data for piece in pieces)
+        return b"".join(self._channel.send(self._interface.read(*piece)).data for piece in pieces)
 
     def write(self, lba: int, data: bytes, *, fua: bool = False) -> None:
         blocks = whole_blocks(data, self.block_size)
@@ -145,7 +148,9 @@ class Drive:
             self.require("fua")
         for first, count in split(lba, blocks, self.limits.transfer_blocks):
             at = (first - lba) * self.block_size
-            self._channel.send(self._side.write(first, bytes(data[at : at + count * self.block_size]), fua))
+            self._channel.send(
+                self._interface.write(first, bytes(data[at : at + count * self.block_size]), fua)
+            )
             self._channel.evidence.written_bytes += count * self.block_size
 
     def _require_addressable(self, lba: int, blocks: int) -> None:
@@ -153,7 +158,7 @@ class Drive:
             raise Refused(f"cannot address {blocks} blocks at LBA {lba}. Give one or more, from LBA 0 up.")
 
     def flush(self) -> None:
-        self._channel.send(self._side.flush())
+        self._channel.send(self._interface.flush())
 
     def trim(self, *regions: Region) -> float:
         """Returns the seconds that the drive took."""
@@ -165,11 +170,11 @@ class Drive:
         ranges = ((region.lba, region.blocks) for region in regions)
         batches = trim_batches(ranges, self.limits, self.identity.trim_unit_blocks)
         deadline = self._channel.deadlines.trim
-        with self._channel.history.explaining():
+        with self._channel.fill_state.explaining():
             seconds = sum(
-                self._channel.send(self._side.trim(batch), deadline).duration_s for batch in batches
+                self._channel.send(self._interface.trim(batch), deadline).duration_s for batch in batches
             )
-        self._channel.history.trimmed(regions, self.capacity)
+        self._channel.fill_state.trimmed(regions, self.capacity)
         return seconds
 
     def write_zeroes(self, region: Region, *, deallocate: bool = False) -> float:
@@ -187,7 +192,7 @@ class Drive:
         if self._job:
             raise Refused("a drive cannot be erased while a workload runs. End the workload first.")
         channel, chosen = self._channel, method or self._policy.erase.preparation
-        methods = erasing.preparations(channel, self._side, chosen)
+        methods = erasing.preparations(channel, self._interface, chosen)
         self.require(*methods or ["erase"])
         return erasing.by_first_that_works(channel, methods, self._erase_by, self._cycle_power)
 
@@ -200,9 +205,9 @@ class Drive:
             self.trim(self.region())
             channel.evidence.erase_method = "whole-drive TRIM, standing in for a secure erase"
         else:
-            channel.evidence.erase_method = self._side.erase(method)
+            channel.evidence.erase_method = self._interface.erase(method)
         if method != "sanitize-overwrite":  # which leaves every block written
-            channel.history.erased()
+            channel.fill_state.erased()
         return self.now() - began
 
     def reset(self) -> float:
@@ -218,25 +223,25 @@ class Drive:
     def _downloaded(self, image: firmware.Image | str | Path) -> Updater:
         self.require("firmware-update")
         loaded = image if isinstance(image, firmware.Image) else firmware.Image.read(image)
-        updater = Updater(self._channel, self._side, loaded, self._policy.firmware, self._cycle_power)
+        updater = Updater(self._channel, self._interface, loaded, self._policy.firmware, self._cycle_power)
         updater.download(beside_load=bool(self._job))
         return updater
 
     def self_test(self, *, extended: bool = False) -> SelfTest:
         """Waits for the result: `passed`, which is None for an aborted test, and `words`."""
         self.require("self-test")
-        return self_test.run(self._channel, self._side, extended=extended)
+        return self_test.run(self._channel, self._interface, extended=extended)
 
     def write_cache(self) -> bool:
         """Whether a volatile write cache is on."""
-        return self.supports("write-cache") and self._side.write_cache()
+        return self.supports("write-cache") and self._interface.write_cache()
 
     def set_write_cache(self, on: bool) -> None:
         """Until the test ends. A drive without a cache has it off already."""
         if self.write_cache() == on:
             return
         self.require("write-cache")
-        command = self._side.set_write_cache(on)
+        command = self._interface.set_write_cache(on)
         self._settings.before(command)
         self._channel.send(command)
         self._channel.backend.rescan()  # or the kernel may go on dropping flushes
@@ -255,7 +260,7 @@ class Drive:
             self.write(region.lba + region.blocks - tail // self.block_size, self.random.randbytes(tail))
 
     def health(self) -> Health:
-        return self._side.health("latest")
+        return self._interface.health("latest")
 
     def run(self, workload: Work, *phases: Work | Idle, judged: bool = True) -> Trace:
         """Several phases run one after another, and give one trace. The record has each by itself."""
@@ -272,18 +277,18 @@ class Drive:
         return traces[0][1] if len(traces) == 1 else joined(traces)
 
     @contextmanager
-    def file_system(self) -> Iterator[Files]:
+    def file_system(self) -> Iterator[MountedFiles]:
         """A fresh ext4 with discard, which no other process sees and which cannot outlive the run."""
         channel = self._channel
         channel.guard.require(Effect.DESTRUCTIVE)
         channel.confirm_serial()
         channel.changes += 1
-        channel.history.forget()
+        channel.fill_state.forget()
         with channel.watching(), channel.backend.mounted(channel.deadlines.trim) as mounted:
-            files = Files(self, channel, mounted)
+            files = MountedFiles(self, channel, mounted)
             yield files
             files._require_discards()
-        channel.history.forget()
+        channel.fill_state.forget()
         channel.confirm_serial()
 
     @contextmanager
@@ -303,14 +308,14 @@ class Drive:
             raise Refused("one workload runs at a time: the kernel's counters cannot tell two apart.")
         load = workload._load(self.region(), self.random.getrandbits(31), open_ended=open_ended)
         ran = self._channel.evidence.new_load(load, judged and not load.verify, self.now())
-        history = self._channel.history
+        fill_state = self._channel.fill_state
         try:
             self._job = Job(self._channel, ran)
             yield self._job
             trace = self._job.trace
-            history.ran(load, trace.written_bytes, trace.duration_s, self.capacity)
+            fill_state.ran(load, trace.written_bytes, trace.duration_s, self.capacity)
         except BaseException:
-            history.forget()
+            fill_state.forget()
             raise
         finally:
             if self._job:

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.side import Side
+from ssdgate.access.channel import Channel
 from ssdgate.errors import EraseBarred, Frozen
+from ssdgate.interfaces.base import Interface
 from ssdgate.protocol.commands import Effect
 
 TRIM = "trim"
 
 
-def preparations(channel: Channel, side: Side, chosen: str) -> list[str]:
+def preparations(channel: Channel, interface: Interface, chosen: str) -> list[str]:
     """In the order in which they are tried. `chosen` is the policy's `erase.preparation`."""
     if chosen != "auto":
         return [chosen]
-    sanitize = ("sanitize-block", "sanitize-crypto") * channel.guard.opted_in("sanitize")
-    return [method for method in ("secure-erase", *sanitize, TRIM) if method in side.capabilities]
+    sanitize = ("sanitize-block", "sanitize-crypto") if channel.guard.opted_in("sanitize") else ()
+    return [method for method in ("secure-erase", *sanitize, TRIM) if method in interface.capabilities]
 
 
 def effect_of(method: str) -> Effect:

@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ssdgate.drive.side import Side
 from ssdgate.errors import Refused
+from ssdgate.interfaces.base import Interface
 from ssdgate.policy.model import FirmwareLimits
 from ssdgate.units import show
 
@@ -58,19 +58,19 @@ class Update:
     """The image may still wait for a power cycle, which the bench could not give."""
 
 
-def action_for(side: Side, choice: FirmwareLimits) -> str:
-    return side.firmware_rules.actions[0] if choice.action == "auto" else choice.action
+def action_for(interface: Interface, choice: FirmwareLimits) -> str:
+    return interface.firmware_rules.actions[0] if choice.action == "auto" else choice.action
 
 
-def parts_of(image: Image, side: Side, choice: FirmwareLimits, host_limit: int) -> dict[int, bytes]:
+def parts_of(image: Image, interface: Interface, choice: FirmwareLimits, host_limit: int) -> dict[int, bytes]:
     """By offset. Refuses what does not fit the drive or the host."""
-    rules, action, data = side.firmware_rules, action_for(side, choice), image.data
-    data += b"\xff" * (-len(data) % rules.granule_bytes * choice.pad)
+    rules, action, data = interface.firmware_rules, action_for(interface, choice), image.data
+    data += b"\xff" if -len(data) % rules.granule_bytes * choice.pad else 0
     size = len(data) if action == "whole" else rules.chunk_bytes
     slots = ", ".join(map(str, (0, *rules.slots)))
     flaws = {
         "the drive does not take firmware updates": (
-            "firmware-update" not in side.capabilities,
+            "firmware-update" not in interface.capabilities,
             "Flash it with its maker's tool",
         ),
         f"the drive does not offer firmware.action {action!r}": (
@@ -97,5 +97,5 @@ def parts_of(image: Image, side: Side, choice: FirmwareLimits, host_limit: int) 
     }
     for flaw, (found, remedy) in flaws.items():
         if found:
-            raise Refused(f"{flaw}. The drive still runs {side.identity.firmware}. {remedy}.")
+            raise Refused(f"{flaw}. The drive still runs {interface.identity.firmware}. {remedy}.")
     return {offset: data[offset : offset + size] for offset in range(0, len(data), size)}

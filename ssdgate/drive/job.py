@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ssdgate import units
+from ssdgate.access.channel import Channel
+from ssdgate.access.evidence import WorkloadEvidence
 from ssdgate.analysis.trace import Trace
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.evidence import RanLoad
 from ssdgate.errors import BenchError, DriveFailure, Refused
 from ssdgate.units import Quantity
 
@@ -16,7 +16,7 @@ _STEP_S = 1.0
 
 
 class Job:
-    def __init__(self, channel: Channel, ran: RanLoad) -> None:
+    def __init__(self, channel: Channel, ran: WorkloadEvidence) -> None:
         self._channel, self._ran = channel, ran
         self._steady_from_s = 0.0
         self._ends_at_s = ran.load.duration_s

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from ssdgate.analysis import stamp
 from ssdgate.analysis.stamp import Label
 from ssdgate.drive.drive import Drive
-from ssdgate.drive.promises import Promises
-from ssdgate.drive.side import split
+from ssdgate.drive.expected import ExpectedData
 from ssdgate.drive.stamps import Mismatch, spread
+from ssdgate.interfaces.base import split
 from ssdgate.workload.kinds import Region
 
 JOURNAL = "journal.jsonl"
@@ -43,12 +43,12 @@ class Journal:
 
     def __init__(self, drive: Drive, span: int) -> None:
         self._drive, self._random = drive, drive.random
-        self._promises = Promises(drive.identity.serial, secrets.randbits(64), drive.block_size)
+        self._expected = ExpectedData(drive.identity.serial, secrets.randbits(64), drive.block_size)
         self._generations = itertools.count(1)
         self._has_fua = drive.supports("fua")
         self._cuts = 0
         self._file = drive._channel.evidence.open(JOURNAL)
-        self._file.write(json.dumps(self._promises.header()) + "\n")
+        self._file.write(json.dumps(self._expected.header()) + "\n")
         half = max(1, min(span, drive.capacity // 4) // drive.block_size // _PLACES // 2)
         self._places = spread(drive, _PLACES, 4 * half)
         self._busy = [drive.blocks(place.lba + half, 2 * half) for place in self._places]
@@ -60,12 +60,12 @@ class Journal:
     def _enter(self, event: str, **fields: object) -> None:
         entry = {"event": event, **fields}
         self._file.write(json.dumps(entry) + "\n")
-        self._promises.enter(entry)
+        self._expected.enter(entry)
 
     def _write(self, lba: int, blocks: int, *, fua: bool = False) -> None:
-        promises, generation = self._promises, next(self._generations)
-        labels = (Label(promises.run, at, generation) for at in range(lba, lba + blocks))
-        data = b"".join(stamp.block(label, promises.block_size) for label in labels)
+        expected, generation = self._expected, next(self._generations)
+        labels = (Label(expected.run, at, generation) for at in range(lba, lba + blocks))
+        data = b"".join(stamp.block(label, expected.block_size) for label in labels)
         self._enter("sent", lba=lba, blocks=blocks, generation=generation)
         self._drive.write(lba, data, fua=fua)
         self._enter("acknowledged", lba=lba, blocks=blocks, generation=generation, fua=fua)
@@ -105,13 +105,13 @@ class Journal:
     def verify(self) -> Losses:
         """Reads every block back. What an unflushed one holds now, it must keep through the next cut."""
         os.fsync(self._file.fileno())
-        promises, losses, found = self._promises, Losses(), {}
+        expected, losses, found = self._expected, Losses(), {}
         for place, busy in zip(self._places, self._busy, strict=True):
             for lba, data in self._blocks(place):
-                flushed, later = promises.flushed[lba], promises.unflushed.get(lba, ())
-                promised = promises.acknowledged.get(lba, flushed)
+                flushed, later = expected.flushed[lba], expected.unflushed.get(lba, ())
+                promised = expected.acknowledged.get(lba, flushed)
                 for held in (flushed, *later):
-                    if data == stamp.block(Label(promises.run, lba, held), len(data)):
+                    if data == stamp.block(Label(expected.run, lba, held), len(data)):
                         if later:
                             found[lba] = held
                         if held < promised:
@@ -129,7 +129,7 @@ class Journal:
         return losses
 
     def _mismatch(self, lba: int, data: bytes, generation: int) -> Mismatch:
-        damage = stamp.diagnose(data, Label(self._promises.run, lba, generation))
+        damage = stamp.diagnose(data, Label(self._expected.run, lba, generation))
         assert damage
         return Mismatch(lba, damage[0], ", ".join(filter(None, (damage[1], f"after cut {self._cuts}"))))
 

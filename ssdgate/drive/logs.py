@@ -2,24 +2,28 @@
 
 from collections.abc import Callable
 
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.side import Side
+from ssdgate.access.channel import Channel
 from ssdgate.errors import Refused
-from ssdgate.protocol import ata, ata_logs, nvme, nvme_logs, ocp
-from ssdgate.protocol.findings import ErrorEntry
-from ssdgate.protocol.nvme_logs import FirmwareSlots
+from ssdgate.interfaces.base import Interface
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import logs as ata_logs
+from ssdgate.protocol.log_entries import ErrorEntry
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme import ocp
+from ssdgate.protocol.nvme.logs import FirmwareSlots
 
 _TELEMETRY_BLOCK = 512
 
 
 class Logs:
-    def __init__(self, channel: Channel, side: Side, require: Callable[[str], None]) -> None:
-        self._channel, self._side, self._require = channel, side, require
+    def __init__(self, channel: Channel, interface: Interface, require: Callable[[str], None]) -> None:
+        self._channel, self._interface, self._require = channel, interface, require
 
     def errors(self, *, whole: bool = False) -> list[ErrorEntry]:
         """Newest first. On NVMe, the newest 64 unless `whole` is set."""
         self._require("error-log")
-        return self._side.errors(whole=whole)
+        return self._interface.errors(whole=whole)
 
     def firmware_slots(self) -> FirmwareSlots:
         self._require("firmware-slots")
@@ -50,21 +54,21 @@ class Logs:
 
     def poll(self) -> None:
         """Reads SMART and the small logs once, as a monitoring agent would."""
-        side = self._side
+        interface = self._interface
         with self._channel.watching():
-            if side.identity.interface == "nvme":
+            if interface.identity.interface == "nvme":
                 nvme_logs.smart(self._channel.send(nvme.get_log(nvme.Log.SMART, nvme_logs.SMART_LENGTH)).data)
             else:
                 ata_logs.self_test(self._channel.send(ata.smart_data()).data)
         readers: dict[str, Callable[[], object]] = {
             "error-log": self.errors,
-            "self-test": side.self_test,
+            "self-test": interface.self_test,
             # Not decoded: what it says has a test of its own.
             "firmware-slots": lambda: self._channel.send(nvme.get_log(nvme.Log.FIRMWARE_SLOTS, 512)),
             "device-statistics": self.device_statistics,
             "ocp": self.ocp,
         }
-        for capability in sorted(readers.keys() & side.capabilities):
+        for capability in sorted(readers.keys() & interface.capabilities):
             readers[capability]()
 
     def telemetry(self, area: int = 1) -> bytes:
@@ -76,7 +80,7 @@ class Logs:
         capture = bytearray(self._channel.send(create).data)
         with self._channel.watching():
             length = nvme_logs.telemetry_length(bytes(capture), area)
-        most = self._side.limits.transfer_blocks * self._side.identity.block_size
+        most = self._interface.limits.transfer_blocks * self._interface.identity.block_size
         while len(capture) < length:
             part = nvme.get_log(nvme.Log.TELEMETRY, min(most, length - len(capture)), offset=len(capture))
             capture += self._channel.send(part).data

@@ -8,8 +8,11 @@ from ssdgate.analysis.trace import CommandSpan
 from ssdgate.drive.counters import wait_for
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.job import Job
-from ssdgate.drive.side import split
-from ssdgate.protocol import nvme, nvme_identify, nvme_logs, ocp
+from ssdgate.interfaces.base import split
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import identify as nvme_identify
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme import ocp
 
 
 def claims(drive: Drive) -> ocp.Claims:
@@ -39,7 +42,7 @@ def read_smart_logs(drive: Drive) -> None:
 def zero_and_deallocate_all(drive: Drive) -> Reading:
     """In the fewest commands that the drive takes. Returns the seconds that it spent on them."""
     channel, nsid = drive._channel, drive.identity.namespace or 1
-    if nvme_identify.controller(drive._side.pages["controller"]).can_zero_namespace:
+    if nvme_identify.controller(drive._interface.pages["controller"]).can_zero_namespace:
         reply = channel.send(nvme.zero_namespace(nsid), channel.deadlines.trim)
         if reply.result & 1:
             return Reading(reply.duration_s, "s")

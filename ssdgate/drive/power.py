@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from ssdgate.analysis.reading import Reading
-from ssdgate.backend import Switch
+from ssdgate.backends.base import Switch
 from ssdgate.drive.counters import wait_for
 from ssdgate.drive.drive import Drive
 from ssdgate.errors import BenchError, DriveFailure, Refused, SsdgateError
@@ -78,7 +78,7 @@ class Power:
         channel.confirm_serial()
         channel.note_restart()
         channel.changes += 1
-        channel.history.forget()
+        channel.fill_state.forget()
         channel.evidence.power_cuts += 1
         channel.show_progress("power cut", None, None)
         first = len(self._backend.kernel_messages())

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ssdgate import units
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.settings import Settings
-from ssdgate.drive.side import Side
+from ssdgate.access.channel import Channel
+from ssdgate.access.settings import Settings
 from ssdgate.errors import Refused
-from ssdgate.protocol import ata, lengths, nvme, nvme_identify
+from ssdgate.interfaces.base import Interface
+from ssdgate.protocol import lengths
+from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.commands import Command, NvmeCommand, Reply
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import identify as nvme_identify
 from ssdgate.units import Quantity
 
 _FIRST_VENDOR_FEATURE = 0xC0
@@ -25,9 +28,9 @@ def _require_bits(**fields: tuple[int, int]) -> None:
 
 class Raw:
     def __init__(
-        self, channel: Channel, side: Side, require: Callable[[str], None], settings: Settings
+        self, channel: Channel, interface: Interface, require: Callable[[str], None], settings: Settings
     ) -> None:
-        self._channel, self._side, self._require, self._settings = channel, side, require, settings
+        self._channel, self._interface, self._require, self._settings = channel, interface, require, settings
 
     def nvme_admin(
         self,
@@ -59,8 +62,8 @@ class Raw:
         **words: int,
     ) -> Reply:
         """To the selected namespace."""
-        command = self._nvme(False, opcode, self._side.identity.namespace or 0, data, read, words)
-        namespace = nvme_identify.namespace(self._side.pages["namespace"])
+        command = self._nvme(False, opcode, self._interface.identity.namespace or 0, data, read, words)
+        namespace = nvme_identify.namespace(self._interface.pages["namespace"])
         if opcode in lengths.BLOCK_TRANSFERS and namespace.metadata_bytes:
             raise Refused("this LBA format has metadata, for which there is no buffer. Choose one without.")
         return self._send(command, timeout, check)
@@ -116,7 +119,7 @@ class Raw:
             raise Refused(
                 f"a command either sends or reads, and at most {most} bytes on this host. Split it."
             )
-        block_size = self._side.identity.block_size
+        block_size = self._interface.identity.block_size
         if isinstance(command, NvmeCommand):
             needed = lengths.of_nvme(command, block_size)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ssdgate.analysis import stamp
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.stamps import Mismatch, Stamps
-from ssdgate.protocol import nvme
+from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.workload.kinds import Region
 
 _FILL = {"zeroes": b"\x00", "ones": b"\xff"}

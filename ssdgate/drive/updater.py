@@ -4,15 +4,16 @@ import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from ssdgate.drive.channel import Channel, failure
+from ssdgate.access.channel import Channel, failure
 from ssdgate.drive.firmware import Image, Update, action_for, parts_of
-from ssdgate.drive.side import Side
 from ssdgate.errors import BenchError, CommandFailed, DriveFailure, DriveLost, ImageRejected
+from ssdgate.interfaces.base import Interface
 from ssdgate.policy.model import FirmwareLimits
-from ssdgate.protocol import firmware, nvme
+from ssdgate.protocol import firmware
 from ssdgate.protocol.commands import Command, Effect, Reply
 from ssdgate.protocol.firmware import Commit, Mode
-from ssdgate.protocol.nvme_status import Status
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme.status import Status
 
 # A drive may tell the kernel of its activation only after the commit has completed.
 _STEADY_S = 0.3
@@ -27,15 +28,20 @@ def _count(reply: Reply) -> int | None:
 
 class Updater:
     def __init__(
-        self, channel: Channel, side: Side, image: Image, choice: FirmwareLimits, cycle: Callable[[], bool]
+        self,
+        channel: Channel,
+        interface: Interface,
+        image: Image,
+        choice: FirmwareLimits,
+        cycle: Callable[[], bool],
     ) -> None:
         channel.guard.require(Effect.FIRMWARE)
-        side.identify()
-        self._channel, self._side, self._image, self._choice = channel, side, image, choice
+        interface.identify()
+        self._channel, self._interface, self._image, self._choice = channel, interface, image, choice
         self._cycle_power, self._now = cycle, channel.backend.now
-        self._parts = parts_of(image, side, choice, channel.backend.max_transfer_bytes)
-        self.action, self._before = action_for(side, choice), side.identity.firmware
-        self._is_nvme, self._deadline_s = side.identity.interface == "nvme", channel.deadlines.firmware
+        self._parts = parts_of(image, interface, choice, channel.backend.max_transfer_bytes)
+        self.action, self._before = action_for(interface, choice), interface.identity.firmware
+        self._is_nvme, self._deadline_s = interface.identity.interface == "nvme", channel.deadlines.firmware
         self._may_be_discarded, self._answered = False, True
         self._reset: str | None = None
         self._began_s = 0.0
@@ -50,8 +56,8 @@ class Updater:
             running = "The revision that now runs cannot be read."
             if not isinstance(error, DriveLost):
                 with suppress(DriveFailure, BenchError):
-                    self._side.identify()
-                    running = f"The drive now runs {self._side.identity.firmware}."
+                    self._interface.identify()
+                    running = f"The drive now runs {self._interface.identity.firmware}."
             error.args = (f"{str(error).rstrip('.')}. {running}",)
             raise
 
@@ -68,7 +74,7 @@ class Updater:
             rejected = f"the drive rejected {command.name!r}: {reply.words}"
             if self._may_be_discarded:
                 raise BenchError(f"{rejected}. In mode 03h, it may discard a download beside other I/O")
-            if self._is_nvme and len(command.payload) % self._side.firmware_rules.granule_bytes:
+            if self._is_nvme and len(command.payload) % self._interface.firmware_rules.granule_bytes:
                 rejected += ". If it takes only whole parts, give --set firmware.pad=true"
             raise ImageRejected(rejected, reply)
         if reply.errno is None and not reply.registers:
@@ -117,7 +123,7 @@ class Updater:
         return self._send(firmware.nvme_commit(self._choice.slot, Commit.ACTIVATE_AT_RESET))
 
     def _activate_microcode(self) -> tuple[Command, Reply]:
-        self._channel.send(self._side.flush())
+        self._channel.send(self._interface.flush())
         if self.action == "deferred":
             return self._send(firmware.ata_activate())
         command, reply = self._send_parts(Mode[self.action.upper()])
@@ -153,8 +159,8 @@ class Updater:
         return False
 
     def _is_unchanged(self) -> bool:
-        self._side.identify()
-        return self._side.identity.firmware == self._before
+        self._interface.identify()
+        return self._interface.identity.firmware == self._before
 
     def _shows_waiting(self) -> bool:
         return not self._was_marked and self._slot_is_marked()
@@ -167,7 +173,7 @@ class Updater:
 
     def activate(self, *, changes: bool = False) -> Update:
         """With `changes`, the revision is meant to change, and each wider reset is tried until it has."""
-        channel, side = self._channel, self._side
+        channel, interface = self._channel, self._interface
         with self._saying_what_runs():
             with channel.allowed_to_leave(self._deadline_s):
                 self._answered = False  # as it stays, if the drive leaves its bus
@@ -177,7 +183,7 @@ class Updater:
                 self._wait_for_drive()
             if changes and not self._reset and self._is_unchanged():
                 channel.backend.sleep(
-                    min(side.limits.activation_s or _UNSTATED_ACTIVATION_S, self._deadline_s)
+                    min(interface.limits.activation_s or _UNSTATED_ACTIVATION_S, self._deadline_s)
                 )
             # For the wider resets too: many drives make do with this one.
             if self._is_nvme and (self._reset or self._may_wait(changes)):
@@ -188,8 +194,8 @@ class Updater:
                 pending = not self._cycle_power()
                 self._reset = _POWER_CYCLE if self._reset in (None, _CONTROLLER_RESET) else self._reset
             seconds = self._now() - self._began_s
-            side.probe()
-        after = side.identity.firmware
+            interface.probe()
+        after = interface.identity.firmware
         if after != self._before:
             channel.activates_at_power_on = unseen
         image, how = self._image, (self._reset, seconds, self.action, self._answered, pending)

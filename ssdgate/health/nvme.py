@@ -1,7 +1,7 @@
 """Health from NVMe log pages."""
 
 from ssdgate.health.snapshot import Health
-from ssdgate.protocol.nvme_logs import DATA_UNIT_BYTES, SmartLog, critical_warnings
+from ssdgate.protocol.nvme.logs import DATA_UNIT_BYTES, SmartLog, critical_warnings
 
 
 def from_smart_log(log: SmartLog, ocp: dict[str, int] | None = None, warning_kelvin: int = 0) -> Health:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ssdgate.health.document import Document, count, first, times, words
 from ssdgate.health.nvme import from_ocp_log
 from ssdgate.health.snapshot import Health
-from ssdgate.protocol import ocp
-from ssdgate.protocol.nvme_logs import DATA_UNIT_BYTES, critical_warnings
+from ssdgate.protocol.nvme import ocp
+from ssdgate.protocol.nvme.logs import DATA_UNIT_BYTES, critical_warnings
 
 # "critical_warrning" is how an early nvme-cli spelt it.
 _WARNING = ("critical_warning", "critical_warrning")

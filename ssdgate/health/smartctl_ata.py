@@ -98,7 +98,7 @@ def _warnings(attributes: Sequence[Document]) -> tuple[str, ...] | None:
     return tuple(f"attribute {number} at its threshold" for number in failing)
 
 
-def from_ata(report: Document, table: vendors.Table) -> Health:
+def from_ata(report: Document, table: vendors.VendorTable) -> Health:
     sector = count(report, "logical_block_size")
     attributes = rows(report, "ata_smart_attributes", "table")
     rules = table.rules_for(

@@ -67,7 +67,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Table:
+class VendorTable:
     entries: tuple[Entry, ...]
 
     def rules_for(self, model: str, family: str, firmware: str) -> Rules:
@@ -170,6 +170,6 @@ def _entries(path: Path) -> tuple[Entry, ...]:
     return tuple(entries)
 
 
-def load(tables: Sequence[Path] = ()) -> Table:
+def load(tables: Sequence[Path] = ()) -> VendorTable:
     """The user's tables in their order, then the built-in one."""
-    return Table(tuple(entry for path in (*tables, _BUILT_IN) for entry in _entries(path.absolute())))
+    return VendorTable(tuple(entry for path in (*tables, _BUILT_IN) for entry in _entries(path.absolute())))

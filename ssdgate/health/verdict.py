@@ -16,25 +16,25 @@ _COUNTERS = (
 
 
 @dataclass(frozen=True)
-class Finding:
+class HealthFinding:
     field: str
     fails: bool
     text: str
 
 
-def findings(health: Health) -> list[Finding]:
-    found = [Finding("critical_warnings", True, warning) for warning in health.critical_warnings or ()]
+def findings(health: Health) -> list[HealthFinding]:
+    found = [HealthFinding("critical_warnings", True, warning) for warning in health.critical_warnings or ()]
     for field, noun, fails in _COUNTERS:
         if number := getattr(health, field):
-            found.append(Finding(field, fails, f"{noun}: {number:,}"))
+            found.append(HealthFinding(field, fails, f"{noun}: {number:,}"))
     if (health.wear_used_percent or 0) >= 100:
-        found.append(Finding("wear_used_percent", False, "the rated endurance is used up"))
+        found.append(HealthFinding("wear_used_percent", False, "the rated endurance is used up"))
     if health.spare_percent is not None and health.spare_percent < (health.spare_threshold_percent or 0):
-        found.append(Finding("spare_percent", True, "the spare is below the drive's threshold"))
+        found.append(HealthFinding("spare_percent", True, "the spare is below the drive's threshold"))
     if health.temperature_limit_c and (health.temperature_c or 0) > health.temperature_limit_c:
-        found.append(Finding("temperature_c", True, "the temperature is above the drive's limit"))
+        found.append(HealthFinding("temperature_c", True, "the temperature is above the drive's limit"))
     if health.critical_warnings is None:
-        found.append(Finding("critical_warnings", False, "the drive's own status is not in this data"))
+        found.append(HealthFinding("critical_warnings", False, "the drive's own status is not in this data"))
     return found
 
 

@@ -2,10 +2,10 @@
 
 from enum import IntEnum
 
-from ssdgate.protocol.ata import SECTOR, Op, TaskFile, wrap
+from ssdgate.protocol.ata.commands import SECTOR, Op, TaskFile, wrap
 from ssdgate.protocol.commands import AtaCommand, NvmeCommand
-from ssdgate.protocol.nvme import Admin
-from ssdgate.protocol.nvme_status import Status
+from ssdgate.protocol.nvme.commands import Admin
+from ssdgate.protocol.nvme.status import Status
 
 # The commit has succeeded with these; the image runs after that reset.
 RESET_NEEDED: dict[int | None, str] = {

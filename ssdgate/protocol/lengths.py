@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from ssdgate.protocol.ata import SECTOR, Op, TaskFile
+from ssdgate.protocol.ata.commands import SECTOR, Op, TaskFile
 from ssdgate.protocol.commands import NvmeCommand
-from ssdgate.protocol.nvme import PAGE, Admin, Io
+from ssdgate.protocol.nvme.commands import PAGE, Admin, Io
 
 BLOCK_TRANSFERS = (Io.READ, Io.WRITE, Io.COMPARE)
 FEATURE_BYTES = {0x03: PAGE, 0x0C: 256, 0x0E: 8, 0x13: 512, 0x16: 512, 0x7D: PAGE, 0x7E: PAGE, 0x7F: PAGE}
@@ -15,7 +15,7 @@ def _feature_bytes(command: NvmeCommand) -> int:
     feature, reads = command.cdw10 & 0xFF, command.opcode == Admin.GET_FEATURES
     if reads and command.cdw10 >> 8 & 0b111 == _CAPABILITIES_ONLY:
         return 0
-    special = {_HOST_MEMORY: PAGE * reads, _HOST_IDENTIFIER: 8 << (command.cdw11 & 1)}
+    special = {_HOST_MEMORY: (PAGE if reads else 0), _HOST_IDENTIFIER: 8 << (command.cdw11 & 1)}
     return (FEATURE_BYTES | special).get(feature, 0)
 
 

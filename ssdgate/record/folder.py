@@ -90,7 +90,7 @@ def is_full(folder: Path) -> bool:
         return True
 
 
-def hold(folder: Path) -> None:
+def lock(folder: Path) -> None:
     """Until this process ends, so that a run cannot be resumed while it still runs."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
@@ -123,7 +123,7 @@ def claim(folder: Path, first_record: str) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise Refused(f"cannot write to {folder}: {error.strerror}. Choose another --out.") from None
-    hold(folder)
+    lock(folder)
 
 
 def save_trace(path: Path, trace: Trace) -> None:

@@ -15,7 +15,7 @@ _RANKS: dict[Verdict, int] = {"pass": 0, "inconclusive": 1, "fail": 2}
 
 
 def _count(tests: Sequence[TestResult]) -> str:
-    return f"{len(tests)} test{'s' * (len(tests) != 1)}"
+    return f"{len(tests)} test{'s' if len(tests) != 1 else ''}"
 
 
 def decide(tests: Sequence[TestResult], *, finished: bool) -> tuple[Verdict, str]:
@@ -50,7 +50,7 @@ def settle(record: RunRecord) -> None:
             record.verdict, record.reason = drive.verdict, f"{drive.serial}: {reason}"
     alike = [drive.serial for drive in record.drives if drive.verdict == record.verdict]
     if record.verdict != "pass" and 0 < len(alike) < len(record.drives) and alike[0] not in record.reason:
-        record.reason += f", on {alike[0]}" + f" and {len(alike) - 1} more" * (len(alike) > 1)
+        record.reason += f", on {alike[0]}" + (f" and {len(alike) - 1} more" if len(alike) > 1 else "")
     if comparison := record.comparison:
         if _RANKS[comparison.verdict] > _RANKS[record.verdict]:
             record.verdict, record.reason = comparison.verdict, comparison.reason

@@ -81,7 +81,7 @@ def health_rows(before: Health | None, after: Health | None) -> list[tuple[str, 
         suffix = next((suffix for suffix in _UNITS if name.endswith(suffix)), "")
         unit, change = _UNITS.get(suffix, ""), ""
         if isinstance(old, int | float) and isinstance(new, int | float) and old != new:
-            change = "+" * (new > old) + show(new - old, unit)
+            change = ("+" if new > old else "") + show(new - old, unit)
         label = name.removesuffix(suffix).replace("_", " ").replace("crc", "CRC")
         rows.append((label, _reading(old, unit), _reading(new, unit), change))
     return rows

@@ -66,7 +66,7 @@ def rank(test: TestResult) -> tuple[bool, int]:
 
 
 def tally(tests: Iterable[TestResult]) -> str:
-    counts = Counter(test.outcome + " (waived)" * test.waived for test in sorted(tests, key=rank))
+    counts = Counter(test.outcome + (" (waived)" if test.waived else "") for test in sorted(tests, key=rank))
     return ", ".join(f"{count} {name}" for name, count in counts.items()) or "no tests"
 
 

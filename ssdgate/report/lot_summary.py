@@ -35,7 +35,7 @@ def print_table(console: Console, record: RunRecord, spreads: Sequence[Spread]) 
         say(console, line, STYLES.get(worst.outcome, ""))
         for row in rows.get(test_id, ()):
             aligned = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-            say(console, one_line(f"    {aligned}".rstrip()), "dim" * (row is _HEADINGS))
+            say(console, one_line(f"    {aligned}".rstrip()), ("dim" if row is _HEADINGS else ""))
 
 
 def troubles(record: RunRecord) -> Iterator[tuple[TestResult, str]]:

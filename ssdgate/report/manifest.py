@@ -41,7 +41,7 @@ def _line(name: str, digest: str) -> bytes:
     # To sha256sum, a bare dash is its standard input.
     plain = os.fsencode("./-" if name == "-" else name)
     escaped = re.sub(rb"[\\\n\r]", lambda match: _ESCAPES[match[0]], plain)
-    return b"\\" * (escaped != plain) + digest.encode() + b"  " + escaped + b"\n"
+    return (b"\\" if escaped != plain else b"") + digest.encode() + b"  " + escaped + b"\n"
 
 
 def _store(folder: Path, sums: Iterable[tuple[str, str]]) -> None:

@@ -26,7 +26,7 @@ def _code(text: str, most: int = _MOST_CHARACTERS) -> str:
     if len(text) > most:
         text = f"{text[:most]}..."
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}" if text else ""
 
 
@@ -38,7 +38,7 @@ def _section(heading: str, items: Sequence[str], most: int = _MOST_ITEMS) -> lis
 
 
 def _failure(failure: overview.Failure) -> str:
-    where = _code(failure.test) + f" on {_code(failure.drives)}" * bool(failure.drives)
+    where = _code(failure.test) + (f" on {_code(failure.drives)}" if failure.drives else "")
     if not failure.margin:
         what = ": ".join(filter(None, (failure.check, failure.detail or failure.value)))
         return f"{where}: {_code(what)}"
@@ -70,22 +70,25 @@ def _drives(record: RunRecord) -> list[str]:
 def _outliers(record: RunRecord) -> list[str]:
     return [
         f"{_code(serial)}: {_code(lot.describe_outlier(*first))}"
-        + f", and {counted(len(others), 'other value')}" * bool(others)
+        + (f", and {counted(len(others), 'other value')}" if others else "")
         for serial, (first, *others) in lot.outliers(lot.spreads(record)).items()
     ]
 
 
 def render(record: RunRecord) -> str:
     marks = overview.marks(record)
-    blocks = [f"## ssdgate: {record.verdict}" + f" ({', '.join(marks)})" * bool(marks), _code(record.reason)]
+    blocks = [
+        f"## ssdgate: {record.verdict}" + (f" ({', '.join(marks)})" if marks else ""),
+        _code(record.reason),
+    ]
     blocks += _drives(record)
     blocks += _section("Failed", _failures(record))
     whole = [_code(each, 3 * _MOST_CHARACTERS) for each in warnings(record)]  # the remedy comes last
     blocks += _section("Bench and method", whole, 3 * _MOST_ITEMS)
     blocks += _section("Outliers, which change no verdict", _outliers(record))
     if comparison := record.comparison:
-        items = [f"baseline: {', '.join(map(_code, comparison.baselines))}"] * bool(comparison.baselines)
-        items += [_code(comparison.reason)] * (comparison.reason != record.reason)
+        items = [f"baseline: {', '.join(map(_code, comparison.baselines))}"] if comparison.baselines else []
+        items += [_code(comparison.reason)] if comparison.reason != record.reason else []
         items.append(changes.tally(comparison))
         items += [f"warning: {_code(warning)}" for warning in comparison.warnings]
         items += [

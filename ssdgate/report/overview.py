@@ -66,7 +66,10 @@ def failures_by_check(record: RunRecord) -> list[list[Failure]]:
 def _gaps(test: TestResult, name: str) -> Iterator[Remark]:
     if test.outcome in ("inconclusive", "not-run"):
         state = "Inconclusive" if test.outcome == "inconclusive" else "Not run"
-        yield test.drive, ": ".join(filter(None, (state + ", waived" * test.waived, name, test.reason)))
+        yield (
+            test.drive,
+            ": ".join(filter(None, (state + (", waived" if test.waived else ""), name, test.reason))),
+        )
     else:
         unknown = (check for check in test.checks if check.passed is None)
         yield from ((test.drive, f"Not measured: {test.id}: {describe(check)}") for check in unknown)

@@ -105,7 +105,7 @@ def _add_test(plots: Plots, number: int, run: StoredRun, test: TestResult) -> No
         if test.pts and not (test.outcome == "fail" and workload.metrics.max_stall_s):
             continue
         seen[workload.name] += 1
-        label = f"{title}: {workload.name}" + f" ({seen[workload.name]})" * (seen[workload.name] > 1)
+        label = f"{title}: {workload.name}" + (f" ({seen[workload.name]})" if seen[workload.name] > 1 else "")
         try:
             trace = run.trace(test, workload)
             series = _series(test, workload, trace) if trace and trace.iops else None
@@ -131,7 +131,7 @@ def _add_test(plots: Plots, number: int, run: StoredRun, test: TestResult) -> No
 
 def _interest(test: TestResult, workload: WorkloadResult) -> int:
     """The switch starts at the workload that says most."""
-    return workload.judged * (1 + (test.outcome == "fail"))
+    return (2 if test.outcome == "fail" else 1) if workload.judged else 0
 
 
 def gather(runs: Sequence[StoredRun]) -> Plots:

@@ -121,7 +121,7 @@ def views(record: RunRecord) -> list[View]:
     for test in record.tests:
         if result := test.pts:
             name = "IOPS" if result.test == "iops" else result.test.replace("_", " ").capitalize()
-            drive = f"{test.drive}: " * (len(record.drives) > 1)
+            drive = f"{test.drive}: " if len(record.drives) > 1 else ""
             found.append(View(test, result, f"{drive}{name}, {result.profile}"))
     return found
 

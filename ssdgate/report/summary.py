@@ -39,7 +39,11 @@ def _print_table(console: Console, tests: Sequence[TestResult]) -> None:
         say(console, f"{outcome(test):<12} {one_line(test.id)}", STYLES.get(test.outcome, ""))
         for *cells, result in rows:
             aligned = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True))
-            say(console, one_line(f"    {aligned}  {result}"), STYLES.get(result, "") * (result != "pass"))
+            say(
+                console,
+                one_line(f"    {aligned}  {result}"),
+                (STYLES.get(result, "") if result != "pass" else ""),
+            )
 
 
 def _print_trouble(console: Console, test: TestResult, folder: Path, name: str) -> None:
@@ -94,6 +98,8 @@ def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
     say(console, f"Record: {folder}/")
     if (folder / REPORT).is_file():
         say(console, f"Report: {folder / REPORT}")
-    marks = ["partial"] * record.partial + ["simulated"] * any(drive.simulated for drive in record.drives)
+    marks = (["partial"] if record.partial else []) + (
+        ["simulated"] if any(drive.simulated for drive in record.drives) else []
+    )
     remark = f" ({', '.join(marks)})" if marks else ""
     say(console, one_line(f"Verdict: {record.verdict}{remark}: {record.reason}."), STYLES[record.verdict])

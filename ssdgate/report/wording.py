@@ -17,7 +17,7 @@ def is_lot(record: RunRecord) -> bool:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}{'s' if count != 1 else ''}"
 
 
 def labels(drive: DriveResult) -> str:
@@ -30,11 +30,13 @@ def whereabouts(drive: DriveResult) -> str:
 
 
 def describe_model(drive: DriveResult, *, firmware: bool = True) -> str:
-    parts = [drive.model or "unidentified"] + [f"firmware {drive.firmware or 'unknown'}"] * firmware
+    parts = [drive.model or "unidentified"] + (
+        [f"firmware {drive.firmware or 'unknown'}"] if firmware else []
+    )
     parts.append("NVMe" if drive.interface == "nvme" else "SATA")
     if drive.capacity_bytes:
         parts.append(show(drive.capacity_bytes, "B"))
-    return f"{', '.join(parts)}{' (simulated)' * drive.simulated}"
+    return f"{', '.join(parts)}{' (simulated)' if drive.simulated else ''}"
 
 
 def describe_drive(drive: DriveResult) -> str:
@@ -123,7 +125,7 @@ def not_run_together(tests: Iterable[TestResult]) -> Iterator[tuple[TestResult, 
         key = (test.drive, test.reason, test.waived) if test.outcome == "not-run" else number
         groups.setdefault(key, []).append(test)
     for first, *others in groups.values():
-        yield first, first.id + f" and {len(others)} more" * bool(others)
+        yield first, first.id + (f" and {len(others)} more" if others else "")
 
 
 def interruptions(record: RunRecord) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import ClassVar
 from ssdgate import units
 from ssdgate.errors import Refused
 from ssdgate.units import Quantity
-from ssdgate.workload.load import Load
+from ssdgate.workload.load import ResolvedWorkload
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Work(ABC):
     """Anything that `drive.run` and `drive.running` take."""
 
     @abstractmethod
-    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> Load: ...
+    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload: ...
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Workload(Work):
     def lasting(self, duration: Quantity) -> "Workload":
         return replace(self, duration=duration, amount=None)
 
-    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> Load:
+    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
         return _resolve(self, whole, seed, open_ended=open_ended)
 
 
@@ -110,7 +110,7 @@ class SequentialMix(_Mix):
     _random, _words = False, "sequential mix"
 
 
-def _resolve(workload: Workload, whole: Region, seed: int, *, open_ended: bool) -> Load:
+def _resolve(workload: Workload, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
     block_size = units.size(workload.block_size)
     if not block_size or block_size % whole.block_size:
         raise Refused(f"block size {workload.block_size!r} must be a multiple of {whole.block_size} bytes.")
@@ -136,8 +136,8 @@ def _resolve(workload: Workload, whole: Region, seed: int, *, open_ended: bool) 
         if workload._read_share() or duration or amount or workload.jobs > 1:
             raise Refused("verify takes one job that only writes, and no duration or amount. Set the span.")
         amount = span
-    return Load(
-        name=workload.name or f"{'verified ' * workload.verify}{workload._words}",
+    return ResolvedWorkload(
+        name=workload.name or f"{'verified ' if workload.verify else ''}{workload._words}",
         random=workload._random,
         read_share=workload._read_share(),
         block_size=block_size,

@@ -28,7 +28,7 @@ class JobPlan:
 
 
 @dataclass(frozen=True)
-class Load:
+class ResolvedWorkload:
     """Ends after `duration_s` or `total_bytes`; with neither, it runs until it is stopped."""
 
     name: str

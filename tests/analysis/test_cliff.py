@@ -17,7 +17,7 @@ def test_a_planted_cliff_comes_back(seed):
 
 @pytest.mark.parametrize("every", [2, 3])
 def test_zeros_between_seconds_at_full_speed(every):
-    assert find_cliff([9e4] * 500 + [9e4 * bool(second % every) for second in range(1500)]) == 500
+    assert find_cliff([9e4] * 500 + [9e4 if second % every else 0 for second in range(1500)]) == 500
 
 
 @pytest.mark.parametrize(

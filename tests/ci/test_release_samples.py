@@ -8,8 +8,8 @@ import pytest
 
 import ssdgate
 from ci import release_samples, surface
-from ssdgate.drive.promises import read_journal
-from ssdgate.protocol.ata_security import PASSWORD
+from ssdgate.drive.expected import read_journal
+from ssdgate.protocol.ata.security import PASSWORD
 
 FIRST = release_samples.RELEASED / "0.1"
 # What is replaced throughout the source, and the start of a promise that must then be broken.
@@ -45,9 +45,9 @@ def test_each_kind_of_break_is_noticed(tmp_path, monkeypatch):
 
 def test_the_power_loss_journal_is_read():
     (path,) = FIRST.glob("failed/*/*/journal.jsonl")
-    promises = read_journal(path)
-    assert promises.serial == path.parts[-3]
-    assert promises.flushed and not promises.unflushed
+    expected = read_journal(path)
+    assert expected.serial == path.parts[-3]
+    assert expected.flushed and not expected.unflushed
 
 
 def test_recover_still_knows_the_journalled_password():

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from ssdgate.backends.sim.device import Device
+from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.cli.main import main
-from ssdgate.sim.device import Device
-from ssdgate.sim.faults import FAULTS
 from tests.support import SMALL
 
 # The quirk or fault, the interface, the condition, whether it blocks, and words of the remedy.

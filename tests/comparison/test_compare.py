@@ -255,7 +255,7 @@ def test_other_link_power_management_on_any_drive_is_a_warning(run, name, before
         drive = each.record.drives[0]
         each.record.drives = [drive.model_copy(update={"simulated": False, "bench": it}) for it in benches]
     warning = f"{name} is {before[0]!r} in the baseline and {shown} in the candidate"
-    assert list(bench_warnings(runs[:1], runs[1])) == [warning] * bool(shown)
+    assert list(bench_warnings(runs[:1], runs[1])) == ([warning] if shown else [])
 
 
 @pytest.mark.parametrize(("method", "count"), [("secure-erase", 0), (None, 0), ("trim", 1)])

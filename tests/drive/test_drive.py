@@ -1,8 +1,8 @@
 import pytest
 
 from ssdgate import RandomRead, RandomWrite
-from ssdgate.drive.side import Limits, trim_batches
 from ssdgate.errors import DriveFailure, Refused
+from ssdgate.interfaces.base import Limits, trim_batches
 from tests.support import SMALL
 
 

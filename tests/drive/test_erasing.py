@@ -3,7 +3,7 @@
 import pytest
 
 from ssdgate.errors import BenchError, Refused
-from tests.suites.harness import open_station, run_test
+from tests.suites.harness import open_drive, run_test
 from tests.support import SERIAL, SMALL
 
 PREPARED = "consistency::test_sustained_random_write[spare=25%]"
@@ -24,8 +24,8 @@ SHORT = ("consistency.duration=20s", "consistency.steady_from=5s")
     ],
 )
 def test_the_record_names_the_method(tmp_path, options, setting, method, note):
-    with open_station(tmp_path, options, f"erase.preparation={setting}", *SHORT) as station:
-        result = run_test(station, PREPARED)
+    with open_drive(tmp_path, options, f"erase.preparation={setting}", *SHORT) as opened:
+        result = run_test(opened, PREPARED)
     assert result.outcome == "pass", result.reason
     assert method in result.erase_method
     assert note in " ".join(result.notes)
@@ -47,15 +47,15 @@ def test_no_other_method_stands_in_for_one_that_is_named(new_rig, interface):
 
 
 def test_no_other_method_follows_an_erase_that_failed(tmp_path, interface):
-    with open_station(tmp_path, f"interface={interface},fault=erase-fails", *SHORT) as station:
-        result = run_test(station, PREPARED)
+    with open_drive(tmp_path, f"interface={interface},fault=erase-fails", *SHORT) as opened:
+        result = run_test(opened, PREPARED)
     assert (result.outcome, result.erase_method) == ("fail", None)
 
 
 def test_a_method_that_the_drive_lacks_is_refused_beforehand(tmp_path):
     acts = {"writes": True, "prepares": True, "erases": False, "all_namespaces": False}
     with (
-        open_station(tmp_path, "seed=0", "erase.preparation=enhanced-erase") as station,
+        open_drive(tmp_path, "seed=0", "erase.preparation=enhanced-erase") as opened,
         pytest.raises(Refused, match="which the drive lacks"),
     ):
-        station.require_permitted(**acts, opt_ins=())
+        opened.require_permitted(**acts, opt_ins=())

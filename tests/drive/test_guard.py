@@ -3,12 +3,13 @@ from dataclasses import replace
 import pytest
 
 from ssdgate import RandomRead, RandomWrite, SequentialWrite
-from ssdgate.drive.guard import Guard, Permissions
+from ssdgate.access.guard import Guard, Permissions
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
-from ssdgate.protocol import ata, ata_security
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.commands import Effect, NvmeCommand
-from ssdgate.station import station
+from ssdgate.run import open_drive
 from tests.support import SERIAL, SMALL, Disguised
 
 FIRST, SECOND = f"{SERIAL}:1", f"{SERIAL}:2"
@@ -172,8 +173,8 @@ def test_another_namespace_in_use_stops_the_erase(new_rig):
 def test_a_run_is_refused_before_its_first_test(monkeypatch, tmp_path, erase, act, missing):
     acts = dict.fromkeys(("prepares", "erases", "all_namespaces"), False) | {"writes": True, act: True}
     backend = Disguised(SMALL, namespaces=(1, 2), format_attributes=1)
-    monkeypatch.setattr(station, "open_backend", lambda name, **_: backend)
-    opened = station.Station(FIRST, Permissions(erase), load(), 0, tmp_path)
+    monkeypatch.setattr(open_drive, "open_backend", lambda name, **_: backend)
+    opened = open_drive.OpenDrive(FIRST, Permissions(erase), load(), 0, tmp_path)
     with pytest.raises(Refused, match=f"--allow-erase {missing}$"):
         opened.require_permitted(**acts, opt_ins=())
     assert {(command.admin, command.opcode) for command in backend.received} == {(True, 0x06), (True, 0x02)}

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import pytest
 
+from ssdgate.bench.switches import SwitchCommands
+from ssdgate.drive.expected import read_journal
 from ssdgate.drive.journal import Journal
 from ssdgate.drive.power import Power
-from ssdgate.drive.promises import read_journal
-from ssdgate.drive.switch import SwitchCommands
 from ssdgate.errors import BenchError, DriveLost, Forbidden, Refused
 from ssdgate.policy import load
 from ssdgate.workload.kinds import RandomWrite
-from tests.suites.harness import open_station, run_test
+from tests.suites.harness import open_drive, run_test
 from tests.support import SERIAL
 
 IDLE = "powerloss::test_cuts_after_a_flush"
@@ -45,8 +45,8 @@ def jam():
 
 
 @pytest.fixture
-def station(tmp_path):
-    with open_station(tmp_path, "seed=0", *SHORT) as opened:
+def opened(tmp_path):
+    with open_drive(tmp_path, "seed=0", *SHORT) as opened:
         yield opened
 
 
@@ -55,47 +55,47 @@ def power_of(rig, switch=None, *settings):
 
 
 @pytest.mark.parametrize("name", [IDLE, WRITES])
-def test_a_switch_that_cuts_nothing_is_the_fault_of_the_bench(station, name):
-    switch = Wired(station.channel.backend, off=lambda: None)
-    result = run_test(station, name, switch)
+def test_a_switch_that_cuts_nothing_is_the_fault_of_the_bench(opened, name):
+    switch = Wired(opened.channel.backend, off=lambda: None)
+    result = run_test(opened, name, switch)
     assert result.outcome == "inconclusive" and "cut nothing" in result.reason
     assert switch.thrown == ["off", "on"]
-    assert run_test(station, IDLE).outcome == "pass"
+    assert run_test(opened, IDLE).outcome == "pass"
 
 
 @pytest.mark.parametrize("way", ["off", "on"])
-def test_a_switch_that_fails_does_not_blame_the_drive(station, way):
-    switch = Wired(station.channel.backend, **{way: jam})
-    result = run_test(station, IDLE, switch)
+def test_a_switch_that_fails_does_not_blame_the_drive(opened, way):
+    switch = Wired(opened.channel.backend, **{way: jam})
+    result = run_test(opened, IDLE, switch)
     assert result.outcome == "inconclusive" and f"switch {way}: OSError: relay jammed" in result.reason
     assert switch.thrown == ["off", "on"]
-    assert bool(station.channel.lost) == (way == "on")
+    assert bool(opened.channel.lost) == (way == "on")
 
 
-def test_a_switch_that_cuts_and_then_fails_leaves_the_drive_usable(station):
-    backend = station.channel.backend
+def test_a_switch_that_cuts_and_then_fails_leaves_the_drive_usable(opened):
+    backend = opened.channel.backend
     switch = Wired(backend, off=lambda: (backend.own_switch.off(), backend.sleep(1), jam()))
-    assert run_test(station, IDLE, switch).outcome == "inconclusive"
-    assert run_test(station, IDLE).outcome == "pass"
+    assert run_test(opened, IDLE, switch).outcome == "inconclusive"
+    assert run_test(opened, IDLE).outcome == "pass"
 
 
-def test_a_drive_that_returns_while_switched_off_was_only_reset(station, monkeypatch):
+def test_a_drive_that_returns_while_switched_off_was_only_reset(opened, monkeypatch):
     listed = iter([False, True])
-    monkeypatch.setattr(station.channel.backend, "is_listed", lambda: next(listed))
-    result = run_test(station, IDLE)
+    monkeypatch.setattr(opened.channel.backend, "is_listed", lambda: next(listed))
+    result = run_test(opened, IDLE)
     assert result.outcome == "inconclusive" and "came back while" in result.reason
 
 
-def test_a_silent_drive_that_stays_listed_is_no_confirmed_cut(station, monkeypatch):
-    monkeypatch.setattr(station.channel.backend, "is_listed", lambda: True)
-    result = run_test(station, IDLE)
+def test_a_silent_drive_that_stays_listed_is_no_confirmed_cut(opened, monkeypatch):
+    monkeypatch.setattr(opened.channel.backend, "is_listed", lambda: True)
+    result = run_test(opened, IDLE)
     assert result.outcome == "inconclusive" and "unconfirmed" in result.reason
 
 
-def test_a_slow_switch_cannot_hide_a_slow_drive(station):
-    backend = station.channel.backend
+def test_a_slow_switch_cannot_hide_a_slow_drive(opened):
+    backend = opened.channel.backend
     switch = Wired(backend, on=lambda: (backend.own_switch.on(), backend.sleep(40)))
-    result = run_test(station, IDLE, switch)
+    result = run_test(opened, IDLE, switch)
     assert result.outcome == "inconclusive" and "may have been too slow" in result.reason
 
 
@@ -177,15 +177,15 @@ def test_a_caller_that_sends_nothing_still_gets_its_cut(new_rig):
     ids=["fails", "missing", "hangs", "idle"],
 )
 def test_commands_come_before_a_plugin_and_are_always_switched_on(tmp_path, off, words):
-    with open_station(tmp_path, "seed=0", *SHORT, "powerloss.switch_deadline=0.5s") as station:
-        station.switch = SwitchCommands(off, ("touch", str(tmp_path / "is on; $HOME")))
-        result = run_test(station, IDLE, Wired(station.channel.backend))
+    with open_drive(tmp_path, "seed=0", *SHORT, "powerloss.switch_deadline=0.5s") as opened:
+        opened.switch = SwitchCommands(off, ("touch", str(tmp_path / "is on; $HOME")))
+        result = run_test(opened, IDLE, Wired(opened.channel.backend))
     assert result.outcome == "inconclusive" and words in result.reason
     assert (tmp_path / "is on; $HOME").exists()
 
 
-def test_a_plugin_must_return_a_switch(station):
-    result = run_test(station, IDLE, "outlet 3")
+def test_a_plugin_must_return_a_switch(opened):
+    result = run_test(opened, IDLE, "outlet 3")
     assert result.outcome == "inconclusive" and "lacks off() or on()" in result.reason
 
 
@@ -193,9 +193,9 @@ def test_the_hook_and_a_bench_without_a_switch(project):
     project.write(
         "conftest.py",
         """
-        import ssdgate.sim.backend
+        import ssdgate.backends.sim.backend
 
-        ssdgate.sim.backend.SimBackend.own_switch = property(lambda _: None, lambda *_: None)
+        ssdgate.backends.sim.backend.SimBackend.own_switch = property(lambda _: None, lambda *_: None)
         offers = []
 
         class Idle:
@@ -230,9 +230,9 @@ def test_the_journal_reads_back_as_it_was_kept(new_rig, tmp_path):
     journal, path = Journal(rig.drive, 2**18), tmp_path / "evidence" / "journal.jsonl"
     journal.write_until_cut()
     power_of(rig).cycle(journal.step)
-    assert read_journal(path) == journal._promises and journal._promises.unflushed
+    assert read_journal(path) == journal._expected and journal._expected.unflushed
     assert not journal.verify().damage
-    assert read_journal(path) == replace(journal._promises, unflushed={}, acknowledged={})
+    assert read_journal(path) == replace(journal._expected, unflushed={}, acknowledged={})
 
 
 FORMAT_1 = """\
@@ -251,9 +251,9 @@ FORMAT_1 = """\
 
 def test_a_journal_of_format_1_that_a_crash_cut_short(tmp_path):
     (tmp_path / "journal").write_text(FORMAT_1)
-    promises = read_journal(tmp_path / "journal")
-    assert (promises.run, promises.flushed) == (255, {0: 1, 1: 1, 2: 3})
-    assert (promises.unflushed, promises.acknowledged) == ({0: [4], 1: [2, 4]}, {1: 2})
+    expected = read_journal(tmp_path / "journal")
+    assert (expected.run, expected.flushed) == (255, {0: 1, 1: 1, 2: 3})
+    assert (expected.unflushed, expected.acknowledged) == ({0: [4], 1: [2, 4]}, {1: 2})
 
 
 @pytest.mark.parametrize(("text", "words"), [(json.dumps({"format": 2}) + "\n", "Upgrade"), ("", "damaged")])

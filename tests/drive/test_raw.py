@@ -3,7 +3,7 @@
 import pytest
 
 from ssdgate.errors import CommandFailed, Forbidden, Refused, Unsupported
-from ssdgate.protocol import ata_security
+from ssdgate.protocol.ata import security as ata_security
 from tests.support import SERIAL, SMALL
 
 SATA = f"{SMALL},interface=sata"

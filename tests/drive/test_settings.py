@@ -2,8 +2,8 @@
 
 import pytest
 
+from ssdgate.access.settings import JOURNAL, Settings
 from ssdgate.drive.drive import Drive
-from ssdgate.drive.settings import JOURNAL, Settings
 from ssdgate.errors import Refused
 from tests.support import SMALL
 
@@ -46,7 +46,7 @@ def test_the_next_test_finds_it_as_it_was(project, interface, change, read):
 
 def test_the_journal_of_a_killed_run_puts_it_back(new_rig, tmp_path, interface):
     rig = new_rig(f"{SMALL},interface={interface}")
-    Drive(rig.channel, rig.drive._side, "seed").set_write_cache(False)  # with a folder for its journal
+    Drive(rig.channel, rig.drive._interface, "seed").set_write_cache(False)  # with a folder for its journal
     later = Settings(rig.channel)
     later.take_over(tmp_path / JOURNAL)
     later.put_back()

@@ -3,7 +3,7 @@
 import pytest
 
 from ssdgate import Idle, RandomMix, RandomRead, RandomWrite, SequentialWrite
-from ssdgate.drive.states import prepare
+from ssdgate.drive.prepare import prepare
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
 
@@ -12,7 +12,7 @@ FULL = ["erase", "fill", "write until steady"]
 
 def steps(rig, state):
     rig.backend.received.clear()
-    prepare(rig.drive, rig.channel.history, state, load())
+    prepare(rig.drive, rig.channel.fill_state, state, load())
     names = ["erase" if each.name.startswith("format") else each.name for each in rig.backend.received]
     return [name for name in names if name in FULL]
 

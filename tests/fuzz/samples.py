@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 
 from ssdgate import FioJob, Region
-from ssdgate.health import files, vendors
+from ssdgate.bench.file import read_bench
+from ssdgate.health import saved_reports as files
+from ssdgate.health import vendors
 from ssdgate.policy.load import load
-from ssdgate.station.bench_file import read_bench
 
 POLICY = """extends = "datacenter"
 [custom.boot]

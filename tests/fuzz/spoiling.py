@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from ssdgate.sim.backend import SimBackend
+from ssdgate.backends.sim.backend import SimBackend
 
 GARBAGE = {
     "random": lambda data: random.Random(len(data)).randbytes(len(data)),

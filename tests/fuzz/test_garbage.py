@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from ssdgate.access.open import open_channel
 from ssdgate.drive import ocp
-from ssdgate.drive.drive import Drive, open_side
-from ssdgate.drive.opening import open_channel
+from ssdgate.drive.drive import Drive, open_interface
 from ssdgate.errors import BenchError, DriveFailure
 from tests.fuzz import spoiling
 from tests.fuzz.spoiling import GARBAGE, spoil
@@ -54,7 +54,7 @@ def read_every_page(drive: Drive) -> None:
 def test_the_pages_are_sound_until_they_are_spoilt(interface):
     channel = open_channel(f"{SMALL},interface={interface}")
     with closing(channel.backend):
-        read_every_page(Drive(channel, open_side(channel), "seed"))
+        read_every_page(Drive(channel, open_interface(channel), "seed"))
 
 
 @pytest.mark.parametrize("garbage", GARBAGE)
@@ -62,14 +62,14 @@ def test_the_pages_are_sound_until_they_are_spoilt(interface):
 def test_each_page(monkeypatch, interface, page, when, garbage):
     channel = open_channel(f"{SMALL},interface={interface}")
     with closing(channel.backend):
-        side = open_side(channel) if when == "later" else None
+        opened = open_interface(channel) if when == "later" else None
         spoil(monkeypatch, page, garbage)
         if (page, when) == ("read ocp smart log", "opening") and garbage in ("random", "ones"):
             # C0h is vendor-specific: without the OCP identifier it may hold anything.
-            assert "ocp" not in open_side(channel).capabilities
+            assert "ocp" not in open_interface(channel).capabilities
             return
         with pytest.raises(BenchError if page == "smartctl" else DriveFailure):
-            read_every_page(Drive(channel, side or open_side(channel), "seed"))
+            read_every_page(Drive(channel, opened or open_interface(channel), "seed"))
 
 
 TESTS = """

@@ -10,8 +10,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from ssdgate.drive import sata_erase
 from ssdgate.errors import BenchError
+from ssdgate.interfaces import sata_erase
 from tests.support import SMALL
 
 SERIALS = ["../../<i>\nFORGED\x1b[2J", "-x/..;$(a)`b`|'\"\a"]
@@ -47,7 +47,7 @@ class Page(HTMLParser):
         self.tags.append(tag)
 
     def handle_data(self, data):
-        self.text += data * (self.lasttag != "script")
+        self.text += data if self.lasttag != "script" else ""
 
 
 @pytest.mark.parametrize("count", [1, 2], ids=["alone", "lot"])

@@ -15,16 +15,22 @@ from ssdgate import toml, units
 from ssdgate.analysis.trace import Stall
 from ssdgate.comparison.compare import compare
 from ssdgate.errors import Refused
+from ssdgate.fio.job_files.options import NAMES
 from ssdgate.health.nvme import from_smart_log
 from ssdgate.health.verdict import verdict
 from ssdgate.policy.load import load
 from ssdgate.policy.model import entries, resolved
-from ssdgate.protocol import ata_identify, ata_logs, ata_security, nvme_identify, nvme_logs, ocp, sense
+from ssdgate.protocol import sense
+from ssdgate.protocol.ata import identify as ata_identify
+from ssdgate.protocol.ata import logs as ata_logs
+from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.commands import MalformedPage
+from ssdgate.protocol.nvme import identify as nvme_identify
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme import ocp
 from ssdgate.record.stored import open_run
 from ssdgate.report import junit, markdown, page, summary, table
 from ssdgate.report.console import open_console
-from ssdgate.workload.user_options import NAMES
 from tests import support
 from tests.fuzz import samples
 from tests.report import made_up

@@ -10,7 +10,7 @@ import pytest
 
 from ssdgate.cli.main import main
 from ssdgate.health.snapshot import Health
-from ssdgate.protocol import ocp
+from ssdgate.protocol.nvme import ocp
 from tests.health.made_up import SMART_LOG, attribute, nvme, sata
 from tests.support import SMALL, little, page
 

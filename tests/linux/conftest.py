@@ -2,7 +2,7 @@
 
 import pytest
 
-from ssdgate.linux import sysfs
+from ssdgate.backends.linux import sysfs
 
 
 def _link(which, speed, width):

@@ -1,4 +1,4 @@
-"""The backend on a made-up sysfs tree and a made-up clock, with a stand-in for the holder."""
+"""The backend on a made-up sysfs tree and a made-up clock, with a stand-in for the I/O process."""
 
 import errno
 import os
@@ -9,9 +9,9 @@ from unittest.mock import Mock
 
 import pytest
 
+from ssdgate.backends.linux import backend, claims, port_scanner, sysfs
 from ssdgate.errors import BenchError, DriveLost, DriveVanished, Forbidden, Refused
-from ssdgate.linux import backend, claims, port_scanner, sysfs
-from ssdgate.protocol import ata
+from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.commands import Reply, host_error
 
 SUCCESS = Reply(True, "success")

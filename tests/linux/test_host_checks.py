@@ -3,8 +3,7 @@ import struct
 import pytest
 
 from ssdgate import tools
-from ssdgate.linux import host_checks, sysfs
-from ssdgate.transport import users
+from ssdgate.backends.linux import host_checks, sysfs, users
 
 
 @pytest.fixture
@@ -93,7 +92,7 @@ def test_a_slow_sata_link_is_a_warning_also_behind_an_hba(tree, found, port, by_
     sata_with_words(tree, words, port)
     tree.write(tree.root / "class/ata_link/link1", sata_spd=by_libata)
     expected = ("link", f"the SATA link runs at {now}, and the drive can do 6.0 Gbps", False)
-    assert [(each.name, each.text, each.blocks) for each in found().values()] == [expected] * bool(now)
+    assert [(each.name, each.text, each.blocks) for each in found().values()] == ([expected] if now else [])
 
 
 @pytest.mark.parametrize(("rate", "names"), [(7200, ["hard-disk"]), (1, []), (0, []), (0xFFFF, [])])

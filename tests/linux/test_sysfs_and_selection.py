@@ -7,8 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from ssdgate.backends.linux import choose_disk as selection
+from ssdgate.backends.linux import sysfs
 from ssdgate.errors import Refused
-from ssdgate.linux import selection, sysfs
 from tests.support import ata_text, page
 
 

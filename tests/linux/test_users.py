@@ -7,9 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from ssdgate.linux import claims, sysfs
-from ssdgate.transport import users
-from ssdgate.transport.users import Ways
+from ssdgate.backends.linux import claims, sysfs, users
+from ssdgate.backends.linux.users import Ways
 
 BLOCK = os.makedev(259, 0)
 GROUP = "abcdef-1234-5678-9012-3456-7890-ghijkl"

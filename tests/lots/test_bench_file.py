@@ -1,7 +1,7 @@
 import pytest
 
+from ssdgate.bench.file import slots_for
 from ssdgate.errors import Refused
-from ssdgate.station.bench_file import seats_for
 
 BENCH = """
 labels = { lot = "7A" }
@@ -19,27 +19,27 @@ serial = "S2"
 
 
 @pytest.fixture
-def seats(tmp_path):
+def slots(tmp_path):
     def read(text, *names, encoding="utf-8"):
         path = tmp_path / "my bénch.toml"
         path.write_text(text, encoding=encoding, newline="\r\n")
-        return seats_for(names, str(path))
+        return slots_for(names, str(path))
 
     return read
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_bench_file_gives_each_drive_its_host_switch_and_labels(seats, encoding):
-    far, near = seats(BENCH, encoding=encoding)
+def test_a_bench_file_gives_each_drive_its_host_switch_and_labels(slots, encoding):
+    far, near = slots(BENCH, encoding=encoding)
     assert (far.host.ssh, far.labels) == ("root@rack", {"lot": "7A", "slot": "3"})
     assert (far.switch.off, far.switch.on) == (("pdu", "outlet 1", "off"), ("pdu", "outlet 1", "on"))
     assert (near.name, near.host, near.switch) == ("S2", None, None)
 
 
-def test_drive_chooses_among_them(seats):
-    assert [seat.name for seat in seats(BENCH, "S2")] == ["S2"]
+def test_drive_chooses_among_them(slots):
+    assert [slot.name for slot in slots(BENCH, "S2")] == ["S2"]
     with pytest.raises(Refused, match="does not list 'S9'"):
-        seats(BENCH, "S9")
+        slots(BENCH, "S9")
 
 
 @pytest.mark.parametrize(
@@ -67,9 +67,9 @@ def test_drive_chooses_among_them(seats):
         (BENCH, "", "lists no drives"),
     ],
 )
-def test_a_wrong_bench_file_is_refused_with_its_cause(seats, old, new, words):
+def test_a_wrong_bench_file_is_refused_with_its_cause(slots, old, new, words):
     with pytest.raises(Refused, match=words):
-        seats(BENCH.replace(old, new))
+        slots(BENCH.replace(old, new))
 
 
 def test_a_switch_whose_program_is_missing_is_refused_before_the_run(project):

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from ci.sshd import Sshd
+from ssdgate.backends.sim.spec import parse_spec
+from ssdgate.bench import ssh as hosts
+from ssdgate.bench.file import Host
 from ssdgate.errors import Refused
-from ssdgate.sim.spec import parse_spec
-from ssdgate.station import hosts
-from ssdgate.station.bench_file import Host
 from tests.lots.plan import drive, outcomes_by_drive, ran, release, verdicts, wait_until, waiting, write_plan
 
 

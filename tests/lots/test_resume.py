@@ -9,8 +9,8 @@ from ci.bench import kills
 from ssdgate.errors import Refused
 from ssdgate.record.checks import judge
 from ssdgate.record.model import DriveResult, RunRecord, TestResult
-from ssdgate.station import resume
-from ssdgate.station.request import Offer
+from ssdgate.run import resume
+from ssdgate.run.run_options import DrivePlan
 from tests.lots.plan import drive, ran, release, waiting, write_plan
 from tests.support import Run
 
@@ -76,7 +76,7 @@ def pending(tests, now, before=None, offered=None, left_out=()):
     record = RunRecord(seed=0, started="", version="", policy={}, bench={}, drives=drives, tests=tests)
     offered = tests if offered is None else offered
     return resume.admit(
-        record, Offer(drive=now, tests=offered, left_out=dict(left_out), partial=False)
+        record, DrivePlan(drive=now, tests=offered, left_out=dict(left_out), partial=False)
     ).pending
 
 

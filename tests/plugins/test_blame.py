@@ -4,7 +4,7 @@ import pytest
 
 TESTS = """
 import pytest, helper, pytest_alarm
-from ssdgate.station.trial import _workload_result
+from ssdgate.run.current_test import _workload_result
 
 @pytest.fixture(scope="module")
 def prepared(drive): pass

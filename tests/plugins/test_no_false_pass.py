@@ -77,7 +77,7 @@ def test_in_a_conftest(project, through, way):
 @pytest.mark.parametrize("option", OPTIONS)
 def test_by_an_option(project, through, option):
     project.write("test_ours.py", GOOD)
-    separator = ["--"] * (through == "ssdgate")
+    separator = ["--"] if through == "ssdgate" else []
     assert_no_pass(project.gate("test_ours.py", *separator, *option.split(), through=through))
 
 

@@ -4,7 +4,7 @@ from ssdgate.analysis.pts_method import RESULTS
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
 from ssdgate.policy.model import resolved
-from ssdgate.station.estimates import Estimator
+from ssdgate.run.estimate import Estimator
 
 LIMIT = "pts.client.iops.8k_r95.min_iops"
 

@@ -3,7 +3,9 @@ from dataclasses import asdict
 
 import pytest
 
-from ssdgate.protocol import ata, ata_identify, sense
+from ssdgate.protocol import sense
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.protocol.commands import AtaCommand, AtaRegisters, Effect, MalformedPage
 from tests.support import ata_text, little, page, sample, sealed
 

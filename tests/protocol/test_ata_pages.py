@@ -4,7 +4,10 @@ from dataclasses import asdict, astuple
 
 import pytest
 
-from ssdgate.protocol import ata_identify, ata_logs, ata_security, sense
+from ssdgate.protocol import sense
+from ssdgate.protocol.ata import identify as ata_identify
+from ssdgate.protocol.ata import logs as ata_logs
+from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.commands import AtaRegisters, MalformedPage
 from tests.support import little, page, sample, sealed
 

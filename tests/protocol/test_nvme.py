@@ -2,8 +2,11 @@ from dataclasses import asdict, astuple
 
 import pytest
 
-from ssdgate.protocol import nvme, nvme_identify, nvme_logs, nvme_status
 from ssdgate.protocol.commands import Effect, MalformedPage, NvmeCommand
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import identify as nvme_identify
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme import status as nvme_status
 from tests.support import little, page
 
 ALL = 0xFFFFFFFF

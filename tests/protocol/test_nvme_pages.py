@@ -4,8 +4,10 @@ from dataclasses import asdict, astuple
 
 import pytest
 
-from ssdgate.protocol import nvme_identify, nvme_logs, ocp
 from ssdgate.protocol.commands import MalformedPage
+from ssdgate.protocol.nvme import identify as nvme_identify
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme import ocp
 from tests.support import little, page
 
 

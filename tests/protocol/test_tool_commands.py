@@ -5,9 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from ssdgate.protocol import ata, ata_logs, ata_security, nvme, nvme_logs, ocp
-from ssdgate.protocol.nvme import Log
-from ssdgate.protocol.nvme_identify import Namespace
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import logs as ata_logs
+from ssdgate.protocol.ata import security as ata_security
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme import ocp
+from ssdgate.protocol.nvme.commands import Log
+from ssdgate.protocol.nvme.identify import Namespace
 
 SENT = json.loads(Path(__file__).with_name("tool_commands.json").read_text())
 LBA = 0x5_0000_0007

@@ -8,7 +8,7 @@ import pytest
 
 from ssdgate.cli.main import main
 from ssdgate.report import manifest, page
-from ssdgate.report.files import write_reports
+from ssdgate.report.write import write_reports
 from tests.report.made_up import bare, stored
 
 

@@ -10,7 +10,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from ssdgate.analysis.trace import Stall
 from ssdgate.record.model import WaiverUse
 from ssdgate.report import manifest
-from ssdgate.report.files import write_reports
+from ssdgate.report.write import write_reports
 from tests.report.made_up import MARKUP, SUSTAINED, comparison, lot, result, stored, trace
 from tests.support import Project
 

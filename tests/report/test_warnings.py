@@ -50,7 +50,7 @@ def test_conditions_and_a_shortened_method_are_shown_as_text(tmp_path):
 def test_only_less_than_the_method_of_a_suite_that_ran_is_shortened(tmp_path, test, policy, setting, words):
     record = stored(tmp_path, [bare(test)]).record
     record.policy, record.drives[0].capacity_bytes = resolved(load(policy, [setting])), 10**12
-    assert [line.endswith(words) for line in shortened(record)] == [True] * bool(words)
+    assert [line.endswith(words) for line in shortened(record)] == ([True] if words else [])
 
 
 def test_tests_that_did_not_run_give_their_one_reason_once(tmp_path):

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from ci.rigs import sata_shim
-from ssdgate.sim.device import Device
-from ssdgate.sim.spec import parse_spec
+from ssdgate.backends.sim.device import Device
+from ssdgate.backends.sim.spec import parse_spec
 
 
 @pytest.fixture(scope="session")

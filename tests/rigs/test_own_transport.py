@@ -8,18 +8,19 @@ from dataclasses import replace
 import pytest
 
 from ci.rigs.sata_shim import Answer
-from ssdgate.backend import Address
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.drive import Drive, open_side
+from ssdgate.access.channel import Channel
+from ssdgate.access.guard import Permissions
+from ssdgate.backends.base import Address
+from ssdgate.backends.linux import backend
+from ssdgate.backends.linux.rpc_client import Child
+from ssdgate.drive.drive import Drive, open_interface
 from ssdgate.drive.firmware import Image
-from ssdgate.drive.guard import Permissions
 from ssdgate.errors import BenchError, CommandFailed, DriveLost, DriveVanished
-from ssdgate.linux import backend
 from ssdgate.policy import load
-from ssdgate.protocol import ata, ata_identify
-from ssdgate.protocol.ata import Op
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import identify as ata_identify
+from ssdgate.protocol.ata.commands import Op
 from ssdgate.protocol.commands import Reply
-from ssdgate.transport.child import Child
 from tests.suites.harness import image_bytes
 
 DATA = bytes(range(256)) * 16
@@ -52,7 +53,7 @@ class Backend(backend.LinuxBackend):
         self._device, self._slept_s = drive.device, 0.0
         self.address = Address(drive.device.spec.serial, "sata", drive.node, None)
         self.path, self.command_spans = drive.node, []
-        self._child = Child("ci.rigs.shim_holder")
+        self._child = Child("ci.rigs.shim_io_process")
         self._child.call(60, "load_transport", "sgutils")
         self._child.call(60, "open_shimmed", drive.node)
 
@@ -96,7 +97,7 @@ def channel(shimmed, monkeypatch):
 
 @pytest.fixture
 def drive(channel):
-    return Drive(channel, open_side(channel), "seed")
+    return Drive(channel, open_interface(channel), "seed")
 
 
 def quirky(*quirks):

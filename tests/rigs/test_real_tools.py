@@ -11,11 +11,14 @@ from dataclasses import replace
 import pytest
 
 from ci.guest.host import CHECKOUT
+from ssdgate.backends.sim.ata import controller as ata_controller
+from ssdgate.backends.sim.ata import smartctl
+from ssdgate.backends.sim.firmware import SEGMENT_BYTES
 from ssdgate.health.smartctl import ARGUMENTS, from_smartctl
-from ssdgate.protocol import ata, ata_security, firmware
-from ssdgate.protocol.ata_security import PASSWORD, Sanitize
-from ssdgate.sim import ata_controller, smartctl
-from ssdgate.sim.firmware import SEGMENT_BYTES
+from ssdgate.protocol import firmware
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import security as ata_security
+from ssdgate.protocol.ata.security import PASSWORD, Sanitize
 
 SURE = ("--yes-i-know-what-i-am-doing", "--please-destroy-my-drive")
 DATA = b"\x5a" * 4096

@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import pytest
 
+from ssdgate.backends.sim.backend import open_simulated
+from ssdgate.backends.sim.contents import Contents
 from ssdgate.errors import DriveLost
-from ssdgate.protocol import ata, ata_identify, nvme, nvme_identify, nvme_logs
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.protocol.commands import NvmeCommand
-from ssdgate.protocol.nvme import Identify, Log, SecureErase
-from ssdgate.protocol.nvme_status import Status
-from ssdgate.sim.backend import open_simulated
-from ssdgate.sim.contents import Contents
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import identify as nvme_identify
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme.commands import Identify, Log, SecureErase
+from ssdgate.protocol.nvme.status import Status
 
 BLOCKS = 500_000_000
 DATA = random.Random(1).randbytes(3 * 512)

@@ -1,9 +1,13 @@
 import pytest
 
-from ssdgate.protocol import ata, ata_identify, ata_security, nvme, nvme_logs
+from ssdgate.backends.sim.backend import open_simulated
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import identify as ata_identify
+from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.commands import BlockRequest
-from ssdgate.protocol.nvme_status import Status
-from ssdgate.sim.backend import open_simulated
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme.status import Status
 
 SATA = "sim:steady,interface=sata,capacity=1GB"
 DATA = b"data" * 128

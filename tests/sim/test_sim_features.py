@@ -3,14 +3,14 @@
 import pytest
 
 from ssdgate import RandomWrite
-from ssdgate.drive.channel import Channel
-from ssdgate.drive.drive import Drive, open_side
-from ssdgate.drive.evidence import Evidence
-from ssdgate.drive.guard import Permissions
+from ssdgate.access.channel import Channel
+from ssdgate.access.evidence import Evidence
+from ssdgate.access.guard import Permissions
+from ssdgate.backends.sim.backend import open_simulated
+from ssdgate.backends.sim.nvme import pages as nvme_pages
+from ssdgate.drive.drive import Drive, open_interface
 from ssdgate.errors import CommandFailed, DriveFailure, Refused
 from ssdgate.policy import load
-from ssdgate.sim import nvme_pages
-from ssdgate.sim.backend import open_simulated
 
 MIB = 2**20
 
@@ -21,9 +21,9 @@ def open_drive(tmp_path):
 
     def build(options):
         channel = Channel(open_simulated(f"sim:steady,{options}"), Permissions(), load.load().deadlines)
-        side = open_side(channel)
+        interface = open_interface(channel)
         channel.evidence = evidence
-        return Drive(channel, side, "seed")
+        return Drive(channel, interface, "seed")
 
     yield build
     evidence.close()

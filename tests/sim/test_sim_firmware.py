@@ -5,10 +5,10 @@ from dataclasses import astuple
 import pytest
 
 from ssdgate import RandomWrite
+from ssdgate.backends.sim.backend import open_simulated
 from ssdgate.drive.firmware import Image
 from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.firmware import Mode, ata_download
-from ssdgate.sim.backend import open_simulated
 from tests.suites.harness import image_bytes
 from tests.support import SERIAL, SMALL
 

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate.backends.sim.backend import open_simulated
 from ssdgate.errors import BenchError, DriveLost
-from ssdgate.protocol import nvme, nvme_logs
-from ssdgate.sim.backend import open_simulated
-from ssdgate.workload.load import Load
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.workload.load import ResolvedWorkload
 
 GB = 10**9
-RANDOM = Load("random", True, 0, 4096, 32, 1, 0, 256 * GB, None, None)
+RANDOM = ResolvedWorkload("random", True, 0, 4096, 32, 1, 0, 256 * GB, None, None)
 SEQUENTIAL = replace(RANDOM, name="sequential", random=False, block_size=128 * 1024)
 
 

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate.backends.sim.backend import open_simulated
+from ssdgate.backends.sim.faults import FAULTS
+from ssdgate.backends.sim.profiles import PROFILES
+from ssdgate.backends.sim.quirks import QUIRKS
+from ssdgate.backends.sim.spec import Spec, parse_spec
 from ssdgate.errors import Refused
-from ssdgate.sim.backend import open_simulated
-from ssdgate.sim.faults import FAULTS
-from ssdgate.sim.profiles import PROFILES
-from ssdgate.sim.quirks import QUIRKS
-from ssdgate.sim.spec import Spec, parse_spec
 
 
 def test_defaults():

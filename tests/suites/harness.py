@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ssdgate.drive.guard import Permissions
+from ssdgate.access.guard import Permissions
 from ssdgate.drive.power import Power
 from ssdgate.drive.stamps import Stamps
 from ssdgate.errors import SsdgateError
 from ssdgate.policy import load
 from ssdgate.record import model
-from ssdgate.station.outcome import finding_of
-from ssdgate.station.station import Station
-from ssdgate.station.trial import Trial
+from ssdgate.run.current_test import CurrentTest
+from ssdgate.run.open_drive import OpenDrive
+from ssdgate.verdict.outcome import finding_of
 
 SUITES = ("integrity", "erase", "trim", "health")
 
@@ -66,40 +66,40 @@ def _policy(name: str | None, settings: tuple[str, ...]):
     return load.load(name, settings)
 
 
-def open_station(
+def open_drive(
     folder: Path, options: str, *settings: str, profile: str = "steady", policy: str | None = None
-) -> closing[Station]:
+) -> closing[OpenDrive]:
     """The smallest drive that the options allow."""
     capacity = "" if "capacity=" in options else "capacity=64MB,"
-    station = Station(
+    opened = OpenDrive(
         f"sim:{profile},{capacity}{options}", Permissions(), _policy(policy, settings), 1, folder
     )
-    station.survey(recovers=False)
-    return closing(station)
+    opened.survey(recovers=False)
+    return closing(opened)
 
 
-def run_test(station: Station, name: str, switch=None) -> model.TestResult:
+def run_test(opened: OpenDrive, name: str, switch=None) -> model.TestResult:
     """`switch` is what a plugin would offer."""
     case, serial = (
         (CASES | LOAD_CASES | FIRMWARE_CASES | LIFETIME_CASES)[name],
-        station.channel.backend.address.serial,
+        opened.channel.backend.address.serial,
     )
     planned = model.TestResult(id=name, suite=name.partition("::")[0], drive=serial)
-    station.plugin_switch = lambda _: switch
-    trial = Trial(station, planned, case.requires, case.state)
+    opened.plugin_switch = lambda _: switch
+    current = CurrentTest(opened, planned, case.requires, case.state)
     try:
         wanted = inspect.signature(case.function).parameters
-        switch = trial.switch() if "power" in wanted else None
-        drive = trial.begin()
-        offered = {"drive": drive, "gate": trial.gate, "policy": trial.policy, "stamps": Stamps(drive)}
-        offered |= {"firmware": trial.firmware, **case.arguments}
-        offered["power"] = Power(drive, switch, trial.policy.powerloss)
+        switch = current.switch() if "power" in wanted else None
+        drive = current.begin()
+        offered = {"drive": drive, "gate": current.gate, "policy": current.policy, "stamps": Stamps(drive)}
+        offered |= {"firmware": current.firmware, **case.arguments}
+        offered["power"] = Power(drive, switch, current.policy.powerloss)
         case.function(**{each: offered[each] for each in wanted})
     except SsdgateError as error:
-        trial.findings.append(finding_of(error))
-    trial.end_body()
-    trial.end()
-    return trial.conclude()
+        current.findings.append(finding_of(error))
+    current.end_body()
+    current.end()
+    return current.conclude()
 
 
 def broken(result: model.TestResult) -> set[str]:

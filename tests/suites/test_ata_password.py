@@ -5,12 +5,14 @@ import json
 
 import pytest
 
+from ssdgate.access.open import open_channel
 from ssdgate.cli import recover
-from ssdgate.drive.opening import open_channel
-from ssdgate.drive.sata_erase import clear_password
 from ssdgate.errors import DriveLost
-from ssdgate.protocol import ata, ata_identify, ata_security
-from tests.suites.harness import open_station, run_test
+from ssdgate.interfaces.sata_erase import clear_password
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import identify as ata_identify
+from ssdgate.protocol.ata import security as ata_security
+from tests.suites.harness import open_drive, run_test
 
 ERASE = "erase::test_erase[secure-erase]"
 SATA = "sim:steady,interface=sata"
@@ -38,21 +40,21 @@ def before_command(monkeypatch, backend, command, act):
 
 def test_the_journal_comes_before_the_password(tmp_path, monkeypatch):
     seen = []
-    with open_station(tmp_path, "interface=sata") as station:
-        backend = station.channel.backend
+    with open_drive(tmp_path, "interface=sata") as opened:
+        backend = opened.channel.backend
         before_command(
             monkeypatch, backend, ata_security.set_password(), lambda: seen.append(journal(tmp_path))
         )
-        assert run_test(station, ERASE).outcome == "pass"
+        assert run_test(opened, ERASE).outcome == "pass"
     assert seen == [{"format": 1, "serial": backend.address.serial, "password": "ssdgate", "set": True}]
     assert journal(tmp_path)["set"] is False
 
 
 @pytest.mark.parametrize("fault", ["erase-fails", "erase-keeps-password"])
 def test_a_failed_erase_leaves_no_password(tmp_path, fault):
-    with open_station(tmp_path, f"interface=sata,fault={fault}") as station:
-        assert run_test(station, ERASE).outcome == "fail"
-        assert not security_of(station.channel.backend).enabled
+    with open_drive(tmp_path, f"interface=sata,fault={fault}") as opened:
+        assert run_test(opened, ERASE).outcome == "fail"
+        assert not security_of(opened.channel.backend).enabled
     assert journal(tmp_path)["set"] is False
 
 
@@ -60,9 +62,9 @@ def test_a_drive_lost_in_mid_erase_is_left_with_the_remedy(tmp_path, monkeypatch
     def vanish():
         raise DriveLost("gone")
 
-    with open_station(tmp_path, "interface=sata") as station:
-        before_command(monkeypatch, station.channel.backend, ata_security.erase_unit(enhanced=False), vanish)
-        result = run_test(station, ERASE)
+    with open_drive(tmp_path, "interface=sata") as opened:
+        before_command(monkeypatch, opened.channel.backend, ata_security.erase_unit(enhanced=False), vanish)
+        result = run_test(opened, ERASE)
     assert result.outcome == "fail"
     assert "ssdgate recover --drive" in result.notes[-1]
     assert journal(tmp_path)["set"] is True

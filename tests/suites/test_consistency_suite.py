@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.suites.harness import broken, open_station, run_test
+from tests.suites.harness import broken, open_drive, run_test
 from tests.support import broken_checks
 
 FULL, SPARE = (f"test_sustained_random_write[spare={spare}%]" for spare in (0, 25))
@@ -118,9 +118,7 @@ def test_a_waived_stall_does_not_spare_the_drive_its_steady_window(tmp_path):
     policy.write_text('[[waiver]]\nreason = "known"\nmodel = "*"\ncheck = "consistency.max_stall"\n')
     settings = ("duration=25s", "steady_from=22s", "max_stall=100ms", "min_iops=40000")
     settings = [f"consistency.{each}" for each in settings]
-    with open_station(
-        tmp_path, "capacity=128GB", *settings, profile="hitching", policy=str(policy)
-    ) as station:
-        result = run_test(station, f"consistency::{FULL}")
+    with open_drive(tmp_path, "capacity=128GB", *settings, profile="hitching", policy=str(policy)) as opened:
+        result = run_test(opened, f"consistency::{FULL}")
     assert broken(result) == {"consistency.max_stall", "consistency.min_iops"}
     assert not result.waived

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.policy.model import Policy
-from ssdgate.sim.faults import FAULTS
 from ssdgate.suites import test_erase as erase_suite
-from tests.suites.harness import CASES, broken, open_station, run_test
+from tests.suites.harness import CASES, broken, open_drive, run_test
 from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
 from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
 from tests.suites.test_stalls_suite import STALL_FAULTS
@@ -131,8 +131,8 @@ def test_a_sound_drive_passes(tmp_path, monkeypatch, interface, capacity):
     # A thousand stamps for each erase would take most of this file's time.
     monkeypatch.setattr(erase_suite, "ONE_STAMP_IN", 2**40)
     options = f"interface={interface},capacity={capacity}"
-    with open_station(tmp_path, options, "integrity.verify_size=16MiB") as station:
-        results = [run_test(station, name) for name in CASES]
+    with open_drive(tmp_path, options, "integrity.verify_size=16MiB") as opened:
+        results = [run_test(opened, name) for name in CASES]
     lacking = UNSUPPORTED[interface] | {name for name in CASES if "2_to_the_32" in name and capacity != "4TB"}
     assert {result.id for result in results if result.outcome == "unsupported"} == lacking
     assert [
@@ -151,9 +151,9 @@ def test_a_sound_drive_passes(tmp_path, monkeypatch, interface, capacity):
     ],
 )
 def test_a_fault_fails_the_drive(tmp_path, interface, fault, name, checks, words):
-    options = f"interface={interface},fault={fault}" + ",capacity=4TB" * (fault == "address-wrap")
-    with open_station(tmp_path, options, *SETTINGS.get(fault, ())) as station:
-        result = run_test(station, name)
+    options = f"interface={interface},fault={fault}" + (",capacity=4TB" if fault == "address-wrap" else "")
+    with open_drive(tmp_path, options, *SETTINGS.get(fault, ())) as opened:
+        result = run_test(opened, name)
     assert result.outcome == "fail", result.reason
     assert words in result.reason
     assert checks is None or broken(result) == set(checks.split())
@@ -163,44 +163,44 @@ def test_a_fault_fails_the_drive(tmp_path, interface, fault, name, checks, words
     ("interface", "log"), [("nvme", "firmware_slots"), ("nvme", "telemetry"), ("sata", "device_statistics")]
 )
 def test_each_refused_log_fails(tmp_path, interface, log):
-    with open_station(tmp_path, f"interface={interface},fault=log-refused") as station:
-        result = run_test(station, f"{LOG}[{log}]")
+    with open_drive(tmp_path, f"interface={interface},fault=log-refused") as opened:
+        result = run_test(opened, f"{LOG}[{log}]")
     assert result.outcome == "fail"
     assert re.match("the drive failed 'read (firmware slots log|telemetry log|log 4 page 1)'", result.reason)
 
 
 @pytest.mark.parametrize(("interface", "quirk", "name", "cause", "remedy"), OBSTACLES)
 def test_an_obstacle_is_the_benchs_fault(tmp_path, interface, quirk, name, cause, remedy):
-    with open_station(tmp_path, f"interface={interface},quirk={quirk}") as station:
-        result = run_test(station, name)
+    with open_drive(tmp_path, f"interface={interface},quirk={quirk}") as opened:
+        result = run_test(opened, name)
     assert (result.outcome, broken(result)) == ("inconclusive", set())
     assert remedy in result.reason
     assert {row[3] for row in OBSTACLES if row[3] in result.reason} == {cause}
 
 
 def test_counters_may_lag_within_the_policy(tmp_path, interface):
-    with open_station(tmp_path, f"interface={interface},quirk=counters-lag") as station:
-        results = [run_test(station, name) for name in (SIZES, WRITTEN, READ)]
+    with open_drive(tmp_path, f"interface={interface},quirk=counters-lag") as opened:
+        results = [run_test(opened, name) for name in (SIZES, WRITTEN, READ)]
     assert [result.outcome for result in results] == ["pass"] * 3
     assert results[-1].duration_s > 200
 
 
 def test_invalid_commands_in_the_error_log_fail_nothing(tmp_path, interface):
-    with open_station(tmp_path, f"interface={interface},fault=error-flood") as station:
-        result = run_test(station, TWO_WRITES)
+    with open_drive(tmp_path, f"interface={interface},fault=error-flood") as opened:
+        result = run_test(opened, TWO_WRITES)
     assert result.outcome == "pass"
     assert result.health.after.error_log_entries == 130
 
 
 def test_a_status_that_goes_missing_does_not_pass(tmp_path, monkeypatch):
-    with open_station(tmp_path, "seed=0") as station:
-        read = station.side.health
+    with open_drive(tmp_path, "seed=0") as opened:
+        read = opened.interface.health
 
         def health(label):
             return replace(read(label), critical_warnings=None) if label == "after" else read(label)
 
-        monkeypatch.setattr(station.side, "health", health)
-        result = run_test(station, TWO_WRITES)
+        monkeypatch.setattr(opened.interface, "health", health)
+        result = run_test(opened, TWO_WRITES)
     assert result.outcome == "inconclusive"
     assert "health.max_new_critical_warnings" in result.reason
 
@@ -215,9 +215,9 @@ def test_a_status_that_goes_missing_does_not_pass(tmp_path, monkeypatch):
     ],
 )
 def test_a_resumed_run_holds_smart_against_its_last_reading(tmp_path, earlier, checks):
-    with open_station(tmp_path, "seed=0") as station:
-        station.health.before_resume = replace(station.side.health("first"), **earlier)
-        assert broken(run_test(station, TWO_WRITES)) == set(checks.split())
+    with open_drive(tmp_path, "seed=0") as opened:
+        opened.health.before_resume = replace(opened.interface.health("first"), **earlier)
+        assert broken(run_test(opened, TWO_WRITES)) == set(checks.split())
 
 
 def test_every_fault_is_tried():

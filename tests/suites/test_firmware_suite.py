@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.drive.firmware import Image
 from ssdgate.errors import CommandFailed, Forbidden, Refused
-from ssdgate.plugins.trials import Trials
-from ssdgate.sim.faults import FAULTS
-from ssdgate.station import flashing
-from ssdgate.station.flashing import Firmware
-from tests.suites.harness import FIRMWARE_CASES, broken, image_bytes, open_station, run_test
+from ssdgate.plugins.outcomes import Outcomes
+from ssdgate.run.flash import Firmware
+from tests.suites.harness import FIRMWARE_CASES, broken, image_bytes, open_drive, run_test
 from tests.support import SERIAL, SMALL
 
 CANDIDATE = Image("1.01.img", image_bytes("steady", "1.01"))
@@ -67,17 +66,17 @@ def new_station(tmp_path):
             if policy:
                 (tmp_path / "policy.toml").write_text(policy)
             name = policy and str(tmp_path / "policy.toml")
-            station = stack.enter_context(open_station(tmp_path, options, policy=name))
-            station.firmware = Firmware(candidate, PREVIOUS, expected)
-            return station
+            opened = stack.enter_context(open_drive(tmp_path, options, policy=name))
+            opened.firmware = Firmware(candidate, PREVIOUS, expected)
+            return opened
 
         yield build
 
 
-def flash(station):
+def flash(opened):
     """Whether the tests may follow, and the step's result."""
     results = []
-    return Trials(station, lambda _: None, results.append).flash(), results[0]
+    return Outcomes(opened, lambda _: None, results.append).flash(), results[0]
 
 
 # What the first update needed, and what becomes of the test under load.
@@ -104,13 +103,13 @@ UPDATES = {
 
 @pytest.mark.parametrize("options", UPDATES)
 def test_a_sound_drive_passes(new_station, options):
-    station, (action, reset, under_load) = new_station(options, expected="1.01"), UPDATES[options]
-    runs, step = flash(station)
-    results = [step, *(run_test(station, name) for name in FIRMWARE_CASES)]
+    opened, (action, reset, under_load) = new_station(options, expected="1.01"), UPDATES[options]
+    runs, step = flash(opened)
+    results = [step, *(run_test(opened, name) for name in FIRMWARE_CASES)]
     outcomes = [result.outcome for result in results]
     assert outcomes == ["pass", "pass", under_load, "pass", "pass"], [result.reason for result in results]
     assert runs
-    assert station.revision == "1.01"
+    assert opened.revision == "1.01"
     assert step.firmware_updates[0]["sha256"] == hashlib.sha256(CANDIDATE.data).hexdigest()
     assert (step.firmware_updates[0]["action"], step.firmware_updates[0]["reset"]) == (action, reset)
 
@@ -132,19 +131,19 @@ def test_an_image_that_waits_for_a_power_cycle_needs_a_switch(new_station, quirk
     ],
 )
 def test_only_the_drives_own_refusal_is_a_rejection(new_station, options, outcome):
-    station = new_station(f"{options},fault=damage-accepted")
-    flash(station)
-    assert run_test(station, DAMAGED).outcome == outcome
+    opened = new_station(f"{options},fault=damage-accepted")
+    flash(opened)
+    assert run_test(opened, DAMAGED).outcome == outcome
 
 
 def test_the_limits_and_logs_are_those_of_the_new_firmware(new_station):
-    station = new_station("quirk=limits-change")
-    before = station.side.limits
-    assert "ocp" not in station.side.capabilities
-    flash(station)
-    assert "ocp" in station.side.capabilities
-    assert station.side.limits.trim_range_blocks < before.trim_range_blocks
-    assert run_test(station, "trim::test_whole_drive").outcome == "pass"
+    opened = new_station("quirk=limits-change")
+    before = opened.interface.limits
+    assert "ocp" not in opened.interface.capabilities
+    flash(opened)
+    assert "ocp" in opened.interface.capabilities
+    assert opened.interface.limits.trim_range_blocks < before.trim_range_blocks
+    assert run_test(opened, "trim::test_whole_drive").outcome == "pass"
 
 
 @pytest.mark.parametrize(
@@ -157,10 +156,10 @@ def test_the_limits_and_logs_are_those_of_the_new_firmware(new_station):
     ],
 )
 def test_the_policy_chooses_how_to_update(new_station, options, choice, action, slot):
-    station = new_station(options, policy=f"[firmware]\n{choice}")
-    runs, step = flash(station)
+    opened = new_station(options, policy=f"[firmware]\n{choice}")
+    runs, step = flash(opened)
     assert (runs, step.firmware_updates[0]["action"]) == (True, action), step.reason
-    assert station.channel.backend._device.slot.active == slot
+    assert opened.channel.backend._device.slot.active == slot
 
 
 @pytest.mark.parametrize(
@@ -199,9 +198,9 @@ def test_the_flash_names_the_cause(new_station, interface, fault, outcome, check
 
 @pytest.mark.parametrize(("interface", "fault", "name", "check", "words"), on_each_interface(SUITE_FAILURES))
 def test_a_fault_fails_its_test(new_station, interface, fault, name, check, words):
-    station = new_station(f"interface={interface},fault={fault}")
-    flash(station)
-    result = run_test(station, name)
+    opened = new_station(f"interface={interface},fault={fault}")
+    flash(opened)
+    result = run_test(opened, name)
     assert (result.outcome, broken(result)) == ("fail", set(check.split()))
     assert re.search(words, result.reason)
 
@@ -240,11 +239,11 @@ def test_the_same_revision_passes_where_it_is_expected(new_station):
 
 
 def test_no_test_measures_the_firmware_that_a_failed_upgrade_left(new_station):
-    station = new_station("seed=0")
-    flash(station)
-    station.firmware = Firmware(CANDIDATE.damaged(), PREVIOUS)
-    assert run_test(station, DOWN_AND_UP).outcome == "fail"
-    following = run_test(station, UNDER_LOAD)
+    opened = new_station("seed=0")
+    flash(opened)
+    opened.firmware = Firmware(CANDIDATE.damaged(), PREVIOUS)
+    assert run_test(opened, DOWN_AND_UP).outcome == "fail"
+    following = run_test(opened, UNDER_LOAD)
     assert following.outcome == "inconclusive"
     assert "left firmware 1.00 running, not 1.01" in following.reason
 
@@ -259,9 +258,9 @@ def test_an_image_that_is_cut_short_says_so(new_station):
 
 @pytest.mark.parametrize(("size", "words"), [(0, "is empty"), (4097, "not a multiple of")])
 def test_an_unfit_image_is_refused(new_station, interface, size, words):
-    station = new_station(f"interface={interface}", Image("bad", CANDIDATE.data[:size]))
+    opened = new_station(f"interface={interface}", Image("bad", CANDIDATE.data[:size]))
     with pytest.raises(Refused, match=f"{words}.*still runs STEADY"):
-        station.require_right_firmware(flashes=True)
+        opened.require_right_firmware(flashes=True)
 
 
 def downloads_and_commits(rig):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.errors import Refused
 from ssdgate.policy import load
-from ssdgate.sim.faults import FAULTS
 from ssdgate.suites import test_endurance as endurance_suite
-from tests.suites.harness import LIFETIME_CASES, broken, open_station, run_test
+from tests.suites.harness import LIFETIME_CASES, broken, open_drive, run_test
 
 WRITES = "powerloss::test_cuts_during_writes"
 CACHE_OFF = "powerloss::test_cuts_with_the_write_cache_off"
@@ -48,8 +48,8 @@ def run(tmp_path):
 
     def run(name, options="seed=0", *settings):
         settings = (*SHORT, f"health.attribute_tables=['{table}']", *filter(None, settings))
-        with open_station(tmp_path, options, *settings) as station:
-            return run_test(station, name)
+        with open_drive(tmp_path, options, *settings) as opened:
+            return run_test(opened, name)
 
     return run
 
@@ -115,10 +115,10 @@ def test_the_counter_check_can_be_switched_off(run):
     ("name", "field"), [(COUNTED, "unsafe_shutdowns"), (ENDURANCE, "wear_used_percent")], ids=["cuts", "wear"]
 )
 def test_a_missing_counter_is_unsupported(tmp_path, monkeypatch, name, field):
-    with open_station(tmp_path, "seed=0", *SHORT) as station:
-        read = station.side.health
-        monkeypatch.setattr(station.side, "health", lambda label: replace(read(label), **{field: None}))
-        assert run_test(station, name).outcome == "unsupported"
+    with open_drive(tmp_path, "seed=0", *SHORT) as opened:
+        read = opened.interface.health
+        monkeypatch.setattr(opened.interface, "health", lambda label: replace(read(label), **{field: None}))
+        assert run_test(opened, name).outcome == "unsupported"
 
 
 def test_the_seed_decides_the_moments(tmp_path, run):
@@ -142,9 +142,9 @@ def test_an_amount_that_the_counter_cannot_resolve_does_not_pass(run):
 
 
 def test_a_counter_at_its_end_does_not_pass(tmp_path):
-    with open_station(tmp_path, "seed=0", *SHORT) as station:
-        station.channel.backend._device.counters.extra_wear_percent = 255
-        result = run_test(station, ENDURANCE)
+    with open_drive(tmp_path, "seed=0", *SHORT) as opened:
+        opened.channel.backend._device.counters.extra_wear_percent = 255
+        result = run_test(opened, ENDURANCE)
     assert result.outcome == "inconclusive" and "at its end" in result.reason
 
 

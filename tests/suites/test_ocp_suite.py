@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate.backends.sim.device import Device
+from ssdgate.backends.sim.nvme import controller as nvme_controller
+from ssdgate.backends.sim.nvme import pages as nvme_pages
 from ssdgate.drive.firmware import Image
 from ssdgate.policy.load import load
-from ssdgate.sim import nvme_controller, nvme_pages
-from ssdgate.sim.device import Device
-from ssdgate.station.flashing import Firmware
+from ssdgate.run.flash import Firmware
 from tests.suites import harness
-from tests.suites.harness import broken, image_bytes, open_station, run_test
+from tests.suites.harness import broken, image_bytes, open_drive, run_test
 from tests.support import SMALL, little, page
 
 CASES = dict(harness._cases_of("ocp"))
@@ -24,9 +25,9 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(harness, "LOAD_CASES", harness.LOAD_CASES | CASES)
 
     def run_one(name, options="seed=0", *settings, profile="steady"):
-        with open_station(tmp_path, options, SHORT, *settings, profile=profile, policy="ocp") as station:
-            station.firmware = Firmware(Image("1.01.img", image_bytes("steady", "1.01")))
-            return run_test(station, name if "::" in name else f"ocp::test_{name}")
+        with open_drive(tmp_path, options, SHORT, *settings, profile=profile, policy="ocp") as opened:
+            opened.firmware = Firmware(Image("1.01.img", image_bytes("steady", "1.01")))
+            return run_test(opened, name if "::" in name else f"ocp::test_{name}")
 
     return run_one
 

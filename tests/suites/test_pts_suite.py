@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from ssdgate.analysis.trace import Stall
+from ssdgate.backends.sim.backend import SimBackend, SimRunning
 from ssdgate.comparison.compare import compare
 from ssdgate.drive.drive import Drive
 from ssdgate.errors import Refused
@@ -13,8 +14,7 @@ from ssdgate.policy.load import load
 from ssdgate.policy.model import resolved
 from ssdgate.record.model import RunRecord
 from ssdgate.record.stored import StoredRun
-from ssdgate.sim.backend import SimBackend, SimRunning
-from tests.suites.harness import broken, open_station
+from tests.suites.harness import broken, open_drive
 from tests.suites.pts_runs import SHORT, rows, run, run_on
 
 WHOLE_MATRIX = "pts.read_percents=[100,95,65,50,35,5,0]"
@@ -56,10 +56,10 @@ def passed(result, name):
     [("client", True, 0.75, (2, 16)), ("enterprise", False, 1, (4, 32))],
 )
 def test_the_profile_sets_range_depth_and_cache(tmp_path, sent, profile, cache, span, shape):
-    with open_station(tmp_path, "capacity=256GB", *SHORT) as station:
-        station.channel.backend._device.write_cache = not cache
-        result = run_on(station, "iops", profile)
-        assert station.channel.backend._device.write_cache is not cache
+    with open_drive(tmp_path, "capacity=256GB", *SHORT) as opened:
+        opened.channel.backend._device.write_cache = not cache
+        result = run_on(opened, "iops", profile)
+        assert opened.channel.backend._device.write_cache is not cache
     (fill, _), *cells = sent
     assert (fill.random, fill.block_size, fill.total_bytes) == (False, 2**17, 25.6e9)
     assert {on for _, on in sent} == {cache} and result.pts.write_cache is cache
@@ -69,9 +69,9 @@ def test_the_profile_sets_range_depth_and_cache(tmp_path, sent, profile, cache, 
 
 
 def test_the_whole_matrix_runs_in_order_and_stays_out_of_the_record(tmp_path, sent):
-    with open_station(tmp_path, "capacity=256GB", *SHORT, WHOLE_MATRIX) as station:
-        result = run_on(station, "iops")
-        assert result.written_bytes == station.channel.backend._device.counters.written_bytes
+    with open_drive(tmp_path, "capacity=256GB", *SHORT, WHOLE_MATRIX) as opened:
+        result = run_on(opened, "iops")
+        assert result.written_bytes == opened.channel.backend._device.counters.written_bytes
     sizes, reads = (1024, 128, 64, 32, 16, 8, 4, 0.5), (1, 0.95, 0.65, 0.5, 0.35, 0.05, 0)
     one_round = [(True, share, kib * 1024) for share in reads for kib in sizes]
     assert [(load.random, load.read_share, load.block_size) for load, _ in sent[1:]] == 5 * one_round
@@ -152,8 +152,8 @@ def test_a_limit_on_a_cell_that_the_drive_cannot_run_is_not_passed(tmp_path, mon
 def test_a_drive_without_a_cache(tmp_path, monkeypatch, profile):
     supports = Drive.supports
     monkeypatch.setattr(Drive, "supports", lambda drive, it: it != "write-cache" and supports(drive, it))
-    with open_station(tmp_path, "capacity=256GB", *SHORT) as station:
-        result = run_on(station, "latency", profile)
+    with open_drive(tmp_path, "capacity=256GB", *SHORT) as opened:
+        result = run_on(opened, "latency", profile)
     assert (result.outcome, result.pts.write_cache) == ("pass", None)
 
 
@@ -185,9 +185,9 @@ def test_an_interrupted_test_keeps_what_it_measured(tmp_path, monkeypatch, test)
         return wait(job, seconds)
 
     monkeypatch.setattr(SimRunning, "wait", interrupted)
-    with open_station(tmp_path, "capacity=256GB", *SHORT) as station:
-        pts = run_on(station, test).pts
-        assert station.channel.backend._device.write_cache
+    with open_drive(tmp_path, "capacity=256GB", *SHORT) as opened:
+        pts = run_on(opened, test).pts
+        assert opened.channel.backend._device.write_cache
     assert (pts.finished, pts.steady) == (False, None)
     assert len(pts.tracked[0].rounds if test == "iops" else pts.phases[0].points) == 3
 
@@ -208,10 +208,10 @@ def test_saturation_ends_at_its_amount_its_time_or_steady_state(tmp_path):
 
 def test_idle_time_shows_whether_the_firmware_cleans_in_it(tmp_path):
     def gain(options):
-        with open_station(
+        with open_drive(
             tmp_path / options, f"capacity=16GB,{options}", *SHORT, "pts.idle_cycles=8"
-        ) as station:
-            cells = run_on(station, "host_idle_recovery").pts.cells
+        ) as opened:
+            cells = run_on(opened, "host_idle_recovery").pts.cells
         return cells["idle_50s"].values["min_iops"] / cells["after_50s"].values["min_iops"]
 
     assert gain("seed=1") > 1.15 > 1.05 > gain("fault=no-idle-cleaning")
@@ -226,7 +226,7 @@ def test_sequential_writes_recover_from_random_ones_in_time(tmp_path):
 
 
 def test_wear_beyond_the_rating_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr("ssdgate.sim.device._RATED_CYCLES", 1)
+    monkeypatch.setattr("ssdgate.backends.sim.device._RATED_CYCLES", 1)
     assert run(tmp_path / "a", "latency", "endurance.rated_tbw=256GB").outcome == "pass"
     assert broken(run(tmp_path / "b", "latency")) == {"health.max_new_wear_used_percent"}
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from ssdgate.sim import ata_pages
-from ssdgate.sim.quirks import PASSING, QUIRKS, UPDATE_QUIRKS
+from ssdgate.backends.sim.ata import pages as ata_pages
+from ssdgate.backends.sim.quirks import PASSING, QUIRKS, UPDATE_QUIRKS
 from tests.cli.test_doctor import CONDITIONS
-from tests.suites.harness import broken, image_bytes, open_station, run_test
+from tests.suites.harness import broken, image_bytes, open_drive, run_test
 from tests.suites.test_data_suites import (
     ERASE,
     LOG,
@@ -74,21 +74,21 @@ STILL_FAILS = [
 )
 def test_a_quirk_fails_nothing(tmp_path, interface, quirk):
     capacity = "16GB" if quirk == "large-trim-blocks" else "64MB"
-    with open_station(tmp_path, f"interface={interface},quirk={quirk},capacity={capacity}") as station:
-        results = [run_test(station, name) for name in MET_BY[quirk]]
+    with open_drive(tmp_path, f"interface={interface},quirk={quirk},capacity={capacity}") as opened:
+        results = [run_test(opened, name) for name in MET_BY[quirk]]
     assert {(result.outcome, result.reason) for result in results} == {("pass", "")}
 
 
 @pytest.mark.parametrize(("options", "setting", "name", "check"), STILL_FAILS)
 def test_a_quirk_hides_no_fault(tmp_path, options, setting, name, check):
-    with open_station(tmp_path, options, *setting.split()) as station:
-        result = run_test(station, name)
+    with open_drive(tmp_path, options, *setting.split()) as opened:
+        result = run_test(opened, name)
     assert (result.outcome, broken(result)) == ("fail", set(check.split())), result.reason
 
 
 def test_trim_may_be_taken_as_mere_advice(tmp_path):
-    with open_station(tmp_path, "fault=trim-keeps-data", "integrity.trim_claim=advisory") as station:
-        assert run_test(station, UNALIGNED).outcome == "pass"
+    with open_drive(tmp_path, "fault=trim-keeps-data", "integrity.trim_claim=advisory") as opened:
+        assert run_test(opened, UNALIGNED).outcome == "pass"
 
 
 def test_every_quirk_is_tried():
@@ -120,8 +120,8 @@ def test_an_error_that_smart_shows_late_is_waited_for(project):
 
 
 def test_errors_that_the_log_has_lost_are_noted(tmp_path):
-    with open_station(tmp_path, "quirk=error-log-cleared,fault=error-flood") as station:
-        assert "its log no longer held" in run_test(station, RESET).notes[0]
+    with open_drive(tmp_path, "quirk=error-log-cleared,fault=error-flood") as opened:
+        assert "its log no longer held" in run_test(opened, RESET).notes[0]
 
 
 def test_a_small_write_zeroes_limit_does_not_fail_the_ocp_time(project):

@@ -9,7 +9,7 @@ import pytest
 from ci.bench.profiles import CELLS, LARGE_TRIM, RECURRING
 from ssdgate.analysis.trace import Stall
 from ssdgate.drive.drive import Drive
-from tests.suites.harness import LOAD_CASES, broken, open_station, run_test
+from tests.suites.harness import LOAD_CASES, broken, open_drive, run_test
 
 POLLING = "stalls::test_polling_under_load"
 RECOVERY = "stalls::test_recovery_after_idle"
@@ -38,8 +38,8 @@ both_interfaces = pytest.mark.parametrize("interface", ["nvme", "sata"])
 
 
 def run(folder, profile, options, name, *settings, policy=None):
-    with open_station(folder, options, *settings, profile=profile, policy=policy) as station:
-        return run_test(station, name)
+    with open_drive(folder, options, *settings, profile=profile, policy=policy) as opened:
+        return run_test(opened, name)
 
 
 def value(result, name):

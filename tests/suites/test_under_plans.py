@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ssdgate.sim.faults import FAULTS
+from ssdgate.backends.sim.faults import FAULTS
 from tests.suites.harness import image_bytes
 from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
 from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
@@ -33,7 +33,7 @@ def test_the_plan_fails_the_drive(project, fault, interface):
     for revision in ("1.00", "1.01"):
         (project.folder / f"{revision}.img").write_bytes(image_bytes("steady", revision))
     words = ["qualification" if fault in LIFETIME_FAULTS else "release", *NEEDS.get(fault, "").split()]
-    words += ["--firmware=1.01.img"] * (fault in FIRMWARE_FAULTS)
+    words += ["--firmware=1.01.img"] if fault in FIRMWARE_FAULTS else []
     capacity = "4TB" if fault == "address-wrap" else "16GB"
     drive = f"sim:steady,interface={interface},capacity={capacity},fault={fault}"
     # The first failure settles the verdict. PTS would take most of the time, and no fault is aimed at it.

@@ -6,9 +6,9 @@ from unittest import mock
 
 import pytest
 
+from ssdgate.backends.linux.transports import nvme_cli
 from ssdgate.errors import Refused
-from ssdgate.protocol import nvme
-from ssdgate.transport import nvme_cli
+from ssdgate.protocol.nvme import commands as nvme
 
 READ = nvme.read(1, 7, 1, 512)
 DATA = bytes(range(256)) * 2

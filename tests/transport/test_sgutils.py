@@ -6,8 +6,8 @@ from ctypes import c_int, c_void_p
 
 import pytest
 
-from ssdgate.protocol import ata
-from ssdgate.transport.sgutils import Sgutils
+from ssdgate.backends.linux.transports.sgutils import Sgutils
+from ssdgate.protocol.ata import commands as ata
 
 ABORTED = bytes([0x72, 11, 0, 0, 0, 0, 0, 14, 9, 12, 0, 0x04, *[0] * 9, 0x51])
 NO_REGISTERS = bytes([0x72, 11, 0, 0, 0, 0, 0, 0])

@@ -1,4 +1,4 @@
-"""What carries a command to the holder, and its data to the kernel."""
+"""What carries a command to the I/O process, and its data to the kernel."""
 
 import ctypes
 import os
@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ssdgate.backends.linux.rpc_wire import Wire
+from ssdgate.backends.linux.transports.base import Buffer
 from ssdgate.protocol.commands import NvmeCommand
-from ssdgate.transport.base import Buffer
-from ssdgate.transport.wire import Wire
 
 
 def test_messages_of_any_size_arrive_whole_and_in_order():

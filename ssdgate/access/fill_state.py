@@ -1,0 +1,83 @@
+"""What is known of a drive's state, so that a test is prepared only as far as it needs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from ssdgate.workload.kinds import Region
+from ssdgate.workload.load import ResolvedWorkload
+
+_RESTFUL_S = 60
+_SMALL_BLOCK = 16 * 1024
+_FILL_SLACK = 128 * 1024
+
+
+class FillState:
+    """Whatever it cannot account for makes the state unknown, and the next test starts from an erase."""
+
+    def __init__(self) -> None:
+        self._explaining = False
+        self.forget()
+
+    def forget(self) -> None:
+        self.state: Literal["erased", "part-filled", "filled", "used"] | None = None
+        self.filled_bytes = 0
+        """Of a part-filled drive, from its start."""
+        self.steady = False
+        self.random_bytes = 0
+        """Written at random over the whole drive, since it was last fresh or rested."""
+        self.holes: list[Region] = []
+
+    def changed(self) -> None:
+        """For every command that may have changed the drive."""
+        if not self._explaining:
+            self.forget()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Around commands whose effect the caller reports."""
+        outer, self._explaining = self._explaining, True
+        try:
+            yield
+        except BaseException:
+            self.forget()
+            raise
+        finally:
+            self._explaining = outer
+
+    def erased(self) -> None:
+        self.forget()
+        self.state = "erased"
+
+    def trimmed(self, regions: Sequence[Region], capacity: int) -> None:
+        size = sum(region.size for region in regions)
+        if self.state != "used" or size > capacity / 3 or len(regions) > 4:
+            return self.forget()
+        self.holes += regions
+        # Refilled in order, the holes are clean flash that random writes must stir again.
+        self.steady, self.random_bytes = False, max(0, self.random_bytes - 4 * size)
+        return None
+
+    def rested(self, seconds: float) -> None:
+        if seconds >= _RESTFUL_S:
+            self.steady, self.random_bytes = False, 0
+
+    def ran(self, load: ResolvedWorkload, written_bytes: int, seconds: float, capacity: int) -> None:
+        whole = load.span > capacity - _FILL_SLACK
+        if load.fio_job or load.files or self.state is None:
+            self.forget()
+        elif not written_bytes or load.rate_iops:
+            self.rested(seconds)
+            if written_bytes:
+                self.forget()
+        elif self.state == "erased" and whole and not load.random and written_bytes >= load.span:
+            self.state = "filled"
+        elif self.state == "erased" and whole and not (load.random or load.read_share) and load.jobs == 1:
+            self.state, self.filled_bytes = "part-filled", written_bytes // _FILL_SLACK * _FILL_SLACK
+        elif self.state in ("erased", "part-filled"):
+            self.forget()
+        elif load.random and load.block_size <= _SMALL_BLOCK:
+            self.state, self.steady = "used", self.steady and whole
+            self.random_bytes += written_bytes if whole else 0
+        elif self.state == "used" or load.random:
+            self.state, self.steady, self.random_bytes = "used", False, 0

@@ -1,0 +1,180 @@
+"""The IDENTIFY, SMART and log pages of a simulated SATA drive."""
+
+import struct
+
+from ssdgate.backends.sim.counters import TEMPERATURE_LIMIT_C
+from ssdgate.backends.sim.device import EXTENDED_SELF_TEST_S, Device
+from ssdgate.backends.sim.firmware import SEGMENT_BYTES
+from ssdgate.backends.sim.profiles import MODEL
+from ssdgate.backends.sim.spec import BLOCK_SIZE
+from ssdgate.protocol.ata.commands import SECTOR
+
+TRIM_PAYLOAD_SECTORS = 8
+_ERROR_SLOTS, _EXTENDED_ERROR_SLOTS, _SELF_TEST_SLOTS = 5, 8, 21
+_SELF_TEST_STATUS = {"aborted": 0x20, "failed": 0x70}
+LOOK_AHEAD_OFF = 0x55
+
+Statistics = dict[int, tuple[str, dict[int, tuple[str, int, int]]]]
+"""By page: its title and, by offset, each entry's name, size and value."""
+
+
+def _sealed(page: bytearray) -> bytes:
+    page[-1] = -sum(page) % 256
+    return bytes(page)
+
+
+def identify(device: Device) -> bytes:
+    page = bytearray(SECTOR)
+    texts = {10: f"{device.spec.serial:20}", 23: f"{device.profile.revision:8}", 27: f"{MODEL:40}"}
+    for word, text in texts.items():
+        page[2 * word : 2 * word + len(text)] = bytes(ord(text[index ^ 1]) for index in range(len(text)))
+    words = {
+        49: 1 << 9 | 1 << 8,  # LBA, DMA
+        59: 0xF << 12,  # Sanitize by block, overwrite and crypto
+        69: 1 << 14 | (device.fault != "trim-unstable") << 5,  # DRAT, RZAT
+        76: 0b111 << 1,  # up to 6 Gb/s
+        77: (2 if "slow-link" in device.quirks else 3) << 1,
+        80: 1 << 10,  # ACS-3
+        82: 0b11 << 5 | 1 << 1 | 1,  # look-ahead, write cache, Security, SMART
+        85: (LOOK_AHEAD_OFF not in device.features) << 6
+        | device.write_cache << 5
+        | bool(device.security.password) << 1
+        | 1,
+        83: 1 << 14 | 0b11 << 12 | 1 << 10 | 1,  # both flushes, 48-bit addresses, microcode
+        86: 1 << 15 | 0b11 << 12 | 1 << 10 | 1,  # and words 119 and 120 are valid
+        **dict.fromkeys((84, 87), 1 << 14 | 1 << 8 | 0b11 << 5 | 0b11),  # WWN, FUA, logs, self-test
+        **dict.fromkeys((89, 90), 1),  # either erase takes up to two minutes
+        105: TRIM_PAYLOAD_SECTORS,
+        106: 1 << 14,  # 512-byte sectors
+        **dict.fromkeys((119, 120), 1 << 14 | 1 << 4),  # segmented microcode
+        128: device.security.word,
+        169: 1,  # TRIM
+        217: 1,  # does not rotate
+        **dict.fromkeys((234, 235), SEGMENT_BYTES // SECTOR),  # the least and the most of a segment
+        255: 0xA5,  # a checksum follows
+    }
+    for word, value in words.items():
+        struct.pack_into("<H", page, 2 * word, value)
+    struct.pack_into("<I", page, 2 * 60, min(device.spec.blocks, 2**28 - 1))
+    struct.pack_into("<Q", page, 2 * 100, device.spec.blocks)
+    page[2 * 108 : 2 * 112] = b"\x00\x50" + device.unique_id[:6]
+    return _sealed(page)
+
+
+def attributes(device: Device) -> dict[int, tuple[str, int]]:
+    """The name and the raw value, by number."""
+    counters = device.counters
+    shown = counters.shown(device.now_s)
+    return {
+        5: ("Reallocated_Sector_Ct", counters.reallocated_sectors),
+        9: ("Power_On_Hours", device.power_on_hours),
+        12: ("Power_Cycle_Count", counters.power_cycles),
+        174: ("Unexpect_Power_Loss_Ct", shown.unsafe_shutdowns),
+        187: ("Reported_Uncorrect", shown.media_errors),
+        197: ("Current_Pending_Sector", counters.pending_sectors),
+        199: ("UDMA_CRC_Error_Count", counters.crc_errors),
+    }
+
+
+def smart_data(device: Device) -> bytes:
+    page, test = bytearray(SECTOR), device.self_test
+    for index, (number, (_, raw)) in enumerate(attributes(device).items()):
+        struct.pack_into("<BHBBI", page, 2 + 12 * index, number, 0x32, 100, 100, raw)
+    running = 0xF0 | min(9, int(10 * (1 - test.progress(device.now_s))))
+    page[363] = (_SELF_TEST_STATUS | {"running": running}).get(test.state(device.now_s), 0)
+    page[0], page[367], page[370] = 1, 1 << 4 | 1, 1  # the revision; self-tests; an error log
+    page[372], page[373] = device.short_self_test_s // 60, EXTENDED_SELF_TEST_S // 60
+    return _sealed(page)
+
+
+def thresholds(device: Device) -> bytes:
+    page = bytearray(SECTOR)
+    page[0], page[2 : 2 + 12 * len(attributes(device)) : 12] = 1, bytes(attributes(device))
+    return _sealed(page)
+
+
+def directory(pages: dict[int, int]) -> bytes:
+    """How many pages each log has."""
+    return struct.pack("<256H", 1, *(pages.get(log, 0) for log in range(1, 256)))
+
+
+def self_test_log(device: Device) -> bytes:
+    page = bytearray(SECTOR)
+    for number, test in enumerate(device.ended_self_tests):
+        slot = number % _SELF_TEST_SLOTS
+        struct.pack_into("<BB", page, 2 + 24 * slot, test.code, _SELF_TEST_STATUS.get(test.result, 0))
+        page[508] = slot + 1
+    page[0] = 1
+    return _sealed(page)
+
+
+def capabilities_page(device: Device) -> bytes:
+    """Page 3 of the Identify Device Data log, of which only the microcode modes are filled in."""
+    sectors, deferred = SEGMENT_BYTES // SECTOR, device.slot.quirk != "no-deferred-download"
+    microcode = 1 << 63 | deferred << 34 | 0b11 << 32 | sectors << 16 | sectors
+    return struct.pack("<QQQ", 1 << 63 | 3 << 16 | 1, 0, microcode).ljust(SECTOR, b"\0")
+
+
+def extended_error_page(device: Device, number: int) -> bytes:
+    """A ring of eight entries, four to a page."""
+    page, count = bytearray(SECTOR), device.counters.error_count
+    struct.pack_into("<BxH", page, 0, 1, count and (count - 1) % _EXTENDED_ERROR_SLOTS + 1)
+    for entry in list(device.counters.errors)[:_EXTENDED_ERROR_SLOTS]:
+        home, slot = divmod((entry.number - 1) % _EXTENDED_ERROR_SLOTS, 4)
+        if home == number:
+            lba = bytes(entry.lba.to_bytes(6, "little")[index] for index in (0, 3, 1, 4, 2, 5))
+            struct.pack_into("<xB2x6sBB", page, 94 + 124 * slot, entry.ata_error, lba, 0x40, 0x51)
+    struct.pack_into("<H", page, 500, min(count, 0xFFFF))
+    return _sealed(page)
+
+
+def error_log(device: Device) -> bytes:
+    """A ring of five entries."""
+    page, count = bytearray(SECTOR), device.counters.error_count
+    page[0], page[1] = 1, count and (count - 1) % _ERROR_SLOTS + 1
+    for entry in list(device.counters.errors)[:_ERROR_SLOTS]:
+        at = 62 + 90 * ((entry.number - 1) % _ERROR_SLOTS)
+        struct.pack_into("<xBxIB", page, at, entry.ata_error, entry.lba & 0xFFFFFF | 0x40 << 24, 0x51)
+    struct.pack_into("<H", page, 452, min(count, 0xFFFF))
+    return _sealed(page)
+
+
+def statistics(device: Device) -> Statistics:
+    counters = device.counters
+    shown = counters.shown(device.now_s)
+    general = {
+        0x08: ("Lifetime Power-On Resets", 4, counters.power_cycles),
+        0x10: ("Power-on Hours", 4, device.power_on_hours),
+        0x18: ("Logical Sectors Written", 6, shown.written_bytes // BLOCK_SIZE),
+        0x20: ("Number of Write Commands", 6, counters.writes),
+        0x28: ("Logical Sectors Read", 6, shown.read_bytes // BLOCK_SIZE),
+        0x30: ("Number of Read Commands", 6, counters.reads),
+    }
+    errors = {0x08: ("Number of Reported Uncorrectable Errors", 4, shown.media_errors)}
+    temperature = {
+        0x08: ("Current Temperature", 1, counters.temperature_c),
+        0x58: ("Specified Maximum Operating Temperature", 1, TEMPERATURE_LIMIT_C),
+    }
+    transport = {
+        0x08: ("Number of Hardware Resets", 4, counters.resets),
+        0x18: ("Number of Interface CRC Errors", 4, counters.crc_errors),
+    }
+    wear = {0x08: ("Percentage Used Endurance Indicator", 1, device.wear_percent)}
+    return {
+        1: ("General Statistics", general),
+        4: ("General Errors Statistics", errors),
+        5: ("Temperature Statistics", temperature),
+        6: ("Transport Statistics", transport),
+        7: ("Solid State Device Statistics", wear),
+    }
+
+
+def statistics_page(device: Device, number: int) -> bytes:
+    page, pages = bytearray(SECTOR), statistics(device)
+    if number == 0:
+        page[0], page[8 : 10 + len(pages)] = 1, bytes((len(pages) + 1, 0, *pages))
+    elif number in pages:
+        page[0], page[2] = 1, number
+        for offset, (_, _, value) in pages[number][1].items():
+            struct.pack_into("<Q", page, offset, 0xC0 << 56 | value)  # supported and valid
+    return bytes(page)

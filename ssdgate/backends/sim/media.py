@@ -1,0 +1,97 @@
+"""What each command does to the data, and what a faulty firmware does instead."""
+
+import random
+
+from ssdgate.backends.sim.contents import Contents
+from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec
+from ssdgate.workload.load import ResolvedWorkload
+
+Range = tuple[int, int]
+"""The first LBA and the number of blocks."""
+
+_ZEROES = bytes(BLOCK_SIZE)
+_TRIM_UNITS = {"nvme": 32, "sata": 8}
+
+
+class Media:
+    def __init__(self, spec: Spec) -> None:
+        self._fault, self._blocks = spec.fault, spec.blocks
+        self._contents = Contents()
+        self.trim_unit = _TRIM_UNITS[spec.interface] if "partial-trim" in spec.quirks else 1
+        self._noise = random.Random(spec.serial)
+        self._writes = 0
+        self._last_write: Range = (0, 0)
+        self._last_trim: list[Range] = []
+        self.erases = 0
+
+    def _address(self, lba: int) -> int:
+        return lba % 2**32 if self._fault == "address-wrap" else lba
+
+    def read(self, lba: int, blocks: int) -> bytes:
+        data = self._contents.read(self._address(lba), blocks)
+        if self._fault == "trim-unstable":
+            each = (data[at : at + BLOCK_SIZE] for at in range(0, len(data), BLOCK_SIZE))
+            return b"".join(self._noise.randbytes(BLOCK_SIZE) if one == _ZEROES else one for one in each)
+        return data
+
+    def write(self, lba: int, data: bytes) -> None:
+        lba, blocks, half = self._address(lba), len(data) // BLOCK_SIZE, BLOCK_SIZE // 2
+        self._writes += 1
+        if self._fault == "erase-drops-writes" and self.erases:
+            return
+        match self._fault if self._writes % 3 == 2 else None:
+            case "lost-write":
+                return
+            case "misdirected-write":
+                lba = (lba - 1) % self._blocks
+            case "torn-write":
+                data = data[:-half] + self._contents.read(lba + blocks - 1, 1)[half:]
+            case "corrupt-write":
+                data = data[:half] + bytes([data[half] ^ 1]) + data[half + 1 :]
+        self._contents.write(lba, data)
+        self._last_write = lba, blocks
+        while self._fault == "trim-late" and self._last_trim:
+            self._contents.clear(*self._last_trim.pop())
+
+    def write_zeroes(self, lba: int, blocks: int) -> None:
+        self._contents.clear(lba, blocks + (self._fault == "zeroes-overrun") - (self._fault == "zeroes-miss"))
+
+    def trim(self, ranges: list[Range]) -> None:
+        self._last_trim = list(ranges)
+        if self._fault != "trim-keeps-data":
+            for lba, blocks in ranges:
+                first, end = lba + -lba % self.trim_unit, lba + blocks
+                end -= end % self.trim_unit if end < self._blocks else 0
+                self._contents.clear(first, max(0, end - first) + (self._fault == "trim-takes-neighbour"))
+
+    def erase(self, pattern: bytes | None) -> None:
+        """Without a pattern the key is changed, so that every block decrypts to garbage."""
+        self.erases += 1
+        kept = {"erase-does-nothing": self._blocks, "erase-misses-region": self._blocks // 16}
+        self._contents.fill(0, self._blocks - kept.get(self._fault, 0), pattern or -self.erases)
+
+    def lose_last_write(self) -> None:
+        self._contents.clear(*self._last_write)
+
+    def store(self, load: ResolvedWorkload, done: int, writes: int) -> None:
+        """Puts filler where the load's writes from `done` on went. Random ones may have hit any block."""
+        first, per_io = load.offset // BLOCK_SIZE, -(-load.block_size // BLOCK_SIZE)
+        span = load.span // load.block_size * load.block_size // BLOCK_SIZE
+        start, length = done * per_io % span, min(span, (writes - done) * per_io)
+        # A verified load writes each block once, so its order does not matter.
+        if (load.random or load.read_share) and not load.verify:
+            start, length = 0, span
+        self._last_write = first + start, min(length, span - start)
+        self._contents.fill(*self._last_write, load.seed)
+        self._contents.fill(first, max(0, start + length - span), load.seed)
+        if self._fault == "corrupt-at-depth" and load.queue_depth * load.jobs > 1:
+            self._contents.clear(first + start + self._noise.randrange(self._last_write[1]), 1)
+
+    def first_wrong(self, load: ResolvedWorkload, reads: int) -> int | None:
+        """The first LBA in that many reads that does not hold what the load wrote."""
+        blocks = reads * load.block_size // BLOCK_SIZE
+        return self._contents.first_without(load.offset // BLOCK_SIZE, blocks, load.seed)
+
+    @property
+    def blocks_in_use(self) -> int:
+        return self._contents.blocks_in_use

@@ -1,0 +1,68 @@
+"""Bringing a drive to the state that a test starts from."""
+
+from ssdgate.access.fill_state import FillState
+from ssdgate.analysis.steady import is_steady
+from ssdgate.drive.drive import Drive
+from ssdgate.policy.model import Policy
+from ssdgate.workload.kinds import RandomWrite
+
+STATES = ("any", "erased", "filled", "steady")
+"""In the order in which tests run."""
+ROUND_SHARE = 0.1
+_MIN_ROUND_S = 2
+_MAX_ROUNDS = 25
+# From which states each can be reached without an erase.
+_STARTS = {
+    "erased": ("erased",),
+    "filled": ("erased", "part-filled", "filled"),
+    "steady": ("erased", "part-filled", "filled", "used"),
+}
+
+
+def least_drive_writes(policy: Policy) -> float:
+    """Before one drive write, a flat line may still be the one before the cliff."""
+    return max(1, policy.consistency.min_drive_writes)
+
+
+def _write_until_steady(drive: Drive, least_bytes: float) -> None:
+    """Rounds are a share of the capacity, so that they scale with the drive."""
+    rates: list[float] = []
+    rounds_past_least = 0
+    with drive.running(RandomWrite(name="write until steady"), judged=False) as job:
+        while not (rounds_past_least and is_steady(rates)):
+            if rounds_past_least == _MAX_ROUNDS:
+                drive.note(
+                    f"The drive was still not steady after {job.done_bytes / drive.capacity:.1f} fills."
+                )
+                break
+            began, done = job.elapsed, job.done_bytes
+            while job.done_bytes - done < ROUND_SHARE * drive.capacity or job.elapsed - began < _MIN_ROUND_S:
+                job.wait(1)
+            rates.append((job.done_bytes - done) / (job.elapsed - began))
+            rounds_past_least += job.done_bytes >= least_bytes
+
+
+def _refill_holes(drive: Drive, fill_state: FillState) -> None:
+    holes, credit = fill_state.holes, fill_state.random_bytes
+    for hole in holes:
+        drive.fill(hole)
+    fill_state.forget()
+    fill_state.state, fill_state.random_bytes = "used", credit
+
+
+def prepare(drive: Drive, fill_state: FillState, state: str, policy: Policy) -> None:
+    if state == "any":
+        return
+    if fill_state.state not in _STARTS[state]:
+        drive.erase()
+    elif fill_state.state != "erased" or state == "erased":
+        drive.note(f"Preparation began from the state that the test before left: {fill_state.state}.")
+    if state != "erased" and fill_state.state in ("erased", "part-filled"):
+        drive.fill(drive.region(fill_state.filled_bytes))
+        fill_state.forget()
+        fill_state.state = "filled"
+    if state == "steady" and not fill_state.steady:
+        if fill_state.holes:
+            _refill_holes(drive, fill_state)
+        _write_until_steady(drive, least_drive_writes(policy) * drive.capacity - fill_state.random_bytes)
+        fill_state.steady = True

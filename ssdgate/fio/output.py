@@ -1,0 +1,75 @@
+"""What our own fio run left behind: its JSON and its latency logs."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from ssdgate.analysis.trace import LatencyPeak
+from ssdgate.fio.job import LATENCY_LOG
+
+
+@dataclass(frozen=True)
+class FioSummary:
+    error: int
+    ios: int
+    moved_bytes: int
+    runtime_s: float
+    cpu_share: float
+    mean_latency_s: float | None
+    max_latency_s: float
+    percentiles: dict[float, float]
+    """Of the slower direction, in a mixed load."""
+    groups: tuple[tuple[float, int], ...] = ()
+    """The seconds and the bytes of each reporting group."""
+
+
+def _seconds_and_bytes(job: dict[str, dict[str, int]]) -> tuple[float, int]:
+    sides = [job[interface] for interface in ("read", "write") if job[interface]["total_ios"]]
+    return max((interface["runtime"] for interface in sides), default=0) / 1000, sum(
+        interface["io_bytes"] for interface in sides
+    )
+
+
+def read_summary(path: Path) -> FioSummary | None:
+    """None where fio left no whole report."""
+    try:
+        text = path.read_text(errors="replace")
+        jobs = json.JSONDecoder().raw_decode(text[text.index("{\n") :])[0]["jobs"]
+        sides = [
+            job[interface] for job in jobs for interface in ("read", "write") if job[interface]["total_ios"]
+        ]
+        ios = sum(interface["total_ios"] for interface in sides)
+        percentiles: dict[float, float] = {}
+        for interface in sides:
+            for rank, value in interface["lat_ns"].get("percentile", {}).items():
+                percentiles[float(rank)] = max(percentiles.get(float(rank), 0), value / 1e9)
+        total_latency_ns = sum(interface["lat_ns"]["mean"] * interface["total_ios"] for interface in sides)
+        return FioSummary(
+            error=next((job["error"] for job in jobs if job["error"]), 0),
+            ios=ios,
+            moved_bytes=sum(interface["io_bytes"] for interface in sides),
+            runtime_s=max((interface["runtime"] for interface in sides), default=0) / 1000,
+            cpu_share=max(job["usr_cpu"] + job["sys_cpu"] for job in jobs) / 100,
+            mean_latency_s=total_latency_ns / ios / 1e9 if ios else None,
+            max_latency_s=max((interface["lat_ns"]["max"] for interface in sides), default=0) / 1e9,
+            percentiles=percentiles,
+            groups=tuple(map(_seconds_and_bytes, jobs)),
+        )
+    except (OSError, ValueError, KeyError):
+        return None
+
+
+def read_latency_peaks(folder: Path, origin_unix_s: float) -> list[LatencyPeak]:
+    """Each row holds the maximum since the row before it."""
+    peaks = []
+    for log in folder.glob(f"{LATENCY_LOG}_lat.*log"):
+        previous: dict[str, float] = {}
+        with log.open() as rows:
+            for row in rows:
+                time_ms, latency_ns, direction = row.split(",")[:3]
+                end = max(0.0, int(time_ms) / 1000 - origin_unix_s)
+                peaks.append(LatencyPeak(previous.get(direction, 0.0), end, int(latency_ns) / 1e9))
+                previous[direction] = end
+    for unused in (*folder.glob(f"{LATENCY_LOG}_clat.*log"), *folder.glob(f"{LATENCY_LOG}_slat.*log")):
+        unused.unlink()
+    return sorted(peaks, key=lambda peak: peak.end_s)

@@ -1,0 +1,262 @@
+"""One load on a real drive: fio, the witness beside it, and a watchdog over both."""
+
+import contextlib
+import errno
+import os
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from ssdgate import tools
+from ssdgate.analysis.attribution import Span
+from ssdgate.analysis.trace import LatencyPeak, Trace
+from ssdgate.errors import BenchError, DriveFailure, DriveLost
+from ssdgate.fio.cpu_wait import Contention
+from ssdgate.fio.job import bytes_per_job, job_file
+from ssdgate.fio.job_files.planned import ran_to_plan, without_planned_idle
+from ssdgate.fio.output import FioSummary, read_latency_peaks, read_summary
+from ssdgate.fio.witness.client import Witness
+from ssdgate.units import show
+from ssdgate.workload.load import Progress, ResolvedWorkload
+
+_WATCHDOG_EVERY_S = 1.0
+_START_PATIENCE_S = 60.0
+_SATURATED_CPU = 0.9
+# What the block layer means by each.
+_DRIVE_ERRORS = {
+    errno.EIO: "I/O error",
+    errno.ENODATA: "medium error",
+    errno.ENOSPC: "the drive has no room, or has shrunk",
+    errno.ETIMEDOUT: "timeout",
+    errno.EREMOTEIO: "target error",
+    errno.EILSEQ: "wrong data or protection information",
+}
+# The kernel takes every plain read and write. A user's job or a file system may ask it for more.
+_PLAIN_IO_ERRORS = _DRIVE_ERRORS | {errno.EOPNOTSUPP: "the drive called the command invalid"}
+
+
+class Target(Protocol):
+    """The drive, as the runner needs it."""
+
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def counters(self) -> Sequence[Path]: ...
+
+    @property
+    def max_depth(self) -> int: ...
+
+    @property
+    def command_spans(self) -> Sequence[Span]: ...
+
+    def recovery_times(self) -> Sequence[float]: ...
+
+    def require_present(self) -> None: ...
+
+
+class FioRun:
+    def __init__(self, load: ResolvedWorkload, target: Target, folder: Path, no_progress_s: float) -> None:
+        self._load, self._target, self._folder, self._no_progress_s = load, target, folder, no_progress_s
+        self._stopped_at: float | None = None
+        self._result: Trace | None = None
+        (folder / "job.fio").write_text(job_file(load))
+        self._witness = Witness(target.counters, load.direction, folder / "witness.jsonl")
+        self._seen = self._witness.samples
+        self._launched, self._unix_offset_s = time.monotonic(), time.time() - time.monotonic()
+        self._watched_at = self._launched
+        try:
+            self._fio = self._launch()
+        except BaseException:
+            self._witness.stop()
+            raise
+        self._contention = Contention(self._fio.pid)
+        try:
+            while self._seen.origin is None and not self.wait(0.03):
+                pass
+        except BaseException:
+            self.abort()
+            raise
+
+    def _launch(self) -> "subprocess.Popen[bytes]":
+        output = ["--output-format=json", "--output=fio.json", "--eta=never"]
+        if self._load.fio_job and self._load.direction == "read":
+            output.append("--readonly")  # the guard let it pass as harmless
+        files = self._load.files
+        target = None if len(files) == 2 else files[0] if files else self._target.path
+        # fio keeps the write end, so the read end wakes us when it exits, without polling.
+        read_end, write_end = os.pipe()
+        self._exit_signal = os.fdopen(read_end, "rb")
+        with os.fdopen(write_end, "wb"), (self._folder / "fio.err").open("wb") as messages:
+            return subprocess.Popen(
+                [tools.locate("fio"), *output, *([f"--filename={target}"] if target else []), "job.fio"],
+                cwd=self._folder,
+                stdin=subprocess.DEVNULL,
+                stdout=messages,
+                stderr=messages,
+                pass_fds=[write_end],
+                start_new_session=True,
+                preexec_fn=tools.die_with_parent(),
+            )
+
+    @property
+    def started_s(self) -> float:
+        return self._seen.origin or self._launched
+
+    @property
+    def progress(self) -> Progress:
+        seconds = self._seen.bytes_per_s
+        return Progress(
+            elapsed_s=len(seconds),
+            done_bytes=self._seen.read_bytes + self._seen.written_bytes,
+            iops=seconds[-1] / self._load.block_size if seconds else None,
+        )
+
+    def wait(self, seconds: float) -> bool:
+        until = time.monotonic() + seconds
+        while self._fio.poll() is None:
+            if time.monotonic() - self._watched_at >= _WATCHDOG_EVERY_S:
+                self._watchdog()
+                self._watched_at = time.monotonic()
+            if (left := until - time.monotonic()) <= 0:
+                return False
+            select.select([self._exit_signal], [], [], min(left, _WATCHDOG_EVERY_S))
+        if self._result is None:
+            self._result = self._conclude()
+        return True
+
+    def _watchdog(self) -> None:
+        self._target.require_present()
+        if self._seen.origin is not None:
+            self._contention.sample()
+        if not self._witness.watching:
+            raise BenchError("the witness stopped, so stalls could not be measured. Run again.")
+        plan = self._load.plan
+        delay_s = plan.delay_s if plan else 0.0
+        if self._seen.origin is None:
+            if time.monotonic() - self._launched > delay_s + max(self._no_progress_s, _START_PATIENCE_S):
+                raise BenchError("the kernel's counters show none of fio's I/O. Check queue/iostats.")
+            return
+        # By the witness's clock, so that a pause of this process is not taken for a hang.
+        watched = self._seen.origin + len(self._seen.bytes_per_s)
+        busy_until = max([self._seen.last_completion, *(end for _, end in self._target.command_spans[-1:])])
+        if (quiet := watched - busy_until) > self._no_progress_s + self._planned_idle_s + delay_s:
+            latest = [s for s in self.snapshot().stalls if s.end_s > busy_until - self._seen.origin]
+            if sum(s.length_s for s in latest if s.cause == "drive") > quiet / 2:
+                raise DriveLost(f"the drive hung: it completed nothing for {show(quiet, 's')}")
+            raise BenchError(f"fio sent nothing for {show(quiet, 's')}. Run again on an idle host.")
+        if time.monotonic() - watched > self._no_progress_s + _START_PATIENCE_S:
+            raise BenchError("the witness fell silent, so stalls could not be measured. Run again.")
+
+    @property
+    def _planned_idle_s(self) -> float:
+        load = self._load
+        if load.plan:
+            return load.plan.idle_s
+        # Each job paces each direction by itself, so their I/Os may come together.
+        streams = load.jobs * (2 if load.direction == "both" else 1)
+        return streams / load.rate_iops if load.rate_iops else 0.0
+
+    def _trace_until(self, end: float, io_bytes: float | None = None) -> Trace:
+        target = self._target
+        stalls = self._seen.stalls(end, target.command_spans, target.recovery_times(), self._planned_idle_s)
+        trace = self._seen.trace(end, stalls, io_bytes or self._load.block_size)
+        return without_planned_idle(trace, self._load.plan) if self._load.plan else trace
+
+    def snapshot(self) -> Trace:
+        return self._result or self._trace_until(self.started_s + len(self._seen.bytes_per_s))
+
+    def finish(self) -> Trace:
+        if self._fio.poll() is None:
+            self._stopped_at = time.monotonic()
+            self._fio.send_signal(signal.SIGINT)
+        while not self.wait(_WATCHDOG_EVERY_S):
+            pass
+        assert self._result
+        return self._result
+
+    def abort(self) -> None:
+        self._fio.kill()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._fio.wait(2)
+        self._exit_signal.close()
+        self._witness.stop(5)
+
+    def _conclude(self) -> Trace:
+        self._witness.stop()
+        summary = self._checked_summary()
+        # Of a user's job, the load's duration and block size are only estimates.
+        duration_s = 0 if self._load.plan else self._load.duration_s or 0
+        io_bytes = summary.moved_bytes / summary.ios if self._load.plan else None
+        planned_end = self._stopped_at or self.started_s + duration_s
+        trace = self._trace_until(max(self._seen.last_completion, planned_end), io_bytes)
+        peaks = read_latency_peaks(self._folder, self.started_s + self._unix_offset_s)
+        if summary.max_latency_s > max((peak.latency_s for peak in peaks), default=0) * 1.01:
+            # The logs missed it, so all that is known is that it happened during the run.
+            peaks.append(LatencyPeak(0, trace.duration_s, summary.max_latency_s))
+        return replace(
+            trace,
+            latency_peaks=peaks,
+            mean_latency_s=summary.mean_latency_s,
+            latency_percentiles=summary.percentiles,
+            cpu_share=summary.cpu_share,
+            cpu_wait_share=self._contention.share,
+            host_paced=self._host_paced(summary.cpu_share + self._contention.share, trace.mean_depth),
+        )
+
+    def _host_paced(self, cpu_share: float, depth: float | None) -> bool:
+        load = self._load
+        if load.rate_iops:
+            return False
+        if load.plan:
+            return not load.plan.idle_s and cpu_share >= _SATURATED_CPU
+        wanted = min(load.queue_depth * load.jobs, self._target.max_depth)
+        # The kernel merges sequential requests, so their depth says nothing.
+        starved = load.random and wanted >= 4 and depth is not None and depth < wanted / 4
+        return starved or cpu_share >= _SATURATED_CPU
+
+    def _checked_summary(self) -> FioSummary:
+        """fio's exit code alone proves nothing: check the error, the time, and the bytes twice."""
+        self._target.require_present()
+        summary, code = read_summary(self._folder / "fio.json"), self._fio.returncode
+        drive_errors = _DRIVE_ERRORS if self._load.fio_job or self._load.files else _PLAIN_IO_ERRORS
+        if summary and summary.error in drive_errors:
+            when = f"t={self._seen.last_completion - self.started_s:.1f} s"
+            raise DriveFailure(
+                f"I/O failed at {when} during {self._load.name}: {drive_errors[summary.error]}"
+            )
+        if not summary or summary.error or (code and not self._stopped_at):
+            said = (self._folder / "fio.err").read_text(errors="replace").strip().partition("\n")[0]
+            raise BenchError(f"fio failed with exit code {code}: {said[:200] or 'it left no report'}")
+        if not summary.moved_bytes:
+            raise BenchError("fio moved no bytes. See fio.err in the evidence.")
+        if not self._stopped_at and self._ended_early(summary):
+            done = f"{show(summary.runtime_s, 's')} and {show(summary.moved_bytes, 'B')}"
+            raise BenchError(f"fio ended early, after {done}. See fio.err in the evidence.")
+        if not self._seen.ended:
+            raise BenchError("the witness stopped, so stalls could not be measured. Run again.")
+        counted = self._seen.read_bytes + self._seen.written_bytes
+        in_flight = self._load.block_size * self._load.queue_depth * self._load.jobs
+        if self._load.plan:
+            in_flight = self._load.plan.in_flight_bytes
+        # A file system adds I/O of its own.
+        surplus = min(0, counted - summary.moved_bytes) if self._load.files else counted - summary.moved_bytes
+        if not counted or abs(surplus) > summary.moved_bytes / 100 + in_flight:
+            raise BenchError(
+                f"the kernel counted {show(counted, 'B')} and fio {show(summary.moved_bytes, 'B')}. "
+                "Check that queue/iostats is 1 and that nothing else uses the drive."
+            )
+        return summary
+
+    def _ended_early(self, summary: FioSummary) -> bool:
+        load = self._load
+        if load.plan:
+            return not ran_to_plan(summary.groups, load.plan)
+        if each := bytes_per_job(load):
+            return summary.moved_bytes < each * load.jobs * (1 + load.verify)
+        return load.duration_s is None or summary.runtime_s < load.duration_s * 0.99 - self._planned_idle_s

@@ -1,0 +1,214 @@
+"""The NVMe side of a Drive."""
+
+import contextlib
+from collections.abc import Sequence
+
+from ssdgate.access.channel import Channel
+from ssdgate.access.guard import Reach
+from ssdgate.conditions import Condition
+from ssdgate.errors import BenchError, CommandFailed
+from ssdgate.health.nvme import from_smart_log
+from ssdgate.health.snapshot import Health
+from ssdgate.interfaces import conditions, nvme_erase
+from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, Range, capabilities_of
+from ssdgate.protocol.commands import Command
+from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
+from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import identify as nvme_identify
+from ssdgate.protocol.nvme import logs as nvme_logs
+from ssdgate.protocol.nvme import ocp
+
+_FIRMWARE_CHUNK = 32 * 1024
+_SANITIZE = {f"sanitize-{action.name.lower()}": action for action in nvme.Sanitize}
+
+
+class NvmeInterface:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._nsid = channel.backend.address.namespace or 1
+        self.short_self_test_s = 0.0
+        self.probe()
+        channel.before_restart = self._keep_errors
+
+    def probe(self) -> None:
+        """Not with every Identify: a drive that lacks these pages logs an error for each."""
+        channel = self._channel
+        with channel.watching():
+            version = nvme_identify.controller(channel.confirm_serial()).version
+            # An older drive cuts the page's number short, and answers with another page.
+            found = self._probe(nvme.Identify.COMMAND_SET_LIMITS) if version >= (1, 2) else None
+            self._limits_page = found or bytes(nvme.PAGE)
+            self._trim_limits = nvme_identify.trim_limits(self._limits_page)
+        self._has_ocp = bool(ocp.smart(channel.probe(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)) or b""))
+        self.identify()
+
+    def _probe(self, what: nvme.Identify) -> bytes | None:
+        return self._channel.probe(nvme.identify(what))
+
+    def _namespaces(self) -> list[int] | None:
+        """Detached ones too: an erase reaches them."""
+        active = self._probe(nvme.Identify.ACTIVE_NAMESPACES)
+        if active is None:
+            return [self._nsid] if self._controller.max_namespaces == 1 else None
+        found = {self._nsid, *nvme_identify.namespace_list(active)}
+        if self._controller.can_manage_namespaces:
+            allocated = self._probe(nvme.Identify.ALLOCATED_NAMESPACES)
+            found |= set(nvme_identify.namespace_list(allocated) if allocated else ())
+        return sorted(found)
+
+    def identify(self) -> None:
+        channel = self._channel
+        with channel.watching():
+            self.pages = pages = {"controller": channel.confirm_serial()}
+            self._controller = controller = nvme_identify.controller(pages["controller"])
+            pages["namespace"] = channel.send(nvme.identify(nvme.Identify.NAMESPACE, self._nsid)).data
+            self._namespace = namespace = nvme_identify.namespace(pages["namespace"])
+            channel.guard.reach = Reach(
+                self._namespaces(), controller.erase_reaches_all_namespaces, nvme.format_layout(namespace)
+            )
+        self.identity = Identity(
+            serial=controller.serial,
+            model=controller.model,
+            firmware=controller.firmware,
+            interface="nvme",
+            namespace=self._nsid,
+            blocks=namespace.blocks,
+            block_size=namespace.block_size,
+            simulated=channel.backend.address.simulated,
+            unique_id=namespace.unique_id,
+            layout=nvme.format_layout(namespace),
+            after_trim=namespace.after_trim,
+            trim_unit_blocks=max(namespace.trim_granule_blocks, nvme.PAGE // namespace.block_size),
+        )
+        most_zeroes = nvme_identify.max_zeroes_bytes(self._limits_page)
+        most_deallocated = nvme_identify.max_zeroes_bytes(
+            self._limits_page, deallocating=controller.has_deallocation_limit
+        )
+        has = {
+            **dict.fromkeys(("nvme", "fua", "error-log", "firmware-slots"), True),
+            # A drive may show these two by their limits alone.
+            "trim": controller.can_trim or all(vars(self._trim_limits).values()),
+            "write-zeroes": controller.can_write_zeroes or bool(most_zeroes),
+            "write-cache": controller.has_write_cache,
+            "secure-erase": controller.can_format,
+            "crypto-erase": controller.can_format and controller.can_crypto_erase,
+            "sanitize-block": controller.can_sanitize_by_block,
+            "sanitize-crypto": controller.can_sanitize_by_crypto,
+            "sanitize-overwrite": controller.can_sanitize_by_overwrite,
+            "self-test": controller.can_self_test,
+            "telemetry": controller.has_telemetry,
+            "firmware-update": controller.can_update_firmware,
+            "ocp": self._has_ocp,
+        }
+        self.capabilities = capabilities_of(has, namespace.blocks, channel.backend.can_discard)
+        transfer = min(controller.max_transfer_bytes or 2**32, channel.backend.max_transfer_bytes)
+        granule = controller.firmware_granule_bytes or nvme.PAGE
+        chunk = max(1, min(transfer, _FIRMWARE_CHUNK) // granule) * granule
+        actions = (("at-once",) if controller.activates_without_reset else ()) + ("at-reset",)
+        self.firmware_rules = FirmwareRules(4, chunk, actions, granule, controller.writable_slots)
+        self.limits = Limits(
+            activation_s=controller.activation_s,
+            transfer_blocks=min(max(1, transfer // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS),
+            trim_ranges=self._trim_limits.ranges or nvme.MAX_TRIM_RANGES,
+            trim_range_blocks=self._trim_limits.blocks_per_range or nvme.MAX_TRIM_RANGE_BLOCKS,
+            trim_blocks=self._trim_limits.blocks_per_command or None,
+            # Without a limit of its own, Linux holds Write Zeroes to the transfer limit.
+            zeroes_blocks=min(
+                max(1, (most_zeroes or transfer) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
+            ),
+            deallocating_zeroes_blocks=min(
+                max(1, (most_deallocated or 2**32) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
+            ),
+        )
+
+    def _block_size(self) -> int:
+        if self._namespace.metadata_bytes:
+            # The drive would move more bytes than the buffer holds.
+            raise BenchError("passthrough I/O needs an LBA format without metadata. Format the namespace so.")
+        return self._namespace.block_size
+
+    def read(self, lba: int, blocks: int) -> Command:
+        return nvme.read(self._nsid, lba, blocks, self._block_size())
+
+    def write(self, lba: int, data: bytes, fua: bool) -> Command:
+        return nvme.write(self._nsid, lba, data, self._block_size(), fua=fua)
+
+    def flush(self) -> Command:
+        return nvme.flush(self._nsid)
+
+    def trim(self, ranges: Sequence[Range]) -> Command:
+        return nvme.deallocate(self._nsid, ranges)
+
+    def conditions(self) -> list[Condition]:
+        controller, namespace, found = self._controller, self._namespace, []
+        if controller.version >= (1, 3):
+            descriptors = self._channel.probe(nvme.identify(nvme.Identify.DESCRIPTORS, self._nsid))
+            if nvme_identify.command_set(descriptors or b""):
+                found.append(conditions.ZONED)
+        if namespace.metadata_bytes:
+            found.append(conditions.metadata(namespace.metadata_bytes))
+        if not self.capabilities.isdisjoint(_SANITIZE):
+            found += conditions.of_sanitize(self._channel, nvme_erase.sanitize_state(self._channel))
+        return found + conditions.of_size(namespace.blocks * namespace.block_size, controller.total_bytes)
+
+    def require_usable(self) -> None:
+        """Identify shows no lock."""
+
+    def require_erase_permitted(self) -> None:
+        if self._controller.can_format:
+            self._channel.guard.require_for(
+                nvme.format_nvm(self._nsid, self._namespace, nvme.SecureErase.USER_DATA)
+            )
+
+    def erase(self, method: str) -> str:
+        self.identify()
+        if method in _SANITIZE:
+            command = nvme.sanitize(_SANITIZE[method], failure_clears=True)
+            nvme_erase.sanitize(self._channel, command, self._channel.deadlines.for_erase(method))
+            return f"NVMe {command.name}"
+        erase = nvme.SecureErase.CRYPTO if method == "crypto-erase" else nvme.SecureErase.USER_DATA
+        nvme_erase.format_namespace(self._channel, nvme.format_nvm(self._nsid, self._namespace, erase))
+        return f"NVMe Format, {erase.name.lower().replace('_', ' ')} erase"
+
+    def _log(self, log: nvme.Log, length: int, keep_as: str = "") -> bytes:
+        page = self._channel.send(nvme.get_log(log, length)).data
+        if keep_as:
+            self._channel.evidence.keep(keep_as, page)
+        return page
+
+    def start_self_test(self, extended: bool) -> Command:
+        return nvme.self_test(self._nsid, extended=extended)
+
+    def self_test(self) -> SelfTest:
+        with self._channel.watching():
+            return nvme_logs.self_test(self._log(nvme.Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH))
+
+    def self_test_results(self) -> bytes | None:
+        return self._log(nvme.Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH)[4:]
+
+    def errors(self, *, whole: bool = False) -> list[ErrorEntry]:
+        """A read of more than one page has crashed drives, so it is a test of its own."""
+        most = self.limits.transfer_blocks * self.identity.block_size if whole else nvme.PAGE
+        length = min(self._controller.error_log_entries * nvme_logs.ERROR_ENTRY_LENGTH, most)
+        with self._channel.watching():
+            entries = nvme_logs.errors(self._log(nvme.Log.ERROR, length, "error-log.bin"))
+        self._channel.evidence.error_entries |= {entry.number: entry for entry in entries}
+        return entries
+
+    def _keep_errors(self) -> None:
+        with contextlib.suppress(CommandFailed):  # the log's own test judges that
+            self.errors()
+
+    def write_cache(self) -> bool:
+        return bool(self._channel.send(nvme.get_write_cache()).result & 1)
+
+    def set_write_cache(self, on: bool) -> Command:
+        return nvme.set_write_cache(on)
+
+    def health(self, label: str) -> Health:
+        with self._channel.watching():
+            log = nvme_logs.smart(self._log(nvme.Log.SMART, nvme_logs.SMART_LENGTH, f"smart-{label}.bin"))
+            extended = None
+            if self._has_ocp:
+                extended = ocp.required_smart(self._log(nvme.Log.OCP_SMART, ocp.LENGTH, f"ocp-{label}.bin"))
+        return from_smart_log(log, extended, self._controller.warning_temperature_kelvin)

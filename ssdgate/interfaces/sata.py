@@ -1,0 +1,200 @@
+"""The SATA side of a Drive."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from ssdgate.access.channel import Channel
+from ssdgate.conditions import Condition
+from ssdgate.errors import BenchError
+from ssdgate.health.smartctl import ARGUMENTS, from_smartctl
+from ssdgate.health.snapshot import Health
+from ssdgate.interfaces import conditions, sata_erase
+from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, Range, capabilities_of
+from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata import identify as ata_identify
+from ssdgate.protocol.ata import logs as ata_logs
+from ssdgate.protocol.ata import security as ata_security
+from ssdgate.protocol.commands import Command, Reply
+from ssdgate.protocol.firmware import MAX_MICROCODE_BYTES
+from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
+
+_FIRMWARE_SECTORS = 64
+_MAPPING_UNIT = 4096
+# The most that Linux trims in one command. An unqueued TRIM stops all I/O, and these models lock up on more.
+_MOST_TRIMMED, _SMALL_TRIM, _NEEDS_SMALL_TRIMS = 2**31, 2**27, re.compile(r"SanDisk SD[789]")
+_SANITIZE = {f"sanitize-{action.name.lower()}": action for action in ata_security.Sanitize}
+
+
+class SataInterface:
+    def __init__(self, channel: Channel, attribute_tables: Sequence[Path] = ()) -> None:
+        self._channel, self._attribute_tables = channel, attribute_tables
+        self.probe()
+
+    def probe(self) -> None:
+        channel = self._channel
+
+        def read(command: Command, advertised: object) -> bytes:
+            return (channel.probe(command) if advertised else None) or bytes(ata.SECTOR)
+
+        with channel.watching():
+            page = ata_identify.identity(channel.confirm_serial())
+            smart = read(ata.smart_data(), page.smart_on)
+            general_logs = read(ata.read_log(ata_logs.DIRECTORY), page.has_general_logs)
+            smart_logs = read(ata.smart_log(ata_logs.DIRECTORY), page.smart_on)
+            statistics = read(ata.read_log(ata_logs.DEVICE_STATISTICS), page.has_general_logs)
+            capabilities = read(
+                ata.read_log(ata_logs.IDENTIFY_LOG, ata_logs.CAPABILITIES_PAGE),
+                ata_logs.pages_of(general_logs, ata_logs.IDENTIFY_LOG) > ata_logs.CAPABILITIES_PAGE,
+            )
+            self._error_pages = ata_logs.pages_of(general_logs, ata_logs.EXTENDED_ERROR_LOG)
+            # Many drives claim an error log in their SMART data, and list none.
+            has_summary = ata_logs.has_error_log(smart)
+            if any(smart_logs):
+                has_summary = bool(ata_logs.pages_of(smart_logs, ata_logs.SUMMARY_ERROR_LOG))
+            self._has_logs = {
+                "self-test": ata_logs.can_self_test(smart),
+                "error-log": has_summary or bool(self._error_pages),
+                "device-statistics": bool(ata_logs.statistics_pages(statistics)),
+            }
+        self._can_defer = ata_logs.can_defer_download(capabilities)
+        self.short_self_test_s = float(ata_logs.short_self_test_s(smart))
+        self.identify()
+
+    def conditions(self) -> list[Condition]:
+        channel = self._channel
+        found = conditions.of_security(channel, self._page.security)
+        if not self._page.security.locked and not self.capabilities.isdisjoint(_SANITIZE):
+            found += conditions.of_sanitize(channel, sata_erase.sanitize_state(channel))
+        reply = channel.attempt(ata.check_power_mode())
+        return found + ([conditions.NO_REGISTERS] if not reply.status else [])
+
+    def require_usable(self) -> None:
+        sata_erase.require_unlocked(self._channel, self._page.security)
+
+    def identify(self) -> None:
+        backend = self._channel.backend
+        self.pages = {"device": self._channel.confirm_serial()}
+        self._page = page = ata_identify.identity(self.pages["device"])
+        self.identity = Identity(
+            serial=page.serial,
+            model=page.model,
+            firmware=page.firmware,
+            interface="sata",
+            namespace=None,
+            blocks=page.blocks,
+            block_size=page.block_size,
+            simulated=backend.address.simulated,
+            unique_id=page.unique_id,
+            layout=0,
+            after_trim=page.after_trim,
+            trim_unit_blocks=max(page.physical_block_size, _MAPPING_UNIT) // page.block_size,
+        )
+        has = {
+            "sata": True,
+            "fua": page.has_fua,
+            "firmware-update": page.can_update_firmware,
+            "trim": page.can_trim,
+            "write-cache": page.has_write_cache,
+            "secure-erase": page.security.supported,
+            "enhanced-erase": page.security.supported and page.security.has_enhanced_erase,
+            "sanitize-block": page.can_sanitize_by_block,
+            "sanitize-crypto": page.can_sanitize_by_crypto,
+            "sanitize-overwrite": page.can_sanitize_by_overwrite,
+        }
+        self.capabilities = capabilities_of(has | self._has_logs, page.blocks, backend.can_discard)
+        trim_sectors = min(page.trim_payload_sectors, backend.max_transfer_bytes // ata.SECTOR)
+        least, most = page.segment_sectors or (1, 0xFFFF)
+        most_trimmed = _SMALL_TRIM if _NEEDS_SMALL_TRIMS.match(page.model) else _MOST_TRIMMED
+        self.firmware_rules = FirmwareRules(
+            alignment=ata.SECTOR,
+            chunk_bytes=max(least, min(most, _FIRMWARE_SECTORS)) * ata.SECTOR,
+            actions=(("deferred",) if self._can_defer else ())
+            + (("segmented",) if page.segment_sectors else ())
+            + ("whole",),
+            granule_bytes=ata.SECTOR,
+            max_image_bytes=MAX_MICROCODE_BYTES,
+        )
+        self.limits = Limits(
+            transfer_blocks=min(backend.max_transfer_bytes // page.block_size, ata.MAX_TRANSFER_BLOCKS),
+            trim_ranges=trim_sectors * ata.TRIM_RANGES_PER_SECTOR,
+            trim_range_blocks=ata.MAX_TRIM_RANGE_BLOCKS,
+            trim_blocks=most_trimmed // page.block_size,
+        )
+
+    def read(self, lba: int, blocks: int) -> Command:
+        return ata.read(lba, blocks, self._page.block_size)
+
+    def write(self, lba: int, data: bytes, fua: bool) -> Command:
+        return ata.write(lba, data, self._page.block_size, fua=fua)
+
+    def flush(self) -> Command:
+        return ata.flush()
+
+    def trim(self, ranges: Sequence[Range]) -> Command:
+        return ata.trim(ranges)
+
+    def require_erase_permitted(self) -> None:
+        """An erase reaches no further than a write."""
+
+    def erase(self, method: str) -> str:
+        if method in _SANITIZE:
+            command = ata_security.sanitize(_SANITIZE[method], failure_clears=True)
+            sata_erase.sanitize(self._channel, command, self._channel.deadlines.for_erase(method))
+            return f"ATA {command.name}"
+        enhanced = method == "enhanced-erase"
+        sata_erase.security_erase(self._channel, enhanced=enhanced)
+        return f"ATA Security Erase, {'enhanced' if enhanced else 'normal'}"
+
+    def start_self_test(self, extended: bool) -> Command:
+        return ata.self_test(extended=extended)
+
+    def self_test(self) -> SelfTest:
+        with self._channel.watching():
+            return ata_logs.self_test(self._channel.send(ata.smart_data()).data)
+
+    def self_test_results(self) -> bytes | None:
+        return self._channel.probe(ata.smart_log(ata_logs.SELF_TEST_LOG))
+
+    def errors(self, *, whole: bool = False) -> list[ErrorEntry]:
+        """A drive that has the extended log may leave the summary empty."""
+        channel, pages = self._channel, self._error_pages
+
+        @cache
+        def read(page: int) -> bytes:
+            extended = ata.read_log(ata_logs.EXTENDED_ERROR_LOG, page)
+            data = channel.send(extended if pages else ata.smart_log(ata_logs.SUMMARY_ERROR_LOG)).data
+            channel.evidence.keep(f"error-log{f'-{page}' if page else ''}.bin", data)
+            return data
+
+        with channel.watching():
+            entries = ata_logs.extended_errors(read, pages) if pages else ata_logs.errors(read(0))
+        channel.evidence.error_entries |= {entry.number: entry for entry in entries}
+        return entries
+
+    def write_cache(self) -> bool:
+        self.identify()
+        return self._page.write_cache_on
+
+    def set_write_cache(self, on: bool) -> Command:
+        return ata.set_write_cache(on)
+
+    def health(self, label: str) -> Health:
+        channel, backend = self._channel, self._channel.backend
+        sent = backend.now()
+        with channel.watching():
+            text = backend.smartctl(channel.deadlines.command)
+        channel.evidence.keep(f"smart-{label}.json", text.encode(errors="backslashreplace"))
+        outcome = "success"
+        try:
+            return from_smartctl(text, self._attribute_tables)
+        except ValueError as error:
+            outcome = str(error)
+            raise BenchError(f"smartctl could not read SMART: {error}. Try `smartctl -s on`.") from None
+        finally:
+            reply = Reply(outcome == "success", outcome, start_s=sent, duration_s=backend.now() - sent)
+            channel.evidence.log(
+                "smartctl", reply, shlex.join(["smartctl", *ARGUMENTS, backend.address.node])
+            )

@@ -1,0 +1,188 @@
+"""NVMe commands from natural counts."""
+
+import struct
+from collections.abc import Sequence
+from enum import IntEnum
+
+from ssdgate.protocol.commands import Effect, NvmeCommand
+from ssdgate.protocol.nvme.identify import Namespace
+
+ALL_NAMESPACES = 0xFFFFFFFF
+MAX_TRIM_RANGES = 256
+MAX_TRIM_RANGE_BLOCKS = 0xFFFFFFFF
+MAX_TRANSFER_BLOCKS = 0x10000
+PAGE = 4096
+
+
+class Admin(IntEnum):
+    GET_LOG = 0x02
+    IDENTIFY = 0x06
+    SET_FEATURES = 0x09
+    GET_FEATURES = 0x0A
+    FIRMWARE_COMMIT = 0x10
+    FIRMWARE_DOWNLOAD = 0x11
+    SELF_TEST = 0x14
+    FORMAT = 0x80
+    SANITIZE = 0x84
+
+
+class Io(IntEnum):
+    FLUSH = 0x00
+    WRITE = 0x01
+    READ = 0x02
+    COMPARE = 0x05
+    WRITE_ZEROES = 0x08
+    DATASET_MANAGEMENT = 0x09
+
+
+class Identify(IntEnum):
+    NAMESPACE = 0x00
+    CONTROLLER = 0x01
+    ACTIVE_NAMESPACES = 0x02
+    DESCRIPTORS = 0x03
+    COMMAND_SET_LIMITS = 0x06
+    ALLOCATED_NAMESPACES = 0x10
+    UUID_LIST = 0x17
+
+
+class Log(IntEnum):
+    ERROR = 0x01
+    SMART = 0x02
+    FIRMWARE_SLOTS = 0x03
+    SELF_TEST = 0x06
+    TELEMETRY = 0x07
+    SANITIZE = 0x81
+    OCP_SMART = 0xC0
+
+
+class SecureErase(IntEnum):
+    USER_DATA = 1
+    CRYPTO = 2
+
+
+class Sanitize(IntEnum):
+    BLOCK = 2
+    OVERWRITE = 3
+    CRYPTO = 4
+
+
+WRITE_CACHE_FEATURE = 0x06
+FORMAT_LAYOUT_BITS = 0x31FF
+_HARMLESS_ADMIN = (Admin.GET_LOG, Admin.IDENTIFY, Admin.GET_FEATURES)
+_HARMLESS_SELF_TESTS = (0x1, 0x2, 0xF)  # short, extended, abort
+_HARMLESS_IO = (Io.FLUSH, Io.READ, Io.COMPARE)
+
+
+def effect(command: NvmeCommand) -> Effect:
+    """Judged by the bytes alone. An opcode not known to be harmless is destructive."""
+    if command.opcode in (_HARMLESS_ADMIN if command.admin else _HARMLESS_IO):
+        return Effect.HARMLESS
+    if command.admin and command.opcode == Admin.SELF_TEST and command.cdw10 & 0xF in _HARMLESS_SELF_TESTS:
+        return Effect.HARMLESS
+    if command.admin and command.opcode == Admin.SANITIZE:
+        return Effect.SANITIZE
+    if command.admin and command.opcode in (Admin.FIRMWARE_COMMIT, Admin.FIRMWARE_DOWNLOAD):
+        return Effect.FIRMWARE
+    return Effect.DESTRUCTIVE
+
+
+def identify(what: Identify, nsid: int = 0) -> NvmeCommand:
+    name = f"identify {what.name.lower().replace('_', ' ')}"
+    return NvmeCommand(name, True, Admin.IDENTIFY, nsid, cdw10=what, read_length=PAGE)
+
+
+def get_log(log: Log, length: int, *, offset: int = 0, specific: int = 0) -> NvmeCommand:
+    dwords = length // 4 - 1
+    return NvmeCommand(
+        f"read {log.name.lower().replace('_', ' ')} log",
+        True,
+        Admin.GET_LOG,
+        0 if log == Log.TELEMETRY else ALL_NAMESPACES,  # as nvme-cli, which drives are tested with
+        cdw10=log | specific << 8 | (dwords & 0xFFFF) << 16,
+        cdw11=dwords >> 16,
+        cdw12=offset & 0xFFFFFFFF,
+        cdw13=offset >> 32,
+        read_length=length,
+    )
+
+
+def format_layout(namespace: Namespace) -> int:
+    """The bits of a Format that keep the namespace's LBA format, metadata and protection settings."""
+    index = namespace.format_index
+    cdw10 = index & 0xF | namespace.extended_metadata << 4 | namespace.protection_type << 5
+    return cdw10 | namespace.protection_first << 8 | (index >> 4) << 12
+
+
+def format_nvm(nsid: int, namespace: Namespace, erase: SecureErase) -> NvmeCommand:
+    name = f"format with {erase.name.lower().replace('_', ' ')} erase"
+    return NvmeCommand(name, True, Admin.FORMAT, nsid, cdw10=format_layout(namespace) | erase << 9)
+
+
+def sanitize(action: Sanitize, *, failure_clears: bool = False) -> NvmeCommand:
+    """An overwrite makes one pass of zeroes: a count of 0 would mean sixteen."""
+    cdw10 = action | failure_clears << 3 | (action == Sanitize.OVERWRITE) << 4
+    return NvmeCommand(f"sanitize by {action.name.lower()}", True, Admin.SANITIZE, cdw10=cdw10)
+
+
+def clear_sanitize_failure() -> NvmeCommand:
+    return NvmeCommand("clear the sanitize failure", True, Admin.SANITIZE, cdw10=1)
+
+
+def self_test(nsid: int, *, extended: bool) -> NvmeCommand:
+    name = f"{'extended' if extended else 'short'} self-test"
+    return NvmeCommand(name, True, Admin.SELF_TEST, nsid, cdw10=2 if extended else 1)
+
+
+def get_write_cache() -> NvmeCommand:
+    return NvmeCommand("get the write cache", True, Admin.GET_FEATURES, cdw10=WRITE_CACHE_FEATURE)
+
+
+def set_write_cache(on: bool) -> NvmeCommand:
+    name = f"turn the write cache {'on' if on else 'off'}"
+    return NvmeCommand(name, True, Admin.SET_FEATURES, cdw10=WRITE_CACHE_FEATURE, cdw11=int(on))
+
+
+def _block_words(lba: int, blocks: int, flags: int = 0) -> tuple[int, int, int]:
+    if not 1 <= blocks <= MAX_TRANSFER_BLOCKS:
+        raise ValueError(f"one command moves 1 to {MAX_TRANSFER_BLOCKS} blocks, not {blocks}")
+    return lba & 0xFFFFFFFF, lba >> 32, blocks - 1 | flags
+
+
+def read(nsid: int, lba: int, blocks: int, block_size: int, *, fua: bool = False) -> NvmeCommand:
+    words = _block_words(lba, blocks, fua << 30)
+    name = f"read {blocks} at {lba}"
+    return NvmeCommand(name, False, Io.READ, nsid, *words, read_length=blocks * block_size)
+
+
+def write(nsid: int, lba: int, data: bytes, block_size: int, *, fua: bool = False) -> NvmeCommand:
+    blocks = len(data) // block_size
+    words = _block_words(lba, blocks, fua << 30)
+    return NvmeCommand(f"write {blocks} at {lba}", False, Io.WRITE, nsid, *words, payload=data)
+
+
+def write_zeroes(nsid: int, lba: int, blocks: int, *, deallocate: bool = False) -> NvmeCommand:
+    words = _block_words(lba, blocks, deallocate << 25)
+    return NvmeCommand(f"write {blocks} zeroes at {lba}", False, Io.WRITE_ZEROES, nsid, *words)
+
+
+def zero_namespace(nsid: int) -> NvmeCommand:
+    """Bit 0 of its result says whether the drive cleared more than block 0."""
+    return NvmeCommand("write zeroes to the namespace", False, Io.WRITE_ZEROES, nsid, cdw12=1 << 25 | 1 << 23)
+
+
+def flush(nsid: int) -> NvmeCommand:
+    return NvmeCommand("flush", False, Io.FLUSH, nsid)
+
+
+def deallocate(nsid: int, ranges: Sequence[tuple[int, int]]) -> NvmeCommand:
+    """Ranges of (first LBA, blocks). The payload is a whole page: some drives read past the count."""
+    payload = b"".join(struct.pack("<IIQ", 0, blocks, lba) for lba, blocks in ranges)
+    return NvmeCommand(
+        f"trim {sum(blocks for _, blocks in ranges)} from {ranges[0][0]} in {len(ranges)} ranges",
+        False,
+        Io.DATASET_MANAGEMENT,
+        nsid,
+        cdw10=len(ranges) - 1,
+        cdw11=1 << 2,
+        payload=payload.ljust(PAGE, b"\0"),
+    )

@@ -1,0 +1,127 @@
+"""NVMe log pages."""
+
+from dataclasses import dataclass
+
+from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_length, require_page
+from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
+from ssdgate.protocol.nvme.status import BAD_REQUESTS, CUT_SHORT, describe
+
+SMART_LENGTH = SANITIZE_LENGTH = 512
+SELF_TEST_LENGTH = 564
+ERROR_ENTRY_LENGTH = 64
+DATA_UNIT_BYTES = 512_000
+CRITICAL_WARNINGS = (
+    "spare below threshold",
+    "temperature out of range",
+    "reliability degraded",
+    "read-only",
+    "volatile memory backup failed",
+    "persistent memory unreliable",
+)
+
+
+@dataclass(frozen=True)
+class SmartLog:
+    critical_warning: int
+    temperature_kelvin: int
+    spare_percent: int
+    spare_threshold_percent: int
+    percentage_used: int
+    data_units_read: int
+    data_units_written: int
+    power_cycles: int
+    power_on_hours: int
+    unsafe_shutdowns: int
+    media_errors: int
+    error_log_entries: int
+    throttle_transitions: int
+
+
+def smart(page: bytes) -> SmartLog:
+    require_page(page, SMART_LENGTH, "the SMART log")
+    if not any(page):
+        raise MalformedPage("every byte of the SMART log is 0x00")
+    return SmartLog(
+        critical_warning=page[0],
+        temperature_kelvin=number(page, 1, 2),
+        spare_percent=page[3],
+        spare_threshold_percent=page[4],
+        percentage_used=page[5],
+        data_units_read=number(page, 32, 16),
+        data_units_written=number(page, 48, 16),
+        power_cycles=number(page, 112, 16),
+        power_on_hours=number(page, 128, 16),
+        unsafe_shutdowns=number(page, 144, 16),
+        media_errors=number(page, 160, 16),
+        error_log_entries=number(page, 176, 16),
+        throttle_transitions=number(page, 216, 4) + number(page, 220, 4),
+    )
+
+
+def critical_warnings(bits: int) -> list[str]:
+    names = (*CRITICAL_WARNINGS, "warning bit 6", "warning bit 7")
+    return [name for bit, name in enumerate(names) if bits >> bit & 1]
+
+
+def errors(page: bytes) -> list[ErrorEntry]:
+    """Newest first."""
+    require_page(page, ERROR_ENTRY_LENGTH, "the error log")
+    entries = []
+    for at in range(0, len(page) - ERROR_ENTRY_LENGTH + 1, ERROR_ENTRY_LENGTH):
+        if count := number(page, at, 8):
+            status, lba = number(page, at + 12, 2) >> 1 & 0x7FF, number(page, at + 16, 8)
+            entries.append(
+                ErrorEntry(count, describe(status), lba, status in BAD_REQUESTS, status in CUT_SHORT)
+            )
+    return sorted(entries, key=lambda entry: -entry.number)
+
+
+@dataclass(frozen=True)
+class FirmwareSlots:
+    active: int
+    next_active: int | None
+    """The slot that the next reset activates."""
+    revisions: dict[int, str]
+
+
+def firmware_slots(page: bytes) -> FirmwareSlots:
+    require_page(page, 64, "the firmware slot log")
+    if not page[0] & 7:
+        raise MalformedPage("the firmware slot log names slot 0 as active, and slots begin at 1")
+    revisions = {slot: ascii_field(page[8 * slot : 8 * slot + 8]) for slot in range(1, 8)}
+    return FirmwareSlots(page[0] & 7, page[0] >> 4 & 7 or None, {s: r for s, r in revisions.items() if r})
+
+
+def self_test(page: bytes) -> SelfTest:
+    require_length(page, SELF_TEST_LENGTH, "the self-test log")
+    # Its unused entries may hold anything, so only the header tells.
+    if page[0] >> 4 or any(page[2:4]):
+        raise MalformedPage("the self-test log is noise: not even its reserved bytes are 0")
+    result = page[4] & 0xF
+    if page[0] & 0xF:
+        return SelfTest(True, (page[1] & 0x7F) / 100, None, "running")
+    if result in (0, 5, 6, 7):
+        return SelfTest(False, 1, result == 0, f"failed (result {result})" if result else "passed")
+    return SelfTest(False, 1, None, "not logged" if result == 0xF else f"aborted (result {result})")
+
+
+@dataclass(frozen=True)
+class SanitizeLog:
+    state: str
+    progress: float
+    cdw10: int
+
+
+def sanitize(page: bytes) -> SanitizeLog:
+    require_page(page, 8, "the sanitize log")
+    states = {0: "never sanitized", 1: "done", 2: "running", 3: "failed", 4: "done"}
+    return SanitizeLog(
+        states.get(page[2] & 0b111, "unknown"), number(page, 0, 2) / 0x10000, number(page, 4, 4)
+    )
+
+
+def telemetry_length(header: bytes, area: int) -> int:
+    require_page(header, 512, "the telemetry header")
+    if area not in (1, 2, 3):
+        raise ValueError(f"telemetry has the data areas 1 to 3, not {area}")
+    return 512 * (1 + number(header, 6 + 2 * area, 2))

@@ -1,0 +1,103 @@
+"""What a run was asked for, and what each drive and the coordinator say to each other about it."""
+
+import contextlib
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ssdgate.access.guard import Permissions
+from ssdgate.bench.file import DriveSlot
+from ssdgate.bench.switches import CommandSwitch
+from ssdgate.errors import NoSuchDrive, Refused
+from ssdgate.health.snapshot import Health
+from ssdgate.policy.model import Policy
+from ssdgate.record.base import Model
+from ssdgate.record.model import DriveResult, TestResult
+from ssdgate.run.flash import Firmware
+from ssdgate.run.open_drive import OpenDrive
+
+_POWER_UP_POLL_S = 3
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The same for every drive of a run."""
+
+    policy: Policy
+    seed: int
+    folder: Path
+    permissions: Permissions
+    transport: str | None
+    firmware: Firmware
+    only_plan: bool = False
+    resumes: bool = False
+
+    def open(self, slot: DriveSlot) -> OpenDrive:
+        for program, *_ in (slot.switch.off, slot.switch.on) if slot.switch else ():
+            if not shutil.which(program):
+                raise Refused(
+                    f"the switch of {slot.name} needs {program!r}, which is not a program. Check it."
+                )
+        try:
+            return self._open(slot)
+        except NoSuchDrive:
+            if not (self.resumes and slot.switch) or self.only_plan:
+                raise
+        # The run may have been killed in the middle of a power cut.
+        rules = self.policy.powerloss
+        CommandSwitch(slot.switch, slot.name.partition(":")[0], rules.switch_deadline).on()
+        give_up = time.monotonic() + rules.return_deadline
+        while time.monotonic() < give_up:
+            time.sleep(_POWER_UP_POLL_S)
+            with contextlib.suppress(NoSuchDrive):
+                return self._open(slot)
+        return self._open(slot)
+
+    def _open(self, slot: DriveSlot) -> OpenDrive:
+        return OpenDrive(
+            slot.name,
+            self.permissions,
+            self.policy,
+            self.seed,
+            self.folder,
+            self.transport,
+            self.firmware,
+            slot.switch,
+        )
+
+
+class DrivePlan(Model):
+    """An open drive, and the tests that it would run."""
+
+    drive: DriveResult
+    tests: list[TestResult]
+    left_out: dict[str, str]
+    partial: bool
+
+
+class TestsToRun(Model):
+    pending: list[str]
+    """The tests to run: in a resumed run, those that are left."""
+    resumed: DriveResult | None = None
+    """The drive as the interrupted run knew it."""
+    last_health: Health | None = None
+
+
+class CoordinatorClient(Protocol):
+    """The coordinator, as one drive sees it. In a lot it is in another process."""
+
+    def admit(self, drive_plan: DrivePlan) -> TestsToRun: ...
+
+    def begin(self) -> None:
+        """Returns once every drive is ready and the record exists. Nothing is written before."""
+
+    def starting(self, test: TestResult) -> None: ...
+
+    def ended(self, result: TestResult, drive: DriveResult) -> None:
+        """Like `starting`, it raises CannotRecord where the run must stop."""
+
+    def progress(self, phase: str, left_s: float | None, iops: float | None) -> None: ...
+
+    def say(self, text: str) -> None: ...

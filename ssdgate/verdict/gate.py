@@ -1,0 +1,105 @@
+"""The `gate` fixture: checks that are recorded with their limits, and do not stop the test."""
+
+import math
+import numbers
+from collections.abc import Iterable
+
+from ssdgate import units
+from ssdgate.analysis.reading import Reading, StallReading
+from ssdgate.errors import Refused
+from ssdgate.policy.model import Limit, Policy, limit_of
+from ssdgate.record.checks import judge
+from ssdgate.record.model import Check, Comparison, Figure
+from ssdgate.units import Quantity
+
+_SHOWN = 3
+
+
+def _truth(name: str, holds: object) -> bool | None:
+    """Python takes any object for true, even a list of failures. So the type must define its truth."""
+    is_fraction = isinstance(holds, numbers.Real) and not isinstance(holds, numbers.Integral)
+    if holds is None or (is_fraction and holds != holds):
+        return None
+    is_amount = isinstance(holds, Reading) or (is_fraction and holds not in (0, 1))
+    has_truth = any("__bool__" in vars(kind) for kind in type(holds).__mro__)  # hasattr is true of any Enum
+    if is_amount or isinstance(holds, range) or not has_truth:
+        raise Refused(f"{name} was given a {type(holds).__name__}, not a condition. Pass True or False.")
+    return bool(holds)
+
+
+class Gate:
+    """A value that is None or NaN makes the test inconclusive. With a limit of "none" it is only recorded."""
+
+    def __init__(self, policy: Policy, test_id: str = "") -> None:
+        self._policy, self._test_id = policy, test_id
+        self._checks: list[Check] = []
+        self._figures: list[Figure] = []
+        self._saw_stall = False
+
+    def at_most(
+        self, key: str, value: float | None, *, limit: Quantity | None = None, detail: str = ""
+    ) -> None:
+        """The limit is the policy's under `key`, unless the test brings its own."""
+        self._check(key, value, "<=", limit, detail)
+
+    def at_least(
+        self, key: str, value: float | None, *, limit: Quantity | None = None, detail: str = ""
+    ) -> None:
+        self._check(key, value, ">=", limit, detail)
+
+    def that(self, name: str, holds: bool | None, detail: str = "") -> None:
+        """Something that must be so. `detail` says what was found where it is not."""
+        truth = _truth(name, holds)
+        self._add(judge(name, truth, "==", 1, "", "" if truth else detail))
+
+    def none_of(self, name: str, problems: Iterable[object] | None) -> None:
+        """A list that must be empty, such as `stamps.mismatches()`."""
+        if not isinstance(problems, Iterable | None):
+            raise Refused(f"{name} was given a {type(problems).__name__}. Pass a list, or use gate.that.")
+        found = [] if problems is None else list(problems)
+        shown = "; ".join(map(str, found[:_SHOWN]))
+        more = f"; and {len(found) - _SHOWN} more" if len(found) > _SHOWN else ""
+        detail = shown and f"Found: {shown}{more}"
+        self._add(judge(name, None if problems is None else len(found), "<=", 0, "", detail))
+
+    def _add(self, check: Check) -> None:
+        ids = (
+            each.id
+            for each in self._policy.requirement
+            if each.covers(self._test_id, check.name) and each.is_shown_by(check.op, check.limit, check.unit)
+        )
+        check.requirement = ", ".join(dict.fromkeys(ids)) or None
+        self._checks.append(check)
+
+    def _check(
+        self, key: str, value: float | None, op: Comparison, own: Quantity | None, detail: str
+    ) -> None:
+        if value is not None and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
+            raise Refused(f"{key} was given {value!r}. Pass a number, in seconds or bytes.")
+        if own is None:
+            limit = limit_of(self._policy, key)
+        elif isinstance(own, str):
+            unit = units.unit_of(own, key)
+            limit = Limit(units.parse(own, unit), unit)
+        elif math.isfinite(own):
+            limit = Limit(own, value.unit if isinstance(value, Reading) else "")
+        else:
+            raise Refused(f"{key} was given the limit {own}. Pass a finite number.")
+        if isinstance(value, Reading) and value.unit and limit.unit and value.unit != limit.unit:
+            raise Refused(
+                f"{key} is in {limit.unit}, and was given a value in {value.unit}. Check the metric."
+            )
+        if own is None and key.rpartition(".")[2].startswith("min_" if op == "<=" else "max_"):
+            raise Refused(
+                f"{key} bounds from the other side. Use gate.{'at_least' if op == '<=' else 'at_most'}."
+            )
+        self._saw_stall |= isinstance(value, StallReading)
+        if limit.value is None:
+            known = (
+                None
+                if value is None or not math.isfinite(value) or getattr(value, "doubt", "")
+                else float(value)
+            )
+            self._figures.append(Figure(name=key, value=known, op=op, unit=limit.unit))
+        else:
+            self._add(judge(key, value, op, limit.value, limit.unit, detail))
