@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
+from ssdgate.bench.switches import Switch
 from ssdgate.conditions import Condition
 from ssdgate.protocol.commands import BlockRequest, Command, Reply
 from ssdgate.workload.load import ResolvedWorkload, Running
@@ -33,14 +34,6 @@ class FileSystem(Protocol):
     def delete(self, name: str) -> None: ...
 
     def discarded_bytes(self) -> int: ...
-
-
-class Switch(Protocol):
-    """A drive's power. Each call returns once the switch has acted, and raises if it could not."""
-
-    def off(self) -> object: ...
-
-    def on(self) -> object: ...
 
 
 class Backend(Protocol):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ssdgate.bench.switches import SwitchCommands
+from ssdgate.bench.switches import COMMANDS, SwitchSettings
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
 from ssdgate.toml import read_toml
@@ -33,7 +33,7 @@ class DriveSlot:
 
     name: str
     host: Host | None = None
-    switch: SwitchCommands | None = None
+    switch: SwitchSettings | None = None
     labels: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
@@ -105,7 +105,9 @@ def _slot(number: int, written: object, hosts: dict[str, Host], labels: dict[str
             raise Refused(f"{where}: unknown host {name!r}. {suggest(name, hosts, 'hosts')}")
         host = hosts[name]
     if "power_off" in table or "power_on" in table:
-        switch = SwitchCommands(_command(table, "power_off", where), _command(table, "power_on", where))
+        switch = SwitchSettings(
+            COMMANDS, {way: _command(table, f"power_{way}", where) for way in ("off", "on")}
+        )
     return DriveSlot(serial, host, switch, labels | _labels(table, where))
 
 
@@ -113,9 +115,10 @@ def _refuse_shared_switches(slots: Sequence[DriveSlot]) -> None:
     """One drive's cut would fail the other, which did not expect it."""
     owners: dict[object, DriveSlot] = {}
     for slot in slots:
-        if slot.switch and owners.setdefault((slot.host, slot.switch.off), slot) is not slot:
+        place = (slot.host, slot.switch and slot.switch.settings["off"])
+        if slot.switch and owners.setdefault(place, slot) is not slot:
             raise Refused(
-                f"{owners[slot.host, slot.switch.off].name} and {slot.name} have the same power_off. "
+                f"{owners[place].name} and {slot.name} have the same power_off. "
                 "Give each its own outlet, or pass its serial number as an argument."
             )
 

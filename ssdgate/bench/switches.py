@@ -3,33 +3,69 @@
 import contextlib
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from typing import Any, Protocol, cast
 
-from ssdgate.errors import BenchError
+from ssdgate import registry
+from ssdgate.errors import BenchError, Refused
 from ssdgate.text import one_line
 from ssdgate.units import show
 
+COMMANDS = "commands"
+
+
+class Switch(Protocol):
+    """A drive's power. Each call returns once the switch has acted, and raises if it could not."""
+
+    def off(self) -> object: ...
+
+    def on(self) -> object: ...
+
 
 @dataclass(frozen=True)
-class SwitchCommands:
-    """Programs with their arguments. They run without a shell, on the host that has the drive."""
+class SwitchSettings:
+    """As the bench file gives them. `kind` names an entry point of `ssdgate.switches`."""
 
-    off: tuple[str, ...]
-    on: tuple[str, ...]
+    kind: str
+    settings: dict[str, Any]
+
+
+def is_switch(candidate: object) -> bool:
+    return all(callable(getattr(candidate, way, None)) for way in ("off", "on"))
+
+
+def open_switch(written: SwitchSettings, serial: str, deadline_s: float) -> Switch:
+    """It switches nothing."""
+    make = registry.load("switches", written.kind)
+    if make is CommandSwitch:
+        return CommandSwitch(serial, written.settings, deadline_s)
+    try:
+        switch = make(serial, dict(written.settings))
+    except (Exception, SystemExit) as error:
+        raise registry.broken("switches", written.kind, error) from None
+    if not is_switch(switch):
+        raise registry.broken("switches", written.kind, f"it returned {switch!r}, which lacks off() or on()")
+    return cast(Switch, switch)
 
 
 class CommandSwitch:
-    def __init__(self, commands: SwitchCommands, serial: str, deadline_s: float) -> None:
-        self._commands, self._serial, self._deadline_s = commands, serial, deadline_s
+    """Runs the words of `off` and `on` without a shell, on the host that has the drive."""
+
+    def __init__(self, serial: str, settings: dict[str, Any], deadline_s: float = 60) -> None:
+        self._commands, self._serial, self._deadline_s = settings, serial, deadline_s
+        for program, *_ in (settings["off"], settings["on"]):
+            if not shutil.which(program):
+                raise Refused(f"the switch of {serial} needs {program!r}, which is not a program. Check it.")
 
     def off(self) -> None:
-        self._run(self._commands.off)
+        self._run(self._commands["off"])
 
     def on(self) -> None:
-        self._run(self._commands.on)
+        self._run(self._commands["on"])
 
     def _run(self, arguments: tuple[str, ...]) -> None:
         line = f"`{shlex.join(arguments)}`"

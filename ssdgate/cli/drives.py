@@ -8,8 +8,7 @@ from typing import Any
 
 from ssdgate.access.channel import Channel
 from ssdgate.access.guard import Permissions
-from ssdgate.backends.linux import choose_disk as selection
-from ssdgate.backends.linux import sysfs
+from ssdgate.backends.linux import choose_disk, sysfs
 from ssdgate.backends.linux.backend import LinuxBackend
 from ssdgate.drive.drive import open_interface
 from ssdgate.errors import Forbidden, SsdgateError
@@ -26,7 +25,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def _inspect(disk: sysfs.Disk, among: Sequence[sysfs.Disk]) -> dict[str, Any]:
     found: dict[str, Any] = {
-        "drive": selection.label(disk, among),
+        "drive": choose_disk.label(disk, among),
         "serial": disk.serial,
         "namespace": disk.namespace,
         "node": disk.node,
@@ -50,7 +49,7 @@ def _inspect(disk: sysfs.Disk, among: Sequence[sysfs.Disk]) -> dict[str, Any]:
         if page := interface.pages.get("device"):
             found["frozen"] = ata_identify.identity(page).security.frozen
         found["capabilities"] = sorted(interface.capabilities - {"nvme", "sata"})
-        selection.require_own_serial(disk, among)
+        choose_disk.require_own_serial(disk, among)
     except SsdgateError as error:
         found["unsafe"] = found["unsafe"] or str(error)
     return found

@@ -65,7 +65,8 @@ def action_for(interface: Interface, choice: FirmwareLimits) -> str:
 def parts_of(image: Image, interface: Interface, choice: FirmwareLimits, host_limit: int) -> dict[int, bytes]:
     """By offset. Refuses what does not fit the drive or the host."""
     rules, action, data = interface.firmware_rules, action_for(interface, choice), image.data
-    data += b"\xff" if -len(data) % rules.granule_bytes * choice.pad else 0
+    if choice.pad:
+        data += b"\xff" * (-len(data) % rules.granule_bytes)
     size = len(data) if action == "whole" else rules.chunk_bytes
     slots = ", ".join(map(str, (0, *rules.slots)))
     flaws = {

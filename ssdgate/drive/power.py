@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from ssdgate.analysis.reading import Reading
-from ssdgate.backends.base import Switch
+from ssdgate.bench.switches import Switch
 from ssdgate.drive.counters import wait_for
 from ssdgate.drive.drive import Drive
 from ssdgate.errors import BenchError, DriveFailure, Refused, SsdgateError

@@ -6,8 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from ssdgate.access.evidence import Evidence, WorkloadEvidence
-from ssdgate.backends.base import Switch
-from ssdgate.bench.switches import CommandSwitch
+from ssdgate.bench.switches import Switch, is_switch
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.power import Power
 from ssdgate.drive.prepare import prepare
@@ -119,19 +118,16 @@ class CurrentTest:
 
     def switch(self) -> Switch:
         """For the `power` fixture: the bench file's, a plugin's, or a simulated drive's own."""
-        backend, commands = self._channel.backend, self._opened.switch
+        backend, switch = self._channel.backend, self._opened.switch
         serial = backend.address.serial
-        switch: Switch | None
-        if commands:
-            switch = CommandSwitch(commands, serial, self.policy.powerloss.switch_deadline)
-        elif (switch := self._opened.plugin_switch(serial)) is None:
+        if switch is None and (switch := self._opened.plugin_switch(serial)) is None:
             switch = backend.own_switch
         if switch is None:
             raise NotRun(
                 f"{serial} has no power switch. Give power_off and power_on in a --bench file, "
                 "or implement pytest_ssdgate_power_switch."
             )
-        if not all(callable(getattr(switch, way, None)) for way in ("off", "on")):
+        if not is_switch(switch):
             raise BenchError(f"pytest_ssdgate_power_switch returned {switch!r}, which lacks off() or on().")
         self._channel.guard.require(Effect.DESTRUCTIVE, all_namespaces=True)
         return switch

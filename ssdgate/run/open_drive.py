@@ -8,8 +8,7 @@ from ssdgate.access.channel import PASSWORD_JOURNAL, Channel
 from ssdgate.access.guard import Permissions
 from ssdgate.access.open import open_backend
 from ssdgate.access.settings import JOURNAL, Settings
-from ssdgate.backends.base import Switch
-from ssdgate.bench.switches import SwitchCommands
+from ssdgate.bench.switches import Switch, SwitchSettings, open_switch
 from ssdgate.drive import erasing
 from ssdgate.drive.drive import open_interface
 from ssdgate.drive.firmware import parts_of
@@ -42,9 +41,8 @@ class OpenDrive:
         folder: Path,
         transport: str | None = None,
         firmware: Firmware | None = None,
-        switch: SwitchCommands | None = None,
+        switch: SwitchSettings | None = None,
     ) -> None:
-        self.switch = switch
         self.plugin_switch: Callable[[str], Switch | None] = lambda _: None
         self.health = HealthWatch(policy.health.counter_lag)
         self.last_test: str | None = None
@@ -59,6 +57,8 @@ class OpenDrive:
         self.channel = Channel(backend, permissions, policy.deadlines)
         self._interface: Interface | DriveFailure
         try:
+            deadline_s = policy.powerloss.switch_deadline
+            self.switch = open_switch(switch, backend.address.serial, deadline_s) if switch else None
             self.bench = backend.bench()
             self._interface = open_interface(self.channel, tables)
             identity = self._interface.identity

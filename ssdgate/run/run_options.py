@@ -1,7 +1,6 @@
 """What a run was asked for, and what each drive and the coordinator say to each other about it."""
 
 import contextlib
-import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import Protocol
 
 from ssdgate.access.guard import Permissions
 from ssdgate.bench.file import DriveSlot
-from ssdgate.bench.switches import CommandSwitch
-from ssdgate.errors import NoSuchDrive, Refused
+from ssdgate.bench.switches import open_switch
+from ssdgate.errors import BenchError, NoSuchDrive
 from ssdgate.health.snapshot import Health
 from ssdgate.policy.model import Policy
 from ssdgate.record.base import Model
@@ -35,11 +34,6 @@ class RunOptions:
     resumes: bool = False
 
     def open(self, slot: DriveSlot) -> OpenDrive:
-        for program, *_ in (slot.switch.off, slot.switch.on) if slot.switch else ():
-            if not shutil.which(program):
-                raise Refused(
-                    f"the switch of {slot.name} needs {program!r}, which is not a program. Check it."
-                )
         try:
             return self._open(slot)
         except NoSuchDrive:
@@ -47,7 +41,11 @@ class RunOptions:
                 raise
         # The run may have been killed in the middle of a power cut.
         rules = self.policy.powerloss
-        CommandSwitch(slot.switch, slot.name.partition(":")[0], rules.switch_deadline).on()
+        switch = open_switch(slot.switch, slot.name.partition(":")[0], rules.switch_deadline)
+        try:
+            switch.on()
+        except Exception as error:
+            raise BenchError(f"the power switch failed to switch on: {error}") from None
         give_up = time.monotonic() + rules.return_deadline
         while time.monotonic() < give_up:
             time.sleep(_POWER_UP_POLL_S)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from ssdgate.bench.switches import SwitchCommands
+from ssdgate.bench.switches import CommandSwitch
 from ssdgate.drive.expected import read_journal
 from ssdgate.drive.journal import Journal
 from ssdgate.drive.power import Power
@@ -170,15 +170,16 @@ def test_a_caller_that_sends_nothing_still_gets_its_cut(new_rig):
     ("off", "words"),
     [
         (("sh", "-c", "echo no outlet $SSDGATE_SERIAL >&2; exit 4"), "exited with 4: no outlet SIM"),
-        (("./no such; program",), "does not start"),
         (("sleep", "60"), "did not end within 500 ms"),
         (("true",), "cut nothing"),
     ],
-    ids=["fails", "missing", "hangs", "idle"],
+    ids=["fails", "hangs", "idle"],
 )
 def test_commands_come_before_a_plugin_and_are_always_switched_on(tmp_path, off, words):
     with open_drive(tmp_path, "seed=0", *SHORT, "powerloss.switch_deadline=0.5s") as opened:
-        opened.switch = SwitchCommands(off, ("touch", str(tmp_path / "is on; $HOME")))
+        opened.switch = CommandSwitch(
+            "SIM1", {"off": off, "on": ("touch", str(tmp_path / "is on; $HOME"))}, 0.5
+        )
         result = run_test(opened, IDLE, Wired(opened.channel.backend))
     assert result.outcome == "inconclusive" and words in result.reason
     assert (tmp_path / "is on; $HOME").exists()

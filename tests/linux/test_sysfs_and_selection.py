@@ -7,14 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from ssdgate.backends.linux import choose_disk as selection
-from ssdgate.backends.linux import sysfs
+from ssdgate.backends.linux import choose_disk, sysfs
 from ssdgate.errors import Refused
 from tests.support import ata_text, page
 
 
 def select(name):
-    return selection.select(name, sysfs.disks())
+    return choose_disk.select(name, sysfs.disks())
 
 
 def test_only_nvme_and_sata_drives_are_listed(tree):
@@ -84,7 +83,7 @@ def bench(tree):
 )
 def test_selection_by_serial(bench, name, node, label):
     disk = select(name)
-    assert (disk.node, selection.label(disk, sysfs.disks())) == (f"/dev/{node}", label)
+    assert (disk.node, choose_disk.label(disk, sysfs.disks())) == (f"/dev/{node}", label)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +104,7 @@ def test_refused_names(bench, name, said):
 def test_a_scsi_disk_is_refused_as_such(tree, monkeypatch):
     disk = tree.scsi("sda", "sas", vendor="SEAGATE", vpd_pg80=b"\0\x80\0\x04SAS1")
     found = SimpleNamespace(st_mode=stat.S_IFBLK, st_rdev=sysfs.device_number(disk))
-    monkeypatch.setattr(selection, "os", SimpleNamespace(stat=lambda path: found))
+    monkeypatch.setattr(choose_disk, "os", SimpleNamespace(stat=lambda path: found))
     for name in ("SAS1", "made-up/sda"):
         with pytest.raises(Refused, match="SCSI disks are not supported"):
             select(name)
@@ -138,7 +137,7 @@ def test_a_path_must_be_a_device(bench):
 def test_a_path_is_matched_by_device_number_and_not_by_name(bench, monkeypatch):
     def select_node(minor, kind=stat.S_IFBLK):
         found = SimpleNamespace(st_mode=kind, st_rdev=os.makedev(259, minor))
-        monkeypatch.setattr(selection, "os", SimpleNamespace(stat=lambda path: found))
+        monkeypatch.setattr(choose_disk, "os", SimpleNamespace(stat=lambda path: found))
         return select("made-up/nvme0n1")
 
     assert select_node(5).node == "/dev/nvme4n2"

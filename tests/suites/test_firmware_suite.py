@@ -1,6 +1,7 @@
 """Flashing and the firmware suite, on simulated drives."""
 
 import hashlib
+import inspect
 import re
 from contextlib import ExitStack
 from pathlib import Path
@@ -211,7 +212,7 @@ def test_an_update_that_ends_on_another_revision_fails(new_station, name):
 
 
 def test_every_check_is_broken_by_some_test():
-    sources = (flashing.__file__, FIRMWARE_CASES[SURVIVE].function.__code__.co_filename)
+    sources = (inspect.getfile(Firmware), FIRMWARE_CASES[SURVIVE].function.__code__.co_filename)
     named = {name for each in sources for name in re.findall(r'"(firmware\.\w+)"', Path(each).read_text())}
     caught = {row[2] for row in FLASH_FAILURES + SUITE_FAILURES} - {""}
     assert named == caught | {"firmware.candidate_runs"}

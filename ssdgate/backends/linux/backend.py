@@ -14,8 +14,7 @@ from pathlib import Path
 from ssdgate import tools
 from ssdgate.analysis.attribution import Span
 from ssdgate.backends.base import Address, InterfaceName
-from ssdgate.backends.linux import choose_disk as selection
-from ssdgate.backends.linux import claims, host_checks, sysfs
+from ssdgate.backends.linux import choose_disk, claims, host_checks, sysfs
 from ssdgate.backends.linux.ext4 import Ext4
 from ssdgate.backends.linux.kernel_log import KernelLog
 from ssdgate.backends.linux.port_scanner import PortScanner
@@ -139,7 +138,7 @@ class LinuxBackend:
 
     def _take_back(self, disk: Disk, among: Sequence[Disk], last_try: bool) -> bool:
         try:
-            selection.require_own_serial(disk, among)
+            choose_disk.require_own_serial(disk, among)
             self._attach(disk, again=True)
         except Refused as refusal:
             self._child.close()
@@ -332,3 +331,7 @@ class LinuxBackend:
 
     def close(self) -> None:
         self._held.close()
+
+
+def open_linux(name: str, *, exclusive: bool = True, transport: str | None = None) -> LinuxBackend:
+    return LinuxBackend(choose_disk.select(name, sysfs.disks()), exclusive=exclusive, transport=transport)
