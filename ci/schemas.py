@@ -13,7 +13,7 @@ from ssdgate import units
 from ssdgate.analysis.pts_method import PROFILES, RESULTS, UNITS
 from ssdgate.capabilities import CAPABILITIES
 from ssdgate.policy import model as policy_model
-from ssdgate.policy.quantities import InUnit, OneOrMore, Table
+from ssdgate.policy.keys import InUnit, Keys, OneOrMore
 from ssdgate.record import model as record_model
 
 FOLDER = Path(__file__).parents[1] / "docs/schemas"
@@ -52,7 +52,7 @@ def _in_any_case(word: str) -> str:
 
 
 def _quantity(unit: units.Unit) -> Schema:
-    kind = units._KINDS[unit]
+    kind = units.KINDS[unit]
     written = rf"{_NUMBER}\s*({'|'.join(map(_in_any_case, kind.factors))})"
     schema = {"description": f"{kind.noun}, like {kind.example}", "type": ["string", "number"], "minimum": 0}
     if "" not in kind.factors:  # only 0 needs no unit
@@ -78,7 +78,7 @@ def _value(annotation: Any, metadata: Iterable[object] = ()) -> Schema:
     if get_origin(annotation) is list:
         item = _value(get_args(annotation)[0])
         return _one_or_more(item) if OneOrMore in metadata else {"type": "array", "items": item}
-    if isinstance(annotation, type) and issubclass(annotation, Table):
+    if isinstance(annotation, type) and issubclass(annotation, Keys):
         return _table(annotation)
     if get_origin(annotation) is Literal:
         return {"enum": list(get_args(annotation))}
@@ -107,7 +107,7 @@ def _own_readers() -> dict[str, Schema]:
     }
 
 
-def _table(table: type[Table]) -> Schema:
+def _table(table: type[Keys]) -> Schema:
     """Every key of a table is optional, since the policy that it extends has them all."""
     own = _own_readers()
     return _keys(

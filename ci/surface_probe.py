@@ -12,7 +12,7 @@ import pytest
 import ssdgate
 from ssdgate import Drive, Firmware, Gate, Policy, Power, Stamps
 
-_BUILT_BY_USERS = ("Idle", "Unsupported", "FioJob", "Random", "Sequential")
+_BUILT_BY_USERS = ("Idle", "Unsupported", "FioJob", "Random", "Sequential", "Cost", "Reading", "show")
 _TABLES = (
     "plan deadlines consistency stalls integrity erase health firmware pts powerloss endurance ocp compare"
 )
@@ -59,6 +59,8 @@ def _exported() -> Iterator[str]:
     for name in vars(ssdgate)["__all__"]:
         kind = getattr(ssdgate, name)
         yield from _signature(name, kind) if name.startswith(_BUILT_BY_USERS) else [f"name {name}"]
+        if not isinstance(kind, type):
+            continue
         if kind is not Policy:  # its keys are listed
             yield from _members(name, kind)
         yield from (

@@ -68,15 +68,20 @@ def slots_of(config: pytest.Config) -> list[DriveSlot]:
     return slots_for(given.ssdgate_drive or (), given.ssdgate_bench)
 
 
+def _targets(config: pytest.Config) -> list[str]:
+    are_given = config.args_source == pytest.Config.ArgsSource.ARGS and not config.option.pyargs
+    return config.args if are_given else []
+
+
 def expand_targets(config: pytest.Config, policy: Policy) -> None:
-    if config.args_source == pytest.Config.ArgsSource.ARGS and not config.option.pyargs:
-        config.args = plans.expand(config.args, policy.plan.include)
+    if targets := _targets(config):
+        config.args = plans.expand(targets, policy.plan.include)
 
 
 def open_coordinator(config: pytest.Config, set_exit_code: Callable[[int], None]) -> Coordinator:
     given = config.option
     earlier = _earlier(given.ssdgate_resume)
-    policy = load.load(given.ssdgate_policy, given.ssdgate_set or ())
+    policy = load.load(given.ssdgate_policy, given.ssdgate_set or (), plans.suites_named(_targets(config)))
     firmware = _firmware(
         given.ssdgate_firmware, given.ssdgate_previous_firmware, given.ssdgate_expect_firmware
     )

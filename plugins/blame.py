@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate import suite
 from ssdgate.errors import Refused, SsdgateError
-from ssdgate.run import plans
 from ssdgate.run.current_test import CurrentTest
 from ssdgate.run.record_writer import INTERRUPTED
 from ssdgate.verdict.outcome import Finding, finding_of
@@ -28,7 +28,7 @@ def _packages_below_the_test(error: BaseException, item: pytest.Item) -> list[st
     packages: list[str] = []
     for frame, _ in traceback.walk_tb(error.__traceback__):
         path = Path(frame.f_code.co_filename)
-        if path == item.path or path.parent == plans.suites_folder():
+        if path == item.path or (path.name.startswith("test_") and suite.in_folder(path.parent)):
             packages.clear()
         else:
             packages.append(frame.f_globals.get("__name__", "").partition(".")[0])

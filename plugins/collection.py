@@ -1,29 +1,38 @@
 """What the collected tests are called, and what they ask for."""
 
 import difflib
+import inspect
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pytest
 
+from ssdgate import suite
 from ssdgate.capabilities import require_known
 from ssdgate.drive.prepare import STATES
 from ssdgate.errors import Refused
-from ssdgate.policy.model import Policy
-from ssdgate.run import plans
+from ssdgate.policy.cost import AssumedDrive, Cost
+from ssdgate.policy.model import Policy, entry_of, tables_of
 from ssdgate.text import suggest
 
-OPT_INS = {
+_BY_OPTION = {
     "sanitize": "--allow-sanitize SERIAL",
     "firmware": "--firmware IMAGE",
     "previous-firmware": "--firmware IMAGE and --previous-firmware IMAGE",
     "damaged-firmware": "--firmware IMAGE and --allow-damaged-firmware SERIAL",
-    "whole-error-log": "--set plan.include=whole-error-log",
-    "host-idle-recovery": "--set plan.include=host-idle-recovery",
-    "cross-stimulus-recovery": "--set plan.include=cross-stimulus-recovery",
 }
+
+
+_STATES_LEFT = {"erased": "erased", "filled": "filled", "used": "steady", "steady": "steady"}
+"""What a test may leave, each with the state whose preconditioning that shortens."""
+
+
+def opt_ins() -> dict[str, str]:
+    """Each with the option that gives it."""
+    return {name: f"--set plan.include={name}" for name in suite.opt_ins()} | _BY_OPTION
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,8 @@ class Selected:
     all_namespaces: bool = False
     """It resets or reconfigures the controller."""
     opt_ins: tuple[str, ...] = ()
+    leaves: str | None = None
+    cost: Callable[[AssumedDrive], Cost] | None = None
 
 
 def _state(item: pytest.Item) -> str | None:
@@ -53,15 +64,49 @@ def _opt_ins(item: pytest.Item) -> tuple[str, ...]:
     """The nearest first."""
     names = tuple(str(name) for marker in item.iter_markers("opt_in") for name in marker.args or [""])
     for name in names:
-        if name not in OPT_INS:
-            raise Refused(f"unknown opt_in {name!r}. {suggest(name, OPT_INS, 'opt-ins')}")
+        if name not in opt_ins():
+            raise Refused(f"unknown opt_in {name!r}. {suggest(name, opt_ins(), 'opt-ins')}")
     return names
 
 
+def _called(given: Any, item: pytest.Item, *first: object) -> Any:
+    """A marker's function gets those of the test's parameters that it names."""
+    if not callable(given):
+        return given
+    parameters = getattr(getattr(item, "callspec", None), "params", {})
+    try:
+        named = list(inspect.signature(given).parameters)[len(first) :]
+        return given(*first, **{name: parameters[name] for name in named if name in parameters})
+    except Exception as error:
+        raise Refused(
+            f"a marker of {item.name} raised {type(error).__name__}: {error}. Correct it."
+        ) from None
+
+
+def _leaves(item: pytest.Item) -> str | None:
+    marker = item.get_closest_marker("drive_state")
+    leaves: str | None = _called(marker and marker.kwargs.get("leaves"), item)
+    if leaves not in (None, *_STATES_LEFT):
+        raise Refused(f"no test leaves a drive {leaves!r}. {suggest(str(leaves), _STATES_LEFT, 'states')}")
+    return leaves
+
+
+def _cost(item: pytest.Item, table: str) -> Callable[[AssumedDrive], Cost] | None:
+    if (marker := item.get_closest_marker("cost")) is None:
+        return None
+
+    def cost(drive: AssumedDrive) -> Cost:
+        found = _called(next(iter(marker.args), None), item, tables_of(drive.policy).get(table), drive)
+        if not (isinstance(found, Cost) and all(isinstance(it, int | float) for it in vars(found).values())):
+            raise Refused(f"the cost of {item.name} is {found!r}. Give a Cost, in bytes and seconds.")
+        return found
+
+    return cost
+
+
 def _select(item: pytest.Item) -> Selected:
-    suite = item.path.stem.removeprefix("test_")
-    built_in = item.path.parent == plans.suites_folder()
-    home = suite if built_in else os.path.relpath(item.path, item.config.invocation_params.dir)
+    name = suite.in_folder(item.path.parent)
+    home = name or os.path.relpath(item.path, item.config.invocation_params.dir)
     test_id = f"{home}::{item.nodeid.partition('::')[2] or item.name}"
     requires = tuple(name for marker in item.iter_markers("requires") for name in marker.args)
     try:
@@ -71,7 +116,10 @@ def _select(item: pytest.Item) -> Selected:
             name for marker in item.iter_markers("drive_state") for name, on in marker.kwargs.items() if on
         }
         reach = ("erases" in does, "all_namespaces" in does)
-        return Selected(test_id, suite, requires, state, *reach, _opt_ins(item))
+        group = name or item.path.stem.removeprefix("test_")
+        return Selected(
+            test_id, group, requires, state, *reach, _opt_ins(item), _leaves(item), _cost(item, home)
+        )
     except Refused as error:
         raise Refused(f"{test_id}: {error}") from None
 
@@ -87,9 +135,11 @@ def _refuse_misspelt_markers(item: pytest.Item) -> None:
 
 def _turn(test: Selected, wanted: Collection[str | None]) -> tuple[int, bool]:
     """By the state that they need, so that one preparation serves several."""
-    if (prepared := plans.LEADS_TO.get(test.id)) and prepared in wanted:
+    own, prepared = STATES.index(test.state or "any"), _STATES_LEFT.get(test.leaves or "")
+    # A test that does most of the preconditioning for a later state runs just before those that need it.
+    if prepared and prepared in wanted and STATES.index(prepared) > own:
         return STATES.index(prepared), False
-    return STATES.index(test.state or "any"), True
+    return own, True
 
 
 class Selection:
@@ -102,10 +152,11 @@ class Selection:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         for marker in metafunc.definition.iter_markers("for_each"):
             argument, key = marker.args
-            values = self._policy[key]
+            entry = entry_of(self._policy, key)
+            values = entry.value
             if not isinstance(values, list | tuple) or not values:
                 raise Refused(f"for_each needs a list, and {key} is {values!r}. Write it as [A, B].")
-            labels = [f"{value * 100:g}%" if key == "consistency.spare" else str(value) for value in values]
+            labels = [f"{value * 100:g}%" if entry.unit == "fraction" else str(value) for value in values]
             metafunc.parametrize(argument, values, ids=[f"{argument}={label}" for label in labels])
 
     def pytest_itemcollected(self) -> None:
@@ -130,7 +181,7 @@ class Selection:
     def asks_for(self, test: Selected, opt_in: str) -> bool:
         """Naming a test that runs on request is a request. It is no permission."""
         named = {test.id, test.id.partition("[")[0]}
-        return "plan.include" in OPT_INS[opt_in] and not named.isdisjoint(self._targets)
+        return "plan.include" in opt_ins()[opt_in] and not named.isdisjoint(self._targets)
 
     def of(self, items: Sequence[pytest.Item]) -> dict[pytest.Item, Selected]:
         if self._problems:
@@ -139,7 +190,9 @@ class Selection:
             _refuse_misspelt_markers(item)
         selected = {item: _select(item) for item in items}
         if len({test.id for test in selected.values()}) < len(selected):
-            raise Refused("a test was selected twice. Name each file once.")
+            raise Refused(
+                "a test was selected twice. Name each file once, and each test of a suite differently."
+            )
         self._deselected |= len(selected) < self._collected
         wanted = {test.state for test in selected.values()}
         return dict(sorted(selected.items(), key=lambda pair: _turn(pair[1], wanted)))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate import registry
 from ssdgate.errors import CannotRecord, Refused, SsdgateError
 from ssdgate.record.model import DriveResult, TestResult
 from ssdgate.report.console import open_console
@@ -15,16 +16,27 @@ from ssdgate.run.run_options import CoordinatorClient, DrivePlan, TestsToRun
 from ssdgate.text import one_line
 
 from .arguments import expand_targets
-from .collection import OPT_INS, Selected, Selection
+from .collection import Selected, Selection, opt_ins
 from .dry_run import print_plan
 from .outcomes import FLASH, Outcomes
 
-_FIXTURES = (
-    *(f"ssdgate.fixtures.{name}" for name in ("drive", "gate", "power", "pts")),
-    "ssdgate.plugins.fio_jobs",
+_PLUGINS = (
+    *(f"ssdgate.fixtures.{name}" for name in ("drive", "gate", "power", "record")),
+    *(f"ssdgate.plugins.{name}" for name in ("fio_jobs", "suite_files")),
 )
 # `return a == b`, and an assertion in a thread: pytest only warns, and the test would pass.
 _LOST_CHECKS = ("PytestReturnNotNoneWarning", "PytestUnhandledThreadExceptionWarning")
+
+
+def register(config: pytest.Config, *plugins: object) -> None:
+    """These, with the fixtures and the collectors."""
+    for plugin in plugins:
+        config.pluginmanager.register(plugin, f"ssdgate-{type(plugin).__name__}")
+    for name in _PLUGINS:
+        config.pluginmanager.import_plugin(name)
+    for warning in _LOST_CHECKS:
+        if hasattr(pytest, warning):
+            config.addinivalue_line("filterwarnings", f"error::pytest.{warning}")
 
 
 class DriveRun:
@@ -46,13 +58,7 @@ class DriveRun:
         # Not an item's own hooks: the built-in suites lie outside every conftest.py's folder.
         opened.plugin_switch = lambda serial: config.hook.pytest_ssdgate_power_switch(serial=serial)
         expand_targets(config, opened.policy)
-        for plugin in (self, self._selection, self._outcomes):
-            config.pluginmanager.register(plugin, f"ssdgate-{type(plugin).__name__}")
-        for fixtures in _FIXTURES:
-            config.pluginmanager.import_plugin(fixtures)
-        for warning in _LOST_CHECKS:
-            if hasattr(pytest, warning):
-                config.addinivalue_line("filterwarnings", f"error::pytest.{warning}")
+        register(config, self, self._selection, self._outcomes)
 
     @property
     def refusal(self) -> Refused | None:
@@ -73,7 +79,7 @@ class DriveRun:
     ) -> dict[pytest.Item, Selected]:
         opened, selection = self._opened, self._selection
         left_out = {
-            test.id: OPT_INS[opt_in]
+            test.id: opt_ins()[opt_in]
             for test in selected.values()
             for opt_in in reversed(test.opt_ins)
             if not opened.opted_in(opt_in) and not selection.asks_for(test, opt_in)
@@ -87,7 +93,11 @@ class DriveRun:
             for name, why in selection.skipped_files
         ]
         drive_plan = DrivePlan(
-            drive=drive, tests=tests, left_out=left_out, partial=selection.is_partial(config)
+            drive=drive,
+            tests=tests,
+            left_out=left_out,
+            partial=selection.is_partial(config),
+            plugins=registry.used(),
         )
         to_run = self._client.admit(drive_plan)
         pending = [test for test in planned if test.id in to_run.pending]

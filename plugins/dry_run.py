@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from rich.console import Console
 
 from ssdgate.capabilities import COUNTERS
+from ssdgate.policy.cost import AssumedDrive, Cost
 from ssdgate.report.console import say
 from ssdgate.report.wording import counted, describe_drive
-from ssdgate.run.estimate import RANDOM_IOPS, SEQUENTIAL_BYTES_PER_S, Cost, Estimator
+from ssdgate.run.estimate import estimate
 from ssdgate.run.open_drive import OpenDrive
 from ssdgate.text import one_line
 from ssdgate.units import show, show_clock
@@ -27,11 +28,12 @@ def print_plan(
     say(console, f"{'Writes':>9} {'Time':>10}  Test")
     lacking = {test: set(test.requires) - interface.capabilities - set(COUNTERS) for test in tests}
     runnable = [test for test in lacking if not lacking[test]]
-    estimator = Estimator(opened.policy, drive.capacity_bytes or 0, drive.interface)
-    total, complete = Cost(), True
-    for test, (cost, whole) in zip(runnable, estimator.of([(t.id, t.state) for t in runnable]), strict=True):
-        total, complete = total + cost, complete and whole
-        say(console, _line(cost, test.id + ("" if whole else " (preparation only: its own I/O is unknown)")))
+    assumed = AssumedDrive(opened.policy, drive.capacity_bytes or 0, drive.interface)
+    costs = list(estimate(assumed, [(test.state, test.leaves, test.cost) for test in runnable]))
+    total, complete = sum(costs, Cost()), all(test.cost for test in runnable)
+    for test, cost in zip(runnable, costs, strict=True):
+        unknown = "" if test.cost else " (preparation only: its own I/O is unknown)"
+        say(console, _line(cost, test.id + unknown))
     say(
         console,
         _line(
@@ -45,6 +47,6 @@ def print_plan(
             say(console, one_line(f"Unsupported: {test.id}: no {', '.join(sorted(capabilities))}"))
     for test_id, option in left_out.items():
         say(console, one_line(f"Left out: {test_id}: it needs {option}"))
-    rate = show(SEQUENTIAL_BYTES_PER_S[drive.interface], "B/s")
-    say(console, f"Estimated for {rate} in order and {show(RANDOM_IOPS, 'IOPS')} at random.")
+    rate = show(assumed.sequential_rate, "B/s")
+    say(console, f"Estimated for {rate} sequential and {show(assumed.random_iops, 'IOPS')} random.")
     say(console, "Dry run: nothing was written or measured, and there is no verdict. The exit code is 3.")

@@ -11,12 +11,14 @@ from . import hooks
 
 _MARKERS = (
     "requires(*capabilities): ssdgate: the test is unsupported on a drive that lacks one",
-    "drive_state(state, erases=..., all_namespaces=..., whole_drive=...): ssdgate: "
+    "drive_state(state, erases=..., all_namespaces=..., whole_drive=..., leaves=...): ssdgate: "
     "start from a drive that is erased, filled, steady, or in any state",
     "opt_in(name): ssdgate: leave the test out unless that opt-in is given",
     "for_each(argument, key): ssdgate: run once for each value that the policy lists under the key",
+    "cost(cost): ssdgate: what the test writes and how long it takes, for --dry-run: "
+    "a Cost, or `lambda keys, drive: Cost(...)`",
 )
-FIXTURES = ("drive", "gate", "policy", "firmware", "stamps", "power")
+FIXTURES = ("drive", "gate", "policy", "firmware", "stamps", "power", "record")
 _WANTED = pytest.StashKey[bool]()
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Generator
 import pytest
 
 from ssdgate.errors import CannotRecord, Forbidden, Refused
+from ssdgate.policy.cost import Cost
 from ssdgate.record.folder import is_full
-from ssdgate.record.model import TestResult
+from ssdgate.record.model import FLASH_ID, FLASH_SUITE, TestResult
 from ssdgate.run.current_test import CurrentTest
-from ssdgate.run.flash import FLASH_ID
 from ssdgate.run.open_drive import OpenDrive
 from ssdgate.run.record_writer import INTERRUPTED
 from ssdgate.verdict.outcome import Finding, findings_of_checks, settle_outcome
@@ -16,7 +16,7 @@ from ssdgate.verdict.outcome import Finding, findings_of_checks, settle_outcome
 from .blame import finding_for
 from .collection import Selected
 
-FLASH = Selected(FLASH_ID, "firmware", (), "any", opt_ins=("firmware",))
+FLASH = Selected(FLASH_ID, FLASH_SUITE, (), "any", opt_ins=("firmware",), cost=lambda _: Cost(seconds=20))
 
 
 class Outcomes:

@@ -1,4 +1,6 @@
-"""Decide whether an SSD's firmware may ship. The names here are the public interface; all else is private.
+"""Decide whether an SSD's firmware may ship.
+
+The public names are here, and in `ssdgate.nvme`, `ssdgate.extend` and `ssdgate.testing`. All else is private.
 
 PYTEST_DONT_REWRITE
 """
@@ -7,23 +9,30 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ssdgate.analysis.reading import Reading as Reading
+    from ssdgate.analysis.trace import CommandSpan as CommandSpan
     from ssdgate.analysis.trace import Stall as Stall
     from ssdgate.analysis.trace import Trace as Trace
     from ssdgate.drive.drive import Drive as Drive
     from ssdgate.drive.job import Job as Job
     from ssdgate.drive.power import Power as Power
+    from ssdgate.drive.stamps import Mismatch as Mismatch
     from ssdgate.drive.stamps import Stamps as Stamps
     from ssdgate.errors import BenchError as BenchError
     from ssdgate.errors import CommandFailed as CommandFailed
     from ssdgate.errors import DriveFailure as DriveFailure
+    from ssdgate.errors import ImageRejected as ImageRejected
     from ssdgate.errors import NotRun as NotRun
     from ssdgate.errors import Unsupported as Unsupported
     from ssdgate.fio.job_files.job import FioJob as FioJob
     from ssdgate.health.snapshot import Health as Health
     from ssdgate.interfaces.base import Identity as Identity
+    from ssdgate.policy.cost import Cost as Cost
     from ssdgate.policy.model import Policy as Policy
     from ssdgate.protocol.commands import Reply as Reply
+    from ssdgate.run.details import Record as Record
     from ssdgate.run.flash import Firmware as Firmware
+    from ssdgate.units import show as show
     from ssdgate.verdict.gate import Gate as Gate
     from ssdgate.workload.kinds import Idle as Idle
     from ssdgate.workload.kinds import RandomMix as RandomMix
@@ -33,24 +42,29 @@ if TYPE_CHECKING:
     from ssdgate.workload.kinds import SequentialMix as SequentialMix
     from ssdgate.workload.kinds import SequentialRead as SequentialRead
     from ssdgate.workload.kinds import SequentialWrite as SequentialWrite
+    from ssdgate.workload.kinds import Workload as Workload
 
 # Imported on first use, because the plugin loads this package into every pytest run.
 _HOMES = {
-    "analysis.trace": "Stall Trace",
+    "analysis.reading": "Reading",
+    "analysis.trace": "CommandSpan Stall Trace",
     "drive.drive": "Drive",
     "drive.job": "Job",
     "drive.power": "Power",
-    "drive.stamps": "Stamps",
-    "errors": "BenchError CommandFailed DriveFailure NotRun Unsupported",
+    "drive.stamps": "Mismatch Stamps",
+    "errors": "BenchError CommandFailed DriveFailure ImageRejected NotRun Unsupported",
     "fio.job_files.job": "FioJob",
     "health.snapshot": "Health",
     "interfaces.base": "Identity",
+    "policy.cost": "Cost",
     "policy.model": "Policy",
     "protocol.commands": "Reply",
+    "run.details": "Record",
     "run.flash": "Firmware",
+    "units": "show",
     "verdict.gate": "Gate",
     "workload.kinds": "Idle RandomMix RandomRead RandomWrite Region "
-    "SequentialMix SequentialRead SequentialWrite",
+    "SequentialMix SequentialRead SequentialWrite Workload",
 }
 
 if not TYPE_CHECKING:

@@ -25,7 +25,7 @@ def _installed() -> dict[str, dict[str, list[metadata.EntryPoint]]]:
     return found
 
 
-def _package(entry: metadata.EntryPoint) -> str:
+def package_of(entry: metadata.EntryPoint) -> str:
     return f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.module
 
 
@@ -46,7 +46,7 @@ def entry_point(group: Group, name: str) -> metadata.EntryPoint:
     first, *others = _installed()[group][name]
     if others:
         raise Refused(
-            f"{_package(first)} and {_package(others[0])} both have a {_NOUNS[group]} named {name!r}. "
+            f"{package_of(first)} and {package_of(others[0])} both have a {_NOUNS[group]} named {name!r}. "
             "Uninstall one, or rename its entry point."
         )
     return first
@@ -56,7 +56,7 @@ def broken(group: Group, name: str, cause: object) -> Refused:
     if isinstance(cause, BaseException) and not isinstance(cause, Refused):
         cause = f"{type(cause).__name__}: {cause}"
     return Refused(
-        f"the {_NOUNS[group]} {name!r} of {_package(entry_point(group, name))} cannot be used: "
+        f"the {_NOUNS[group]} {name!r} of {package_of(entry_point(group, name))} cannot be used: "
         f"{str(cause).rstrip('.')}. Correct the plugin or its settings, or uninstall it."
     )
 
@@ -71,7 +71,7 @@ def load(group: Group, name: str) -> Any:
     except BaseException as error:  # also sys.exit and pytest.skip
         raise broken(group, name, error) from None
     if name not in built_in(group):
-        _used[f"{group}.{name}"] = _package(entry)
+        _used[f"{group}.{name}"] = package_of(entry)
     return loaded
 
 

@@ -34,7 +34,7 @@ class _Kind:
     factors: dict[str, object]
 
 
-_KINDS: dict[Unit, _Kind] = {
+KINDS: dict[Unit, _Kind] = {
     "s": _Kind("a time", '"500 ms" or "30 min"', _SECONDS),
     "B": _Kind("a size", '"4 KiB" or "20 GB"', _BYTES),
     "B/s": _Kind("a rate", '"500 MB/s"', {f"{name}/s": factor for name, factor in _BYTES.items()}),
@@ -78,7 +78,7 @@ def _split(quantity: object, *, counts: bool = False) -> tuple[Decimal, str] | N
 
 def parse(quantity: object, unit: Unit, *, bare: bool = True) -> float:
     """The value in `unit`. With `bare`, a number (not a string) is taken to be in that unit already."""
-    kind = _KINDS[unit]
+    kind = KINDS[unit]
     if parts := _split(quantity, counts=unit == "IOPS"):
         number, suffix = parts
         if suffix in kind.factors:
@@ -92,7 +92,7 @@ def unit_of(quantity: object, key: str = "") -> Unit:
     """The unit that a quantity of a user's own is written in. For a lone prefix, its key's name tells."""
     name = key.rpartition(".")[2].lower()
     if parts := _split(quantity):
-        units = [unit for unit, kind in _KINDS.items() if parts[1] in kind.factors]
+        units = [unit for unit, kind in KINDS.items() if parts[1] in kind.factors]
         if parts[1] in ("k", "m") and ("iops" in name or _NAMES_A_SIZE.search(name)):
             return "IOPS" if "iops" in name else "B"
         if "" in units:

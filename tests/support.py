@@ -18,7 +18,8 @@ from ssdgate.access.channel import Channel
 from ssdgate.access.evidence import Evidence
 from ssdgate.access.guard import Permissions
 from ssdgate.backends.sim.backend import open_simulated
-from ssdgate.drive.drive import Drive, open_interface
+from ssdgate.drive.drive import Drive
+from ssdgate.interfaces.open import open_interface
 from ssdgate.policy import load
 from ssdgate.protocol.commands import NvmeCommand, Reply
 

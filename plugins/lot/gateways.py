@@ -54,8 +54,8 @@ class Gateways:
         config.invocation_params = dataclasses.replace(config.invocation_params, args=())
 
     def _pack(self, config: pytest.Config) -> None:
-        own = [each.partition("::")[0] for each in config.args if not plans.is_built_in(each)]
-        own = [path for path in own if Path(path).exists()]
+        own = [each.partition("::")[0] for each in config.args if Path(each.partition("::")[0]).exists()]
+        own = [path for path in own if plans.is_path(path)]
         if config.inipath and config.inipath.is_file() and config.inipath.is_relative_to(Path.cwd()):
             own.append(str(config.inipath))
         if not config.option.noconftest and Path("conftest.py").is_file():

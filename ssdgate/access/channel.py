@@ -13,7 +13,7 @@ from ssdgate.access.guard import Guard, Permissions, begins_erase, effect_of, se
 from ssdgate.backends.base import Backend
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, CommandFailed, DriveFailure, DriveLost, DriveVanished
-from ssdgate.policy.model import Deadlines
+from ssdgate.policy.tables import Deadlines
 from ssdgate.protocol import replay
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import identify as ata_identify
@@ -57,6 +57,9 @@ class Channel:
         self.password_is_set = False
         self.before_restart: Callable[[], object] = lambda: None
         """Reads what a reset, an activation or a power cut may clear."""
+        self.cycle_power: Callable[[], bool] = lambda: False
+        """After a flush. False where the bench cannot do that now."""
+        self.workload_runs = False
         self.conditions: list[Condition] = []
         self.last_cut_s = -math.inf
         self.was_thawed = False

@@ -75,11 +75,6 @@ class Evidence:
         if self.folder:
             (self.folder / name).write_bytes(content)
 
-    def open(self, name: str) -> IO[str]:
-        """A file that is written line by line, and closed with the evidence."""
-        assert self.folder, "only a test keeps files"
-        return self._files.enter_context((self.folder / name).open("w", buffering=1, encoding="utf-8"))
-
     def new_load(self, load: ResolvedWorkload, judged: bool, now_s: float) -> WorkloadEvidence:
         assert self.folder, "workloads run inside tests"
         folder = self.folder / f"{len(self.loads) + 1:02}-{file_name(load.name.replace(' ', '-'))}"

@@ -21,6 +21,7 @@ from ssdgate.units import show
 _CROWDED = 0.25
 MIN_STALL_S = 0.05
 _ADJACENT_S = 0.01
+_OF_ANY_PART = ("cpu_share", "cpu_wait_share", "mean_depth", "host_paced", "resolution_s")
 _GAP = "The host paused during the workload, and fio counts that time too. Run again on an idle host."
 
 Direction = Literal["read", "write", "both"]
@@ -116,7 +117,21 @@ class Trace:
         )
 
     def steady_from(self, time_s: float) -> "Trace":
+        """The same trace, with rates that are judged from this time on."""
         return replace(self, steady_from_s=time_s)
+
+    def between(self, start_s: int, end_s: int) -> "Trace":
+        """A part of the trace in whole seconds, with its own rates and stalls. It has no latencies."""
+        iops, rates = self.iops[start_s:end_s], self.bytes_per_s[start_s:end_s]
+        touching = (each for each in self.stalls if each.end_s > start_s and each.start_s < end_s)
+        return Trace(
+            len(iops),
+            iops,
+            rates,
+            [replace(each, start_s=each.start_s - start_s) for each in touching],
+            idle_seconds=frozenset(second - start_s for second in self.idle_seconds),
+            **{name: getattr(self, name) for name in _OF_ANY_PART},
+        )
 
     @cached_property
     def _foreign_gaps(self) -> list[Stall]:
@@ -259,7 +274,7 @@ class Trace:
         """Seconds; 0 where no stall reached 50 ms."""
         if not self._observed:
             return None
-        ceiling, why = self._longest_unattributed_gap()
+        ceiling, why = self.longest_unattributed_gap()
         if not self.drive_stalls:
             return StallReading(0.0, "s", ceiling=ceiling, ceiling_doubt=why)
         worst = max(self.drive_stalls, key=lambda stall: stall.length_s)
@@ -286,7 +301,7 @@ class Trace:
         alike = sum(stall.length_s >= worst.length_s / 2 for stall in self.drive_stalls)
         return f"{detail}; {alike} such stalls." if alike > 1 else f"{detail}."
 
-    def _longest_unattributed_gap(self) -> tuple[float, str]:
+    def longest_unattributed_gap(self) -> tuple[float, str]:
         """The longest stall that the seconds left out could hide."""
         longest, why = 0.0, ""
         for run in _adjacent_runs(self.stalls):

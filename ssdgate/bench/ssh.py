@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from ssdgate import tools
+from ssdgate import registry, tools
 from ssdgate.bench.file import Host
 from ssdgate.errors import Refused
 from ssdgate.units import show
@@ -24,18 +24,20 @@ class Unreachable(Refused):
 
 
 @cache
-def fingerprint() -> str:
-    """Of the installed code: two commits can share a version number and judge differently."""
+def fingerprint(*plugins: str) -> str:
+    """Of the installed code: two commits can share a version number and judge differently.
+
+    Each plugin is written as GROUP.NAME, and counts with its version.
+    """
     digest = hashlib.sha256()
-    top = Path(tools.__file__).parent
-    leaves = [
-        Path(import_module(f"ssdgate.{name}").__path__[0]) for name in ("plugins", "fixtures", "suites")
-    ]
-    files = [[path for path in top.rglob("*") if path.parent not in leaves], *(f.iterdir() for f in leaves)]
-    for group in files:
-        for path in sorted(path for path in group if path.suffix in (".py", ".toml")):
+    parts = ("ssdgate.plugins", "ssdgate.fixtures", "ssdgate.suites", "ssdgate")
+    # In a checkout, the first three lie beside the package and not in it.
+    folders = [Path(import_module(name).__path__[0]) for name in parts]
+    for path in dict.fromkeys(path for folder in folders for path in sorted(folder.rglob("*"))):
+        if path.suffix in (".py", ".toml"):
             digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    entries = (registry.entry_point(*plugin.split(".", 1)) for plugin in plugins)  # type: ignore[arg-type]
+    return ", ".join([digest.hexdigest()[:16], *map(registry.package_of, entries)])
 
 
 def ssh_words(host: Host) -> list[str]:
@@ -45,7 +47,8 @@ def ssh_words(host: Host) -> list[str]:
 
 def require_ready(host: Host) -> None:
     """xdist would end the whole session with a traceback."""
-    script = f"import xdist, {__name__} as it; print(it.fingerprint())"
+    plugins = tuple(registry.used())
+    script = f"import xdist, {__name__} as it; print(it.fingerprint(*{plugins!r}))"
     config = ["-F", host.ssh_config] if host.ssh_config else []
     line = [tools.locate("ssh"), *config, *ssh_words(host), f"{host.python} -c {shlex.quote(script)}"]
     try:
@@ -63,8 +66,10 @@ def require_ready(host: Host) -> None:
     lines = output.stdout.decode(errors="replace").splitlines()
     if len(lines) > 1:
         raise Refused(f"logging in to {host.name} prints {lines[0]!r}. Silence its shell's start-up files.")
-    if lines != [fingerprint()]:
-        raise Refused(f"{host.name} has another build of ssdgate. Install the same one on every host.")
+    if lines != [fingerprint(*plugins)]:
+        raise Refused(
+            f"{host.name} has another build of ssdgate or of a plugin. Install the same on every host."
+        )
 
 
 def _needed_by(target: Path) -> Iterator[Path]:

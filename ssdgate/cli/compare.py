@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from ssdgate.comparison.compare import compare
 from ssdgate.errors import Refused
 from ssdgate.policy.load import keys_set_by_user, load
-from ssdgate.policy.model import Tolerances
+from ssdgate.policy.tables import Tolerances
 from ssdgate.record.model import FORMAT, RunComparison
 from ssdgate.record.stored import StoredRun, open_run
 from ssdgate.record.verdict import EXIT_CODES, decide

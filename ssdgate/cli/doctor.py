@@ -9,9 +9,9 @@ from ssdgate.access.channel import Channel
 from ssdgate.access.guard import Permissions
 from ssdgate.access.open import open_backend
 from ssdgate.conditions import Condition
-from ssdgate.drive.drive import open_interface
 from ssdgate.errors import Forbidden, Refused, SsdgateError
 from ssdgate.interfaces.conditions import survey
+from ssdgate.interfaces.open import open_interface
 from ssdgate.policy import load
 from ssdgate.report.console import open_console, say
 from ssdgate.run import options

@@ -10,8 +10,8 @@ from ssdgate.access.channel import Channel
 from ssdgate.access.guard import Permissions
 from ssdgate.backends.linux import choose_disk, sysfs
 from ssdgate.backends.linux.backend import LinuxBackend
-from ssdgate.drive.drive import open_interface
 from ssdgate.errors import Forbidden, SsdgateError
+from ssdgate.interfaces.open import open_interface
 from ssdgate.policy import load
 from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.report.console import open_console, say

@@ -64,7 +64,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def _read_drive(name: str, transport: str | None, tables: Sequence[Path]) -> DriveHealth:
     # Slow to load, and a file needs none of it.
     from ssdgate.access.open import open_channel
-    from ssdgate.drive.drive import open_interface
+    from ssdgate.interfaces.open import open_interface
 
     channel = open_channel(name, transport)
     with closing(channel.backend):

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from ssdgate.access.channel import Channel
 from ssdgate.access.open import open_channel
-from ssdgate.drive.drive import open_interface
 from ssdgate.errors import BenchError
+from ssdgate.interfaces.open import open_interface
 from ssdgate.interfaces.sata_erase import clear_password
 from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.nvme import commands as nvme

@@ -3,13 +3,15 @@
 import argparse
 import os
 
+from ssdgate import registry
 from ssdgate.errors import Refused
 from ssdgate.run import options, plans
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [SUITE|PLAN|PATH ...] --drive DRIVE [options] [-- PYTEST ARGS]"
-    choices = f"suites: {', '.join(plans.SUITES)}; plans: {', '.join(plans.PLANS)}"
+    own_plans = plans.plans_of(registry.built_in("suites"))
+    choices = f"suites: {', '.join(registry.names('suites'))}; plans: {', '.join(own_plans)}"
     parser.add_argument("targets", nargs="*", metavar="SUITE|PLAN|PATH", help=f"{choices} (default: release)")
     options.declare(parser.add_argument, *options.OPTIONS)
 
@@ -25,8 +27,8 @@ def _pytest_words(arguments: argparse.Namespace) -> list[str]:
     targets = arguments.targets or [plans.DEFAULT_PLAN]
     words = ["-p", "no:cacheprovider", "-qq", "--no-header", "--no-summary"]
     words += ["-o", "console_output_style=classic"]
-    if all(map(plans.is_built_in, targets)):
-        # The built-in suites mean the same in every folder.
+    if not any(map(plans.is_path, targets)):
+        # A suite means the same in every folder.
         words += ["-c", os.devnull, "--rootdir", ".", "--noconftest", "-o", "python_functions=test"]
         if not arguments.passed_on:
             os.environ[options.NO_AUTOLOAD] = "1"

@@ -8,9 +8,9 @@ from typing import Any
 
 from ssdgate.errors import Refused
 from ssdgate.policy import load
-from ssdgate.policy.model import FORMAT, entries
+from ssdgate.policy.model import FORMAT, Entry, entries
 from ssdgate.policy.scaling import PER_TB
-from ssdgate.record.model import Check, Figure
+from ssdgate.record.model import Check, Figure, RunRecord
 from ssdgate.record.stored import StoredRun
 from ssdgate.text import one_line, warn
 from ssdgate.units import show
@@ -19,15 +19,16 @@ _FLOOR_MARGIN, _SHARE_MARGIN, _CEILING_MARGIN = 0.2, 0.1, 0.5
 _LEAST_TIME_MARGIN_S = 0.05
 
 
-def _is_calibrated(name: str, known: dict[str, Any]) -> bool:
-    """A health counter that moved is a finding, never a reason to allow more. Nor is OCP's limit ours."""
-    is_limit = name in known and name.rpartition(".")[2].startswith(("min_", "max_"))
-    return name.startswith(("custom.", "pts.client.", "pts.enterprise.")) or (
-        is_limit and not name.startswith(("health.", "ocp."))
+def _is_calibrated(name: str, known: dict[str, Entry]) -> bool:
+    """A key may also hold a table of limits."""
+    entry = known.get(".".join(name.split(".")[:2]))
+    is_limit = name.rpartition(".")[2].startswith(("min_", "max_"))
+    return name.startswith("custom.") or bool(
+        is_limit and entry and entry.use.calibrated and (name in known or isinstance(entry.value, dict))
     )
 
 
-def _require_known_good(run: StoredRun, first: StoredRun, known: dict[str, Any]) -> None:
+def _require_known_good(run: StoredRun, first: StoredRun, known: dict[str, Entry]) -> None:
     def kind(stored: StoredRun) -> set[tuple[object, ...]]:
         return {(drive.model, drive.capacity_bytes, drive.simulated) for drive in stored.record.drives}
 
@@ -49,7 +50,7 @@ def _require_known_good(run: StoredRun, first: StoredRun, known: dict[str, Any])
             raise Refused(f"{run.folder} is not known-good: {test.id}: {cause}. Leave that run out.")
 
 
-def _settings(run: StoredRun, known: dict[str, Any]) -> dict[str, Any]:
+def _settings(run: StoredRun, known: dict[str, Entry]) -> dict[str, Any]:
     return {
         f"{table}.{key}": value
         for table, keys in run.record.policy.items()
@@ -66,6 +67,14 @@ def _written(value: Any, unit: str) -> str:
         return json.dumps("none" if value is None else value, ensure_ascii=False)
     number = f"{value:.12g}"
     return number if unit in ("", "fraction") else f'"{number} {unit}"'
+
+
+def _setting(record: RunRecord, key: str, value: Any, entry: Entry) -> str:
+    if in_bytes := entry.use.in_bytes:
+        return _written(
+            in_bytes(value, record.policy[key.partition(".")[0]], record.drives[0].capacity_bytes or 0), "B"
+        )
+    return _written(value, entry.unit)
 
 
 def _cannot_fail(key: str, limit: Any) -> bool:
@@ -119,7 +128,7 @@ def _heading(runs: Sequence[StoredRun]) -> Iterator[str]:
 
 
 def calibrate(runs: Sequence[StoredRun]) -> str:
-    known = entries(load.load())
+    known = entries(load.load(suites=runs[0].record.policy))
     settings = _settings(runs[0], known)
     seen: dict[str, list[Check | Figure]] = defaultdict(list)
     for run in runs:
@@ -143,12 +152,12 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
 
     lines = {
         key: (
-            _written(value, "B" if key == "endurance.amount" and value > 1 else known[key][1]),
+            _setting(runs[0].record, key, value, known[key]),
             "as in the runs",
         )
         for key, value in settings.items()
         # A time that is written alone would stop growing with the capacity.
-        if any(settings.get(each) != known[each][0] for each in (key, key.removesuffix(PER_TB)))
+        if any(settings.get(each) != known[each].value for each in (key, key.removesuffix(PER_TB)))
         if not _cannot_fail(key, value) and key.removesuffix(PER_TB) not in seen
     }
     for table_name, keys in runs[0].record.policy.get("custom", {}).items():
@@ -156,7 +165,7 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
         lines |= {
             f"custom.{table_name}.{name}": (_written(it, ""), "as in the runs") for name, it in lists.items()
         }
-    lines |= {key: _limit(values, known.get(key, [None])[0]) for key, values in seen.items()}
+    lines |= {key: _limit(values, known[key].value if key in known else None) for key, values in seen.items()}
     text, table = list(_heading(runs)), None
     for key, (value, comment) in sorted(lines.items(), key=lambda line: line[0].rpartition(".")[::2]):
         *home, name = (part if part.isidentifier() else _written(part, "") for part in key.split("."))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ssdgate.analysis.trace import MIN_STALL_S
 from ssdgate.comparison.measures import MEAN_IOPS, MIN_IOPS, RECURRING_STALL, STALL, Metric
-from ssdgate.policy.model import Tolerances
+from ssdgate.policy.tables import Tolerances
 from ssdgate.record.model import Change
 from ssdgate.units import show
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from ssdgate.errors import Refused
-from ssdgate.policy.pts import SHAPING
+from ssdgate.policy.stored import keys_of_suites
 from ssdgate.record.model import RunRecord, TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
 
@@ -23,33 +23,6 @@ _LOAD_FIELDS = (
     "rate_iops",
     "verify",
 )
-_SHAPING_KEYS = {
-    "consistency": (
-        "consistency.duration",
-        "consistency.steady_from",
-        "consistency.min_drive_writes",
-        "consistency.spare",
-        "consistency.jobs",
-    ),
-    "stalls": (
-        "stalls.duration",
-        "stalls.trim_size",
-        "stalls.delete_size",
-        "stalls.after_trim",
-        "stalls.wear_down",
-        "stalls.idle",
-        "stalls.idle_gaps",
-        "consistency.min_drive_writes",  # how long the drive is prepared
-    ),
-    "pts": (
-        *dict.fromkeys(f"pts.{key}" for keys in SHAPING.values() for key in keys),
-        "pts.jobs_per_thread",
-        "pts.recovered_share",
-    ),
-    "integrity": ("integrity.verify_size",),
-    "trim": ("integrity.verify_size",),
-    "firmware": ("firmware.around_activation",),
-}
 # Release 0.1 did not record these settings.
 _NOT_ALWAYS_RECORDED = ("link_power_management_policy", "aspm", "max_link", "max_retries")
 _SHOWN = 3
@@ -73,11 +46,10 @@ def _drives(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
 
 def _policies(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
     planned = {test.id for test in candidate.tests}
-    shared = {test.suite for test in baseline.tests if test.id in planned}
-    for suite in sorted(shared & _SHAPING_KEYS.keys()):
-        for key in _SHAPING_KEYS[suite]:
+    for keys in keys_of_suites(test.id for test in baseline.tests if test.id in planned).values():
+        for key, entry in keys.items():
             before, after = baseline.setting(key), candidate.setting(key)
-            if before != after:
+            if entry.use.shapes_workload and before != after:
                 yield _differs(key, before, after)
 
 

@@ -7,12 +7,9 @@ from ssdgate.comparison.change import change_of
 from ssdgate.comparison.comparable import bench_warnings, require_comparable
 from ssdgate.comparison.measures import Metric, Sample, metrics_of
 from ssdgate.comparison.outcomes import answered, outcome_change
-from ssdgate.policy.model import Tolerances
-from ssdgate.record.model import Change, RunComparison, RunRecord, TestResult, Verdict
+from ssdgate.policy.tables import Tolerances
+from ssdgate.record.model import FLASH_ID, FLASH_SUITE, Change, RunComparison, RunRecord, TestResult, Verdict
 from ssdgate.record.stored import StoredRun
-
-_FIRMWARE = "firmware::"
-_FLASH = "firmware::flash"
 
 
 @dataclass(frozen=True)
@@ -25,8 +22,8 @@ class _Pairing:
 
 
 def _needs_a_flash(name: str, candidate: RunRecord) -> bool:
-    flashed = any(test.id == _FLASH for test in candidate.tests)
-    return name.startswith(_FIRMWARE) and (not flashed or name in candidate.left_out)
+    flashed = any(test.id == FLASH_ID for test in candidate.tests)
+    return name.startswith(f"{FLASH_SUITE}::") and (not flashed or name in candidate.left_out)
 
 
 def _has_values(test: TestResult) -> bool:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from ssdgate.analysis.steady import MAX_EXCURSION
+from ssdgate import suite
 from ssdgate.analysis.trace import Trace
 from ssdgate.comparison.values import by_name, finite
 from ssdgate.record.model import Check, Figure, TestResult, WorkloadResult
-from ssdgate.record.pts import PtsCell
 from ssdgate.record.stored import StoredRun
 
 SHORTEST_WINDOW_S = 5
@@ -127,18 +126,6 @@ def _trimmed_bytes(sample: Sample) -> float | None:
     return float(min([size, *quarters])) if size else None
 
 
-def _of_pts_cell(cell: PtsCell, held: Check | Figure, value: float | None) -> Measure:
-    """A mean of five rounds is uncertain by about their range, which counts as far as steady state allows."""
-    noise = min(cell.spread or 0, MAX_EXCURSION)
-    kind = {
-        "max_latency": _KINDS["max_latency_s"],
-        "max_p99_999_latency": _KINDS["p99.9_latency_s"],
-        "max_mean_latency": replace(_LATENCY, least_noise=noise),
-        "max_time": _LATENCY,
-    }.get(held.name.rpartition(".")[2], Kind(held.unit, True, "rate", least_noise=noise))
-    return Measure(kind, value, cell.host_paced)
-
-
 def _of_checks(sample: Sample) -> dict[str, Measure]:
     test, measures = sample.test, {}
     everything: list[Check | Figure] = [*test.checks, *test.figures]
@@ -151,11 +138,11 @@ def _of_checks(sample: Sample) -> dict[str, Measure]:
         kind = Kind(held.unit, held.op == ">=", tolerance, worst_case=held.unit == "s", paced=is_rate)
         doubted = isinstance(held, Check) and held.passed is None
         value = None if doubted else finite(held.value)
-        if test.pts and (cell := test.pts.cells.get(held.name.rpartition(".")[0].rpartition(".")[2])):
-            measures[name] = _of_pts_cell(cell, held, value)
+        if like := suite.ask(test.id, "compared_as", test, held.name):
+            kind = _KINDS[like.metric]
+            kind = replace(kind, unit=held.unit, least_noise=like.noise or kind.least_noise)
+            measures[name] = Measure(kind, value, host_paced if like.host_paced is None else like.host_paced)
             continue
-        if held.name == "pts.max_stall":
-            kind = STALL
         timed_bytes = _trimmed_bytes(sample) if is_trim else None
         measures[name] = Measure(kind, value, host_paced, None, timed_bytes, test.metrics.max_stall_s or 0)
     return measures

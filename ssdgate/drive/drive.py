@@ -1,7 +1,7 @@
 """The vendor-neutral drive that a test works with."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,21 +9,20 @@ from ssdgate import units
 from ssdgate.access.channel import Channel
 from ssdgate.access.settings import Settings
 from ssdgate.analysis.phases import joined
-from ssdgate.analysis.trace import Trace
+from ssdgate.analysis.trace import CommandSpan, Trace
 from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
 from ssdgate.drive import erasing, firmware
 from ssdgate.drive.block_layer import BlockLayer
 from ssdgate.drive.file_system import MountedFiles
 from ssdgate.drive.job import Job
 from ssdgate.drive.logs import Logs
+from ssdgate.drive.nvme import Nvme
 from ssdgate.drive.raw import Raw
-from ssdgate.drive.updater import Updater
+from ssdgate.drive.updater import download
 from ssdgate.errors import DriveFailure, Refused, Unsupported
 from ssdgate.health.snapshot import Health
 from ssdgate.interfaces import self_test
 from ssdgate.interfaces.base import Identity, Interface, Limits, split, trim_batches, whole_blocks
-from ssdgate.interfaces.nvme import NvmeInterface
-from ssdgate.interfaces.sata import SataInterface
 from ssdgate.policy import load
 from ssdgate.policy.model import Policy
 from ssdgate.protocol.commands import Effect
@@ -34,29 +33,29 @@ from ssdgate.units import Quantity
 from ssdgate.workload.kinds import Idle, Region, SequentialWrite, Work
 
 _ALIGNMENT = 4096
+_LONGEST_POLL_S = 5
 _FILL_BLOCK = 128 * 1024
 
 
-def open_interface(channel: Channel, attribute_tables: Sequence[Path] = ()) -> Interface:
-    return (
-        NvmeInterface(channel)
-        if channel.backend.address.interface == "nvme"
-        else SataInterface(channel, attribute_tables)
-    )
-
-
 class Drive:
-    """Counts are natural, and split to fit the drive and the host. Plain numbers are seconds and bytes."""
+    """The drive under test. Plain numbers are seconds and bytes.
+
+    Block counts start at 1, not at 0 as in NVMe. A transfer is split to fit the drive and the host.
+    """
 
     def __init__(
-        self, channel: Channel, interface: Interface, seed: str, policy: Policy | None = None
+        self,
+        channel: Channel,
+        interface: Interface,
+        seed: str,
+        policy: Policy | None = None,
+        settings: Settings | None = None,
     ) -> None:
         self._channel, self._interface, self._policy = channel, interface, policy or load.load()
         self._job: Job | None = None
-        self._settings = Settings(channel)
-        self._cycle_power: Callable[[], bool] = lambda: False
-        """After a flush. False where the bench cannot do that now."""
+        self._settings = settings or Settings(channel)
         self.raw = Raw(channel, interface, self.require, self._settings)
+        self.nvme = Nvme(channel, interface, self.require, self._settings)
         self.logs = Logs(channel, interface, self.require)
         self.block_layer = BlockLayer(channel, interface, self.require)
         self.random = random.Random(seed)
@@ -115,6 +114,36 @@ class Drive:
         while (left := until - self.now()) > 1e-6:
             self._channel.show_progress("idle", left, None)
             self._channel.backend.sleep(min(left, 1))
+
+    def wait_until(self, condition: Callable[[], object], patience: Quantity) -> float:
+        """Polls until `condition()` is true. Returns the seconds for which it was seen to be false.
+
+        The result is more than `patience` if it never became true.
+        """
+        began, waited_s = self.now(), 0.0
+        while waited_s <= units.seconds(patience):
+            asked_s = self.now() - began
+            if condition():
+                break
+            waited_s = asked_s
+            self.sleep(min(_LONGEST_POLL_S, max(0.1, waited_s)))
+        return waited_s
+
+    def commands(self, since: float = 0.0) -> list[CommandSpan]:
+        """The commands that this test has sent after the time `since`. Their times count from then."""
+        return self._channel.evidence.sent_since(since)
+
+    def expect_wear(self, percent: float) -> None:
+        """Tells the SMART check that this test uses this much of the drive's endurance on purpose."""
+        self._channel.evidence.planned_wear_percent = int(percent)
+
+    def spread(self, count: int, blocks: int) -> list[Region]:
+        """One region in each of `count` equal parts. The first begins the drive, and the last ends it."""
+        total = self.identity.blocks
+        if count < 2 or (part := total // count) <= blocks:
+            raise Refused(f"{count} regions of {blocks} blocks do not fit. Give two or more that do.")
+        inner = [index * part + self.random.randrange(part - blocks) for index in range(1, count - 1)]
+        return [self.blocks(lba, blocks) for lba in (0, *inner, total - blocks)]
 
     def region(self, start: Quantity = 0, *, size: Quantity | None = None) -> Region:
         """By sizes or percentages, rounded down to 4 KiB. It is cut off at the drive's end."""
@@ -194,7 +223,12 @@ class Drive:
         channel, chosen = self._channel, method or self._policy.erase.preparation
         methods = erasing.preparations(channel, self._interface, chosen)
         self.require(*methods or ["erase"])
-        return erasing.by_first_that_works(channel, methods, self._erase_by, self._cycle_power)
+        return erasing.by_first_that_works(channel, methods, self._erase_by)
+
+    @property
+    def erase_method(self) -> str | None:
+        """How this test last erased the drive, in words."""
+        return self._channel.evidence.erase_method
 
     def _erase_by(self, method: str) -> float:
         channel, began = self._channel, self.now()
@@ -218,14 +252,8 @@ class Drive:
 
     def update_firmware(self, image: firmware.Image | str | Path) -> firmware.Update:
         """Downloads and activates it, with the reset or power cycle that it needs, and identifies afresh."""
-        return self._downloaded(image).activate()
-
-    def _downloaded(self, image: firmware.Image | str | Path) -> Updater:
         self.require("firmware-update")
-        loaded = image if isinstance(image, firmware.Image) else firmware.Image.read(image)
-        updater = Updater(self._channel, self._interface, loaded, self._policy.firmware, self._cycle_power)
-        updater.download(beside_load=bool(self._job))
-        return updater
+        return download(self._channel, self._interface, image, self._policy.firmware).activate()
 
     def self_test(self, *, extended: bool = False) -> SelfTest:
         """Waits for the result: `passed`, which is None for an aborted test, and `words`."""
@@ -273,7 +301,7 @@ class Drive:
                 continue
             with self._started(phase, judged, open_ended=False) as job:
                 job.wait()
-            traces.append((job._ran.started_s, job.trace))
+            traces.append((job.started, job.trace))
         return traces[0][1] if len(traces) == 1 else joined(traces)
 
     @contextmanager
@@ -284,10 +312,13 @@ class Drive:
         channel.confirm_serial()
         channel.changes += 1
         channel.fill_state.forget()
-        with channel.watching(), channel.backend.mounted(channel.deadlines.trim) as mounted:
-            files = MountedFiles(self, channel, mounted)
+        mounting = channel.backend.mounted
+        with (
+            channel.watching(),
+            mounting(channel.deadlines.trim) as root,
+            MountedFiles(self, channel, root) as files,
+        ):
             yield files
-            files._require_discards()
         channel.fill_state.forget()
         channel.confirm_serial()
 
@@ -296,7 +327,7 @@ class Drive:
         """Runs beside the block. Leaving it stops the workload, or waits for one that has an end."""
         with self._started(workload, judged, open_ended=True) as job:
             yield job
-            if job._bounded:
+            if self._channel.evidence.loads[-1].load.has_end:
                 job.wait()
             job.stop()
 
@@ -306,18 +337,16 @@ class Drive:
             raise Refused(f"{workload!r} is not a workload. Pass one such as RandomWrite('4 KiB').")
         if self._job:
             raise Refused("one workload runs at a time: the kernel's counters cannot tell two apart.")
-        load = workload._load(self.region(), self.random.getrandbits(31), open_ended=open_ended)
+        load = workload.resolve(self.region(), self.random.getrandbits(31), open_ended=open_ended)
         ran = self._channel.evidence.new_load(load, judged and not load.verify, self.now())
         fill_state = self._channel.fill_state
         try:
-            self._job = Job(self._channel, ran)
-            yield self._job
+            with Job(self._channel, ran) as self._job:
+                yield self._job
             trace = self._job.trace
             fill_state.ran(load, trace.written_bytes, trace.duration_s, self.capacity)
         except BaseException:
             fill_state.forget()
             raise
         finally:
-            if self._job:
-                self._job._abandon()
             self._job = None

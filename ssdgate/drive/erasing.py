@@ -22,16 +22,14 @@ def effect_of(method: str) -> Effect:
     return Effect.SANITIZE if "sanitize" in method else Effect.DESTRUCTIVE
 
 
-def by_first_that_works(
-    channel: Channel, methods: list[str], erase: Callable[[str], float], cycle_power: Callable[[], bool]
-) -> float:
+def by_first_that_works(channel: Channel, methods: list[str], erase: Callable[[str], float]) -> float:
     """A barred method has erased nothing, so none is ever carried out twice."""
     method, *others = methods
     try:
         try:
             return erase(method)
         except Frozen:
-            if channel.was_thawed or not cycle_power():
+            if channel.was_thawed or not channel.cycle_power():
                 raise
         channel.was_thawed = True
         channel.evidence.note("The drive was frozen, so its power was cycled.")
@@ -40,4 +38,4 @@ def by_first_that_works(
         if not others:
             raise
         channel.evidence.note(f"Preparation could not use {method}: {barred}")
-    return by_first_that_works(channel, others, erase, cycle_power)
+    return by_first_that_works(channel, others, erase)

@@ -3,19 +3,17 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from ssdgate import units
 from ssdgate.access.channel import Channel
 from ssdgate.backends.base import FileSystem
+from ssdgate.drive.block_layer import BlockLayer
 from ssdgate.errors import BenchError, Refused
 from ssdgate.protocol.commands import Reply
 from ssdgate.units import Quantity, show
 from ssdgate.workload.kinds import Region, SequentialMix, SequentialWrite, Work, Workload
 from ssdgate.workload.load import ResolvedWorkload
-
-if TYPE_CHECKING:
-    from ssdgate.drive.drive import Drive
 
 _BLOCK = 128 * 1024
 _DISCARD_PATIENCE_S = 60
@@ -27,23 +25,35 @@ class _OnFiles(Work):
     paths: tuple[str, ...]
     size: int
 
-    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
-        load = self.workload._load(whole, seed, open_ended=open_ended)
+    def resolve(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
+        load = self.workload.resolve(whole, seed, open_ended=open_ended)
         return replace(load, files=self.paths, offset=0, span=self.size) if self.paths else load
 
 
+class _Drive(Protocol):
+    block_layer: BlockLayer
+
+    @property
+    def capacity(self) -> int: ...
+    def region(self, start: Quantity, *, size: Quantity) -> Region: ...
+    def blocks(self, lba: int, count: int) -> Region: ...
+    def run(self, workload: Work, *, judged: bool) -> object: ...
+
+
 class MountedFiles:
-    def __init__(self, drive: "Drive", channel: Channel, mounted: FileSystem | None) -> None:
+    """Files on the drive under test."""
+
+    def __init__(self, drive: _Drive, channel: Channel, mounted: FileSystem | None) -> None:
         self._drive, self._channel, self._mounted = drive, channel, mounted
         self._regions: dict[str, Region] = {}
         self._used_bytes = self._deleted_bytes = 0
 
     def _do(self, what: str, act: Callable[[], None]) -> None:
-        began = self._drive.now()
+        began = self._channel.backend.now()
         with self._channel.watching():
             act()
         self._channel.evidence.log(
-            what, Reply(True, "success", start_s=began, duration_s=self._drive.now() - began), None
+            what, Reply(True, "success", start_s=began, duration_s=self._channel.backend.now() - began), None
         )
 
     def _region(self, name: str) -> Region:
@@ -88,12 +98,17 @@ class MountedFiles:
         else:
             self._drive.block_layer.discard(region)
 
-    def _require_discards(self) -> None:
+    def __enter__(self) -> "MountedFiles":
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
         """A delete that sent no TRIM has tested nothing. The kernel counts one when it completes."""
-        give_up = self._drive.now() + _DISCARD_PATIENCE_S
+        if error:
+            return
+        give_up = self._channel.backend.now() + _DISCARD_PATIENCE_S
         while self._mounted and (sent := self._mounted.discarded_bytes()) < self._deleted_bytes / 2:
-            if self._drive.now() > give_up:
+            if self._channel.backend.now() > give_up:
                 raise BenchError(
                     f"the kernel discarded {show(sent, 'B')} of {show(self._deleted_bytes, 'B')} deleted"
                 )
-            self._drive.sleep("0.5 s")
+            self._channel.backend.sleep(0.5)

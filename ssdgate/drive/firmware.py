@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ssdgate.errors import Refused
 from ssdgate.interfaces.base import Interface
-from ssdgate.policy.model import FirmwareLimits
+from ssdgate.policy.tables import FirmwareLimits
 from ssdgate.units import show
 
 _MAX_IMAGE_BYTES = 256 * 2**20

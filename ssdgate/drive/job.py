@@ -16,6 +16,8 @@ _STEP_S = 1.0
 
 
 class Job:
+    """A workload that runs beside the test's own commands. `drive.running` gives it."""
+
     def __init__(self, channel: Channel, ran: WorkloadEvidence) -> None:
         self._channel, self._ran = channel, ran
         self._steady_from_s = 0.0
@@ -24,6 +26,21 @@ class Job:
         with self._witnessed():
             self._running = channel.start(ran)
         ran.started_s = self._running.started_s
+
+    def __enter__(self) -> "Job":
+        self._channel.workload_runs = True
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Keeps what was seen, as evidence."""
+        self._channel.workload_runs = False
+        self._running.abort()
+        self._ran.trace = self.trace
+
+    @property
+    def started(self) -> float:
+        """The time of its first I/O, on the clock of `drive.now()`."""
+        return self._ran.started_s
 
     @contextmanager
     def _witnessed(self) -> Iterator[None]:
@@ -60,7 +77,7 @@ class Job:
 
     def wait(self, time: Quantity | None = None) -> bool:
         """Let it run for that long, or to its end. True once it has ended."""
-        if time is None and not self._bounded and self._ran.trace is None:
+        if time is None and not self._ran.load.has_end and self._ran.trace is None:
             raise Refused("this workload has no end to wait for. Give it a duration, or wait(time).")
         now = self._channel.backend.now
         until = math.inf if time is None else now() + units.seconds(time)
@@ -77,18 +94,15 @@ class Job:
             with self._witnessed():
                 self._ran.trace = self._annotated(self._running.finish())
 
-    @property
-    def _bounded(self) -> bool:
-        return bool(self._ran.load.duration_s or self._ran.load.total_bytes or self._ran.load.fio_job)
+    def wait_until(self, elapsed: Quantity) -> None:
+        """Lets it run until `job.elapsed` reaches this time, or until it ends."""
+        while (left := units.seconds(elapsed) - self.elapsed) > 0:
+            if self.wait(min(_STEP_S, max(0.05, left - 1))):
+                return
 
-    def _wait_until(self, elapsed_s: float) -> None:
-        while self.elapsed < elapsed_s:
-            self.wait(min(_STEP_S, max(0.05, elapsed_s - self.elapsed - 1)))
-
-    def _abandon(self) -> None:
-        """Keeps what was seen, as evidence."""
-        self._running.abort()
-        self._ran.trace = self.trace
+    def expect_end(self, elapsed: Quantity) -> None:
+        """Tells the progress display when a workload without a duration will be stopped."""
+        self._ends_at_s = units.seconds(elapsed)
 
     def _show(self) -> None:
         load, progress = self._ran.load, self._running.progress

@@ -3,15 +3,15 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
+from ssdgate.access.channel import Channel
 from ssdgate.analysis.reading import Reading
 from ssdgate.bench.switches import Switch
-from ssdgate.drive.counters import wait_for
 from ssdgate.drive.drive import Drive
 from ssdgate.errors import BenchError, DriveFailure, Refused, SsdgateError
 from ssdgate.health.kernel import shows_surprise
-from ssdgate.policy.lifetime import PowerLoss
+from ssdgate.policy.model import Policy
 from ssdgate.protocol.commands import Effect, Reply
 from ssdgate.units import show
 
@@ -59,9 +59,9 @@ class _Throw:
 class Power:
     """The drive's power, through the bench's switch."""
 
-    def __init__(self, drive: Drive, switch: Switch, rules: PowerLoss) -> None:
-        self._drive, self._switch, self._rules = drive, switch, rules
-        self._channel, self._backend = drive._channel, drive._channel.backend
+    def __init__(self, drive: Drive, channel: Channel, switch: Switch, policy: Policy) -> None:
+        self._drive, self._switch, self._rules = drive, switch, policy.powerloss
+        self._channel, self._backend, self._lag_s = channel, channel.backend, policy.health.counter_lag
         self._cuts = self._surprises = 0
         """How many cuts there were, and how many of them the kernel did not see coming."""
 
@@ -71,7 +71,7 @@ class Power:
         `during` sends commands. It is called over and over while the power goes, until one fails.
         """
         channel = self._channel
-        if self._drive._job:
+        if channel.workload_runs:
             raise Refused("the power cannot be cut beside a workload. Send commands with cycle(during=...).")
         channel.guard.require(Effect.DESTRUCTIVE, all_namespaces=True)
         # A drive that is gone already would make any switch look good.
@@ -92,6 +92,34 @@ class Power:
             channel.last_cut_s = self._backend.now()
             self._cuts += 1
             self._surprises += shows_surprise(line for _, line in self._backend.kernel_messages()[first:])
+
+    def uncounted_cuts(self, counted_before: int | None) -> Reading:
+        """How many of this test's cuts are missing from `unsafe_shutdowns`, which was `counted_before`.
+
+        A switch that removes the drive first makes the kernel shut it down. So the result has a doubt if
+        neither the counter nor the kernel log shows that every cut was sudden.
+        """
+        drive, cuts = self._drive, self._cuts
+        counted = counted_before
+
+        def missed() -> int:
+            nonlocal counted
+            counted = drive.health().unsafe_shutdowns
+            return (
+                cuts if counted is None or counted_before is None else max(0, cuts - counted + counted_before)
+            )
+
+        if counted_before is not None:
+            drive.wait_until(lambda: not missed(), self._lag_s)
+        uncounted, doubt = missed(), ""
+        detail = f"The counter went from {counted_before} to {counted}; power cuts: {cuts}."
+        if uncounted and self._surprises < cuts:
+            doubt = (
+                f"Nothing shows that the drive felt {uncounted} of {cuts} power cuts: "
+                "it counted no unsafe shutdown, and the kernel logged no sudden loss. "
+                "Check that the switch cuts the power without removing the drive first."
+            )
+        return Reading(uncounted, detail=detail, doubt=doubt)
 
     def _cycle(self, during: Callable[[], object] | None) -> float:
         try:
@@ -208,37 +236,3 @@ class Power:
             not fault, fault or "success", start_s=start_s, duration_s=self._backend.now() - start_s
         )
         self._channel.evidence.log(name, reply, None)
-
-
-def uncounted_cuts(power: Power, counted_before: int | None) -> Reading:
-    """A switch that removes the drive first makes the kernel shut it down, which is no cut to the drive.
-
-    The reading has a doubt if neither the drive's count nor the kernel's log shows that every cut was sudden.
-    """
-    drive, cuts = power._drive, power._cuts
-    counted = counted_before
-
-    def missed() -> int:
-        nonlocal counted
-        counted = drive.health().unsafe_shutdowns
-        return cuts if counted is None or counted_before is None else max(0, cuts - counted + counted_before)
-
-    if counted_before is not None:
-        wait_for(drive, lambda: not missed(), drive._policy.health.counter_lag)
-    uncounted, doubt = missed(), ""
-    detail = f"The counter went from {counted_before} to {counted}; power cuts: {cuts}."
-    if uncounted and power._surprises < cuts:
-        doubt = (
-            f"Nothing shows that the drive felt {uncounted} of {cuts} power cuts: "
-            "it counted no unsafe shutdown, and the kernel logged no sudden loss. "
-            "Check that the switch cuts the power without removing the drive first."
-        )
-    return Reading(uncounted, detail=detail, doubt=doubt)
-
-
-def slowest(times: Sequence[float]) -> Reading:
-    """Of several times to ready, with the doubt of the one that may have been the longest."""
-    readings = [each if isinstance(each, Reading) else Reading(each) for each in times]
-    worst = max(readings, key=lambda reading: reading.ceiling)
-    doubts = {"failure_doubt": worst.failure_doubt, "ceiling_doubt": worst.ceiling_doubt}
-    return Reading(max(readings), "s", "", ceiling=worst.ceiling, floor=0, **doubts)

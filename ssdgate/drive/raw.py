@@ -1,4 +1,4 @@
-"""`drive.raw`: any command, under the guard. With `check=False` a failure is returned, not raised."""
+"""`drive.raw`: commands from their bare fields."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,11 +26,60 @@ def _require_bits(**fields: tuple[int, int]) -> None:
             raise Refused(f"{name}={value!r} does not fit its {bits} bits. Check the command.")
 
 
-class Raw:
+class Sender:
+    """Sends a command that a test has made."""
+
     def __init__(
         self, channel: Channel, interface: Interface, require: Callable[[str], None], settings: Settings
     ) -> None:
         self._channel, self._interface, self._require, self._settings = channel, interface, require, settings
+
+    def _require_sendable(self, command: NvmeCommand) -> None:
+        self._require("nvme")
+        opcode, words = command.opcode, {name: (word, 32) for name, word in command.words.items()}
+        _require_bits(opcode=(opcode, 8), nsid=(command.nsid, 32), **words)
+        if (command.payload and not opcode & 1) or (command.read_length and opcode & 1):
+            raise Refused(
+                f"opcode {opcode:#04x} moves data the other way. Odd ones take data=, even ones read=."
+            )
+        moves_blocks = not command.admin and opcode in lengths.BLOCK_TRANSFERS
+        if moves_blocks and nvme_identify.namespace(self._interface.pages["namespace"]).metadata_bytes:
+            raise Refused("this LBA format has metadata, for which there is no buffer. Choose one without.")
+
+    def _send(self, command: Command, timeout: Quantity | None, check: bool) -> Reply:
+        if isinstance(command, NvmeCommand):
+            self._require_sendable(command)
+            asks_feature = command.admin and command.opcode == nvme.Admin.GET_FEATURES
+            if (
+                asks_feature
+                and command.cdw10 & 0xFF >= _FIRST_VENDOR_FEATURE
+                and 0 <= command.read_length < nvme.PAGE
+            ):
+                # It needs no permission, and only the vendor knows whether it returns data.
+                reply = self._send(replace(command, read_length=nvme.PAGE), timeout, check)
+                return replace(reply, data=reply.data[: command.read_length])
+        most = self._channel.backend.max_transfer_bytes
+        moved = command.read_length + len(command.payload)
+        if (command.payload and command.read_length) or not 0 <= moved <= most:
+            raise Refused(
+                f"a command either sends or reads, and at most {most} bytes on this host. Split it."
+            )
+        block_size = self._interface.identity.block_size
+        if isinstance(command, NvmeCommand):
+            needed = lengths.of_nvme(command, block_size)
+        else:
+            needed = lengths.of_ata(ata.task_file(command), block_size)
+        if moved < needed:
+            raise Refused(
+                f"by its own words, {command.name} moves {needed} bytes, and its buffer has {moved}. "
+                "Give a read= or data= that holds them. NVMe counts from 0."
+            )
+        self._settings.before(command)
+        return self._channel.send(command, None if timeout is None else units.seconds(timeout), check=check)
+
+
+class Raw(Sender):
+    """Any command, under the guard. With `check=False`, a failure is returned and not raised."""
 
     def nvme_admin(
         self,
@@ -45,10 +94,6 @@ class Raw:
     ) -> Reply:
         """Sends `data`, or reads `read` bytes. The words are `cdw10` to `cdw15`."""
         command = self._nvme(True, opcode, nsid, data, read, words)
-        if opcode == nvme.Admin.GET_FEATURES and command.cdw10 & 0xFF >= _FIRST_VENDOR_FEATURE and read >= 0:
-            # It needs no permission, and only the vendor knows whether it returns data.
-            reply = self._send(replace(command, read_length=max(read, nvme.PAGE)), timeout, check)
-            return replace(reply, data=reply.data[:read])
         return self._send(command, timeout, check)
 
     def nvme_io(
@@ -63,9 +108,6 @@ class Raw:
     ) -> Reply:
         """To the selected namespace."""
         command = self._nvme(False, opcode, self._interface.identity.namespace or 0, data, read, words)
-        namespace = nvme_identify.namespace(self._interface.pages["namespace"])
-        if opcode in lengths.BLOCK_TRANSFERS and namespace.metadata_bytes:
-            raise Refused("this LBA format has metadata, for which there is no buffer. Choose one without.")
         return self._send(command, timeout, check)
 
     def ata(
@@ -102,32 +144,6 @@ class Raw:
         self._require("nvme")
         if unknown := words.keys() - _WORDS:
             raise Refused(f"unknown argument {min(unknown)}. The command words are cdw10 to cdw15.")
-        _require_bits(
-            opcode=(opcode, 8), nsid=(nsid, 32), **{name: (word, 32) for name, word in words.items()}
-        )
-        if (data and not opcode & 1) or (read and opcode & 1):
-            raise Refused(
-                f"opcode {opcode:#04x} moves data the other way. Odd ones take data=, even ones read=."
-            )
+        _require_bits(opcode=(opcode, 8))
         name = f"raw NVMe {'admin' if admin else 'I/O'} {opcode:#04x}"
         return NvmeCommand(name, admin, opcode, nsid, payload=bytes(data), read_length=read, **words)
-
-    def _send(self, command: Command, timeout: Quantity | None, check: bool) -> Reply:
-        most = self._channel.backend.max_transfer_bytes
-        moved = command.read_length + len(command.payload)
-        if (command.payload and command.read_length) or not 0 <= moved <= most:
-            raise Refused(
-                f"a command either sends or reads, and at most {most} bytes on this host. Split it."
-            )
-        block_size = self._interface.identity.block_size
-        if isinstance(command, NvmeCommand):
-            needed = lengths.of_nvme(command, block_size)
-        else:
-            needed = lengths.of_ata(ata.task_file(command), block_size)
-        if moved < needed:
-            raise Refused(
-                f"by its own words, {command.name} moves {needed} bytes, and its buffer has {moved}. "
-                "Give a read= or data= that holds them. NVMe counts from 0."
-            )
-        self._settings.before(command)
-        return self._channel.send(command, None if timeout is None else units.seconds(timeout), check=check)

@@ -22,10 +22,6 @@ class Mismatch:
         return f"LBA {self.lba} is {self.kind}{f' ({self.detail})' if self.detail else ''}"
 
 
-def _lbas(region: Region) -> range:
-    return range(region.lba, region.lba + region.blocks)
-
-
 class Stamps:
     """Each block carries its LBA, this run and a generation that rises with every write."""
 
@@ -40,20 +36,20 @@ class Stamps:
         for region in regions:
             generation = next(self._generations)
             data = b"".join(
-                stamp.block(Label(self._run, lba, generation), region.block_size) for lba in _lbas(region)
+                stamp.block(Label(self._run, lba, generation), region.block_size) for lba in region.lbas
             )
             if block_layer:
                 self._drive.block_layer.write(region.lba, data)
             else:
                 self._drive.write(region.lba, data, fua=fua)
-            self._written |= dict.fromkeys(_lbas(region), generation)
+            self._written |= dict.fromkeys(region.lbas, generation)
 
     def forget(self, *regions: Region) -> None:
         """After a TRIM or Write Zeroes: these blocks are no longer expected to hold stamps."""
         for region in regions:
-            known = _lbas(region) if region.blocks < len(self._written) else list(self._written)
+            known = region.lbas if region.blocks < len(self._written) else list(self._written)
             for lba in known:
-                if lba in _lbas(region):
+                if lba in region.lbas:
                     self._written.pop(lba, None)
 
     def read_back(self, lbas: Iterable[int], *, block_layer: bool = False) -> Iterator[tuple[int, bytes]]:
@@ -87,10 +83,3 @@ class Stamps:
             for lba, data in self.read_back(self._stamped())
             if any(label and label.run == self._run for label in stamp.labels(data))
         ]
-
-
-def spread(drive: Drive, count: int, blocks: int) -> list[Region]:
-    """One region in each equal part of the drive. The first begins it and the last ends it."""
-    part, total = drive.identity.blocks // count, drive.identity.blocks
-    inner = [index * part + drive.random.randrange(part - blocks) for index in range(1, count - 1)]
-    return [drive.blocks(lba, blocks) for lba in (0, *inner, total - blocks)]

@@ -1,14 +1,15 @@
 """One firmware update: the download, the activation, and whatever the drive needs after that."""
 
 import errno
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from ssdgate.access.channel import Channel, failure
 from ssdgate.drive.firmware import Image, Update, action_for, parts_of
 from ssdgate.errors import BenchError, CommandFailed, DriveFailure, DriveLost, ImageRejected
 from ssdgate.interfaces.base import Interface
-from ssdgate.policy.model import FirmwareLimits
+from ssdgate.policy.tables import FirmwareLimits
 from ssdgate.protocol import firmware
 from ssdgate.protocol.commands import Command, Effect, Reply
 from ssdgate.protocol.firmware import Commit, Mode
@@ -27,18 +28,11 @@ def _count(reply: Reply) -> int | None:
 
 
 class Updater:
-    def __init__(
-        self,
-        channel: Channel,
-        interface: Interface,
-        image: Image,
-        choice: FirmwareLimits,
-        cycle: Callable[[], bool],
-    ) -> None:
+    def __init__(self, channel: Channel, interface: Interface, image: Image, choice: FirmwareLimits) -> None:
         channel.guard.require(Effect.FIRMWARE)
         interface.identify()
         self._channel, self._interface, self._image, self._choice = channel, interface, image, choice
-        self._cycle_power, self._now = cycle, channel.backend.now
+        self._cycle_power, self._now = channel.cycle_power, channel.backend.now
         self._parts = parts_of(image, interface, choice, channel.backend.max_transfer_bytes)
         self.action, self._before = action_for(interface, choice), interface.identity.firmware
         self._is_nvme, self._deadline_s = interface.identity.interface == "nvme", channel.deadlines.firmware
@@ -202,3 +196,11 @@ class Updater:
         done = Update(image.name, image.sha256, self._before, after, *how)
         channel.evidence.updates.append(vars(done))
         return done
+
+
+def download(
+    channel: Channel, interface: Interface, image: Image | str | Path, choice: FirmwareLimits
+) -> Updater:
+    updater = Updater(channel, interface, image if isinstance(image, Image) else Image.read(image), choice)
+    updater.download(beside_load=channel.workload_runs)
+    return updater

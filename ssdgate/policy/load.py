@@ -4,18 +4,19 @@ import difflib
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, PydanticUndefined
 
-from ssdgate import units
+from ssdgate import registry, suite, units
 from ssdgate.errors import Refused
+from ssdgate.policy.keys import Keys
 from ssdgate.policy.model import FORMAT, Policy
-from ssdgate.policy.quantities import Table
-from ssdgate.policy.scaling import GROWING, PER_TB
+from ssdgate.policy.scaling import PER_TB, growing
 from ssdgate.text import require_format, suggest
 from ssdgate.toml import MAX_DEPTH, loads, read_toml
 
@@ -25,6 +26,11 @@ _MAX_EXTENDS = 16
 _STEADY_SHARE = 0.7
 
 Layer = tuple[str, dict[str, Any]]
+Tables = dict[str, type[Keys]]
+
+
+def _as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _find(name: str, beside: Path) -> Path:
@@ -46,9 +52,8 @@ def _file_layers(name: str) -> list[Layer]:
         require_format(path, table.pop("format", FORMAT), FORMAT)
         parent = table.pop("extends", DEFAULT)
         if isinstance(health := table.get("health"), dict) and "attribute_tables" in health:
-            named = health["attribute_tables"]
             health["attribute_tables"] = [
-                str(path.parent / str(f)) for f in (named if isinstance(named, list) else [named])
+                str(path.parent / str(f)) for f in _as_list(health["attribute_tables"])
             ]
         layers.insert(0, (str(path), table))
         if path == BUILT_IN[DEFAULT]:
@@ -96,7 +101,7 @@ def _merge(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, dict) and isinstance(inherited, dict):
             merged[key] = _merge(inherited, value)
         elif isinstance(inherited, list) and inherited and isinstance(inherited[0], dict):
-            merged[key] = inherited + (value if isinstance(value, list) else [value])  # such tables add up
+            merged[key] = inherited + _as_list(value)  # such tables add up
         else:
             merged[key] = value
     return merged
@@ -126,40 +131,51 @@ def _fit_steady_window(merged: dict[str, Any], layers: Sequence[Layer], file_cou
             merged["consistency"] = table | {"steady_from": f"{math.floor(length * _STEADY_SHARE)} s"}
 
 
-def _stop_growth_of_set_times(merged: dict[str, Any], layers: Sequence[Layer], file_count: int) -> None:
+def _stop_growth_of_set_times(
+    merged: dict[str, Any], tables: Tables, layers: Sequence[Layer], file_count: int
+) -> None:
     """A time that the user sets stays as it is, unless its growth is set beside it or after it."""
-    for table, keys in GROWING.items():
-        for key in keys:
+    for table, keys in tables.items():
+        for key in growing(keys):
             time, growth = (_last_to_set(layers, (table, name)) for name in (key, key + PER_TB))
             if growth < min(time, file_count) and isinstance(merged[table], dict):
                 merged[table] = merged[table] | {key + PER_TB: "none"}
 
 
-def _known_keys(location: Sequence[object]) -> list[str]:
-    table: Any = Policy
-    for part in location:
+def _known_keys(tables: Tables, location: Sequence[object]) -> list[str]:
+    table: Any = tables.get(str(location[0])) or Policy.model_fields[str(location[0])].annotation
+    for part in location[1:]:
         table = table.model_fields[part].annotation if isinstance(part, str) else get_args(table)[0]
-    return [key for key in table.model_fields if table is not Policy or key != "name"]
+    return list(table.model_fields)
 
 
-def _explain(error: ErrorDetails) -> str:
+def _explain(error: ErrorDetails, tables: Tables) -> str:
     location = error["loc"]
     key = ".".join(part for part in location if isinstance(part, str))
     if error["type"] == "extra_forbidden":
-        known = _known_keys(location[:-1]) + (["extends", "format"] if len(location) == 1 else [])
-        homes = [
-            f"{name}.{key}"
-            for name, field in Policy.model_fields.items()
-            if isinstance(field.annotation, type) and issubclass(field.annotation, Table)
-            if key in field.annotation.model_fields
-        ]
-        hint = f"Did you mean {homes[0]!r}?" if homes else suggest(str(location[-1]), known, "keys")
-        return f"unknown key {key!r}. {hint}"
+        return (
+            f"unknown key {key!r}. {suggest(str(location[-1]), _known_keys(tables, location[:-1]), 'keys')}"
+        )
     if error["type"] in ("model_type", "dict_type"):
         return f"{key} must be a table of keys, not {error['input']!r}."
     if error["type"] == "value_error":
         return f"{key}: {error['ctx']['error']}".removeprefix(": ")
     return f"{key}: {error['msg'].replace('Input', 'it', 1).replace('Field required', 'it is missing')}."
+
+
+def _refuse_unknown_tables(layers: Sequence[Layer], tables: Tables) -> None:
+    known = [*tables, *(name for name in Policy.model_fields if name != "name" and name not in tables)]
+    for origin, layer in layers:
+        for name in (name for name in layer if name not in known):
+            homes = [f"{table}.{name}" for table, keys in tables.items() if name in keys.model_fields]
+            hint = suggest(name, [*known, "extends", "format"], "keys")
+            if name == "name":
+                hint = "A policy is named by its file."
+            elif homes:
+                hint = f"Did you mean {homes[0]!r}?"
+            elif isinstance(layer[name], dict):
+                hint += " If it is the table of a plugin's suite, install that plugin."
+            raise Refused(f"{origin}: unknown key {name!r}. {hint}")
 
 
 def _refuse_unknown_custom_keys(files: Sequence[Layer], settings: Sequence[str]) -> None:
@@ -173,23 +189,68 @@ def _refuse_unknown_custom_keys(files: Sequence[Layer], settings: Sequence[str])
                 raise Refused(f"--set {key}: unknown key {key!r}. {suggest(parts[2], known, 'keys')}")
 
 
-def load(name: str | None = None, settings: Sequence[str] = ()) -> Policy:
+def _tables(suites: Iterable[str]) -> Tables:
+    """ssdgate's own, those of the built-in suites, and those of the plugins named."""
+    kinds = {name: field.annotation for name, field in Policy.model_fields.items()}
+    tables = {name: kind for name, kind in kinds.items() if isinstance(kind, type) and issubclass(kind, Keys)}
+    for name in (
+        *registry.built_in("suites"),
+        *(name for name in suites if name in registry.names("suites")),
+    ):
+        if keys := suite.find(name).keys:
+            if name in (*kinds, "extends", "format"):
+                raise registry.broken("suites", name, f"[{name}] is a table of ssdgate's own")
+            tables[name] = keys
+    return tables
+
+
+def written(
+    name: str | None = None, settings: Sequence[str] = (), suites: Iterable[str] = ()
+) -> tuple[dict[str, Any], Tables, list[Layer]]:
+    """Every key as it was written, before it is checked."""
     layers = _file_layers(name or DEFAULT)
     file_count = len(layers)
     layers += map(_setting_layer, settings)
     _refuse_unknown_custom_keys(layers[:file_count], settings)
-    merged: dict[str, Any] = {}
-    for origin, layer in layers:
-        if "name" in layer:
-            raise Refused(f"{origin}: unknown key 'name'. A policy is named by its file.")
-        merged = _merge(merged, layer)
+    plans = [plan for _, layer in layers if isinstance(plan := layer.get("plan"), dict)]
+    included = [str(each) for plan in plans for each in _as_list(plan.get("include", []))]
+    tables = _tables([*suites, *included, *(table for _, layer in layers for table in layer)])
+    _refuse_unknown_tables(layers, tables)
+    defaults = {
+        table: {
+            key: it.default for key, it in keys.model_fields.items() if it.default is not PydanticUndefined
+        }
+        for table, keys in tables.items()
+    }
+    layers[0] = layers[0][0], defaults
+    merged = reduce(_merge, (layer for _, layer in layers))
     _fit_steady_window(merged, layers, file_count)
-    _stop_growth_of_set_times(merged, layers, file_count)
+    _stop_growth_of_set_times(merged, tables, layers, file_count)
+    return merged, tables, layers
+
+
+def load(name: str | None = None, settings: Sequence[str] = (), suites: Iterable[str] = ()) -> Policy:
+    """`suites` names the plugins whose tables are needed even if no file sets them."""
+    merged, tables, layers = written(name, settings, suites)
+    place: tuple[str | int, ...] = ()
     try:
-        return Policy.model_validate({**merged, "name": name or DEFAULT})
+        for table, keys in tables.items():
+            place = (table,)
+            merged[table] = keys.model_validate(merged[table])
+        place = ()
+        policy = Policy.model_validate({**merged, "name": name or DEFAULT})
+        place = ("plan", "include")
+        suite.require_includable(policy.plan.include)
+        for table in tables:
+            place = (table,)
+            merged[table].check_against(policy)
     except ValidationError as errors:
         error = errors.errors()[0]
-        raise Refused(f"{layers[_last_to_set(layers, error['loc'])][0]}: {_explain(error)}") from None
+        error["loc"] = (*place, *error["loc"])
+        raise Refused(f"{layers[_last_to_set(layers, error['loc'])][0]}: {_explain(error, tables)}") from None
+    except ValueError as error:
+        raise Refused(f"{layers[_last_to_set(layers, place)][0]}: {error}") from None
+    return policy
 
 
 def keys_set_by_user(name: str | None = None, settings: Sequence[str] = ()) -> set[str]:

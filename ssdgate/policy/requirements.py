@@ -6,7 +6,7 @@ from pydantic import BeforeValidator
 
 from ssdgate import units
 from ssdgate.errors import Refused
-from ssdgate.policy.quantities import Table
+from ssdgate.policy.keys import Keys
 from ssdgate.policy.waivers import Text, in_test, matches
 
 
@@ -18,7 +18,7 @@ def _readable(written: str | float) -> str | float:
     return written
 
 
-class Requirement(Table):
+class Requirement(Keys):
     id: Text
     check: Text
     test: Text | None = None

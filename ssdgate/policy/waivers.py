@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import StringConstraints, model_validator
 
-from ssdgate.policy.quantities import Table
+from ssdgate.policy.keys import Keys
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 AROUND_EVERY_TEST = (
@@ -27,7 +27,7 @@ def in_test(pattern: str | None, test_id: str) -> bool:
     return pattern is None or any(matches(pattern, name) for name in (test_id, test_id.partition("[")[0]))
 
 
-class Waiver(Table):
+class Waiver(Keys):
     reason: Text
     model: Text
     firmware: Text = "*"

@@ -11,9 +11,11 @@ from ssdgate.conditions import Condition
 from ssdgate.health.snapshot import Health
 from ssdgate.record.base import Model
 from ssdgate.record.lot import Lot
-from ssdgate.record.pts import PtsResult
 
 FORMAT = 1
+FLASH_SUITE = "firmware"
+FLASH_ID = f"{FLASH_SUITE}::flash"
+"""The step of `--firmware`, which is recorded like a test."""
 _MOST_STALLS = 1000
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -106,6 +108,17 @@ class WorkloadResult(Model):
     """The file with its value for each second, from the test's evidence folder."""
 
 
+class Detail(Model):
+    """What a test gave to the `record` fixture."""
+
+    kind: Literal["table", "curve", "file"]
+    title: str
+    """Of a file, its name in the test's evidence folder."""
+    columns: list[str] = []
+    """Of a curve, the labels of x and y."""
+    rows: list[list[int | float | str | None]] = []
+
+
 class HealthReadings(Model):
     before: Health | None = None
     after: Health | None = None
@@ -131,7 +144,11 @@ class TestResult(Model):
     metrics: Metrics = Field(default_factory=Metrics)
     stalls: list[Stall] = []
     health: HealthReadings = Field(default_factory=HealthReadings)
-    pts: PtsResult | None = None
+    details: list[Detail] = []
+    data: dict[str, Any] | None = None
+    """For the suite's own section of the report."""
+    pts: dict[str, Any] | None = None
+    """Format 1 keeps the `data` of that suite here."""
     erase_method: str | None = None
     firmware_updates: list[dict[str, Any]] = []
     notes: list[str] = []
@@ -142,6 +159,13 @@ class TestResult(Model):
     """The command that runs this test again."""
     evidence: str | None = None
     """Its folder, from the run's."""
+
+    @property
+    def suite_data(self) -> dict[str, Any] | None:
+        return self.pts or self.data
+
+    def keep_suite_data(self, data: dict[str, Any]) -> None:
+        setattr(self, "pts" if self.id.startswith("pts::") else "data", data)
 
 
 class DriveResult(Model):
@@ -242,6 +266,8 @@ class RunRecord(Model):
     waivers: list[WaiverUse] = []
     comparison: RunComparison | None = None
     lot: Lot | None = None
+    plugins: dict[str, str] = {}
+    """Each plugin in use, as "GROUP.NAME", with its package and version."""
     invocation: Invocation | None = None
     interruptions: list[Interruption] = []
 

@@ -60,10 +60,10 @@ def gather_by_drive(runs: Sequence[StoredRun]) -> Plots:
             in_full = position is None or (position < _DRIVES_IN_FULL and drives[position].verdict != "pass")
             for label in own.missing:
                 plots.missing.append(f"Run {number + 1}, {drive.serial}, {label.partition(', ')[2]}")
-            for group in own.groups():
-                for label, [series] in getattr(own, group).items():
+            for name, section in own.sections.items():
+                for label, [series, *_] in section.positions.items():
                     if not in_full and _thin_lines(series, share):
                         series["thinned"] = True
                     series |= {"run": number, "drive": position}
-                    getattr(plots, group).setdefault(label, []).append(series)
+                    plots.add(name, section, label, series)
     return plots

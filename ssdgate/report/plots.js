@@ -182,8 +182,8 @@ function trimPlots(shown, all) {
       hovertemplate: "%{text} at %{x} %",
     });
   const traces = shown.flatMap((each) => [
-    line(each.fresh, each.run, "dot", "fresh"),
-    line(each.later, each.run, "solid", "after TRIM"),
+    line(each.fresh, each.run, "dot", "first"),
+    line(each.later, each.run, "solid", "later"),
   ]);
   for (const { fresh, run, share } of shown.slice(-1).filter((each) => each.share)) {
     traces.push(line({ x: fresh.x, y: fresh.y.map((rate) => rate * share) }, run, "dash", "limit", LIMIT_COLOUR));
@@ -199,8 +199,8 @@ async function draw(name) {
   // This run is drawn last, on top of the others.
   const own = chosen.filter(ofChosenDrive);
   const shown = own.filter((each) => runBoxes[each.run]?.checked ?? true).reverse();
-  const all = name === "consistency" ? GROUPS[name].flat() : chosen;
-  const plots = (name === "trim" ? trimPlots : tracePlots)(shown, all);
+  const all = section.dataset.kind === "sustained" ? GROUPS[name].flat() : chosen;
+  const plots = (section.dataset.kind === "lba" ? trimPlots : tracePlots)(shown, all);
   section.querySelector(".absent").hidden = own[0]?.run === 0;
   section.querySelector(".thinned")?.toggleAttribute("hidden", !shown.some((each) => each.thinned));
   for (const element of section.querySelectorAll(".plot")) {
@@ -222,6 +222,31 @@ function redraw(names) {
       .then(() => section.removeAttribute("aria-busy"));
   }
 }
+
+// A lot has hundreds of folded tests, so their plots are drawn only when they are unfolded.
+function drawWhenOpen(folds, plots, drawOne) {
+  for (const details of document.querySelectorAll(folds)) {
+    const drawAll = async () => {
+      if (!details.open) return;
+      details.setAttribute("aria-busy", "true");
+      try {
+        for (const element of details.querySelectorAll(plots)) await drawOne(element);
+      } finally {
+        details.removeAttribute("aria-busy");
+      }
+    };
+    details.addEventListener("toggle", drawAll);
+    drawAll();
+  }
+}
+
+drawWhenOpen("details.test", "[data-curve]", (element) => {
+  const points = JSON.parse(element.dataset.curve);
+  const [x, y] = [0, 1].map((axis) => points.map((point) => (Number.isFinite(point[axis]) ? point[axis] : null)));
+  const line = { x, y, mode: x.length > 300 ? "lines" : "lines+markers", line: { color: colour(0), width: 1.5 } };
+  const { traces, layout } = plot([line], {}, { rangemode: "tozero" });
+  return Plotly.react(element, traces, layout, CONFIG);
+});
 
 const names = Object.keys(GROUPS);
 runBoxes.forEach((box, run) => {

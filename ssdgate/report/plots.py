@@ -1,13 +1,13 @@
 """The numbers behind the report's plots. plots.js draws them."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
-from ssdgate.analysis.rate_by_lba import rates
+from ssdgate import suite
+from ssdgate.analysis.rate_by_lba import rates_by_lba
 from ssdgate.analysis.trace import Cause, Trace
 from ssdgate.errors import Refused
 from ssdgate.record.model import TestResult, WorkloadResult
@@ -17,25 +17,32 @@ from ssdgate.units import show
 
 _MOST_STALLS = 1000
 _MOST_LBA_PARTS = 200
-_PASSES = ("fresh pass", "pass after TRIM")
-_SPARE = re.compile(r"consistency::test_sustained_random_write\[spare=([^\]]+)\]")
+_OTHERS = "workloads"
 
 Series = dict[str, Any]
 
 
 @dataclass
-class Plots:
-    """Each group maps a position of its switch to the series that it shows, one for each run."""
+class Section:
+    kind: str
+    title: str
+    switch: str
+    positions: dict[str, list[Series]] = field(default_factory=dict)
+    """Each position of its switch, with the series that it shows: one for each run."""
 
-    consistency: dict[str, list[Series]] = field(default_factory=dict)
-    workloads: dict[str, list[Series]] = field(default_factory=dict)
-    trim: dict[str, list[Series]] = field(default_factory=dict)
+
+@dataclass
+class Plots:
+    sections: dict[str, Section] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
+
+    def add(self, name: str, section: Section, position: str, series: Series) -> None:
+        own = self.sections.setdefault(name, replace(section, positions={}))
+        own.positions.setdefault(position, []).append(series)
 
     def groups(self) -> dict[str, list[list[Series]]]:
         """Without the labels: plotly interprets markup, so it gets no text from a drive or a user."""
-        groups = {"consistency": self.consistency, "workloads": self.workloads, "trim": self.trim}
-        return {name: list(group.values()) for name, group in groups.items() if group}
+        return {name: list(section.positions.values()) for name, section in self.sections.items()}
 
 
 def _line(points: Iterable[Point], most: int = MOST_POINTS) -> dict[str, list[float]]:
@@ -81,28 +88,34 @@ def _series(test: TestResult, workload: WorkloadResult, trace: Trace) -> Series:
     }
 
 
-def _by_lba(test: TestResult, fresh: Trace, later: Trace) -> Series:
+def _by_lba(test: TestResult, limit: str, fresh: Trace, later: Trace) -> Series:
     parts = max(1, min(_MOST_LBA_PARTS, int(fresh.duration_s)))
     lines = {
         name: _line(
             (100 * (part + 0.5) / parts, rate)
-            for part, rate in enumerate(rates(trace, parts))
+            for part, rate in enumerate(rates_by_lba(trace, parts))
             if rate is not None
         )
         for name, trace in (("fresh", fresh), ("later", later))
     }
-    shares = (check.limit for check in test.checks if check.name == "stalls.min_restored_rate")
+    shares = (check.limit for check in test.checks if check.name == limit)
     return {**lines, "share": next(shares, None)}
 
 
 def _add_test(plots: Plots, number: int, run: StoredRun, test: TestResult) -> None:
     title = test.id if len(run.record.drives) < 2 else f"{test.drive} {test.id}"
-    spare = _SPARE.fullmatch(title)
+    own = suite.of_test(test.id)
+    name, plot = (f"plots-{own.name}", own.plot) if own else ("", None)
     seen: Counter[str] = Counter()
     passes = {}
     for workload in test.workloads:
-        # The PTS section has its own plots. These are for a stall that needs explaining.
-        if test.pts and not (test.outcome == "fail" and workload.metrics.max_stall_s):
+        # Such a suite's own section has its plots. These are for a stall that needs explaining.
+        if (
+            test.suite_data
+            and own
+            and own.report_section
+            and not (test.outcome == "fail" and workload.metrics.max_stall_s)
+        ):
             continue
         seen[workload.name] += 1
         label = f"{title}: {workload.name}" + (f" ({seen[workload.name]})" if seen[workload.name] > 1 else "")
@@ -115,18 +128,20 @@ def _add_test(plots: Plots, number: int, run: StoredRun, test: TestResult) -> No
             plots.missing.append(f"Run {number + 1}, {label}")
         if trace is None or series is None:
             continue
-        if spare and workload.judged:
-            plots.consistency.setdefault(spare[1], []).append({"run": number, **series})
+        if isinstance(plot, suite.SustainedPlot) and workload.judged and seen[workload.name] == 1:
+            position = test.id.rpartition("::")[2].rpartition("=")[2].removesuffix("]")
+            plots.add(
+                name, Section("sustained", plot.title, plot.switch), position, {"run": number, **series}
+            )
         else:
             label += "" if workload.judged else " (not judged)"
-            plots.workloads.setdefault(label, []).append(
-                {"run": number, "interest": _interest(test, workload), **series}
-            )
-        if workload.name in _PASSES:
+            series |= {"run": number, "interest": _interest(test, workload)}
+            plots.add(_OTHERS, Section("workloads", "Workloads", "Workload"), label, series)
+        if isinstance(plot, suite.RateByLbaPlot) and workload.name in (plot.before, plot.after):
             passes[workload.name] = trace
-    if len(passes) == len(_PASSES):
-        by_lba = _by_lba(test, *(passes[name] for name in _PASSES))
-        plots.trim.setdefault(title, []).append({"run": number, **by_lba})
+    if isinstance(plot, suite.RateByLbaPlot) and len(passes) == 2:
+        by_lba = _by_lba(test, plot.limit, passes[plot.before], passes[plot.after])
+        plots.add(name, Section("lba", plot.title, "Test"), title, {"run": number, **by_lba})
 
 
 def _interest(test: TestResult, workload: WorkloadResult) -> int:

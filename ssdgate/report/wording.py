@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from ssdgate import suite
 from ssdgate.record.checks import CONDITIONS
 from ssdgate.record.model import Check, DriveResult, RunRecord, TestResult
 from ssdgate.report.shortened import shortened
@@ -83,10 +84,7 @@ def _remarks(record: RunRecord) -> Iterator[Remark]:
     for test in record.tests:
         if test.outcome == "unsupported":
             yield test.drive, f"Unsupported: {test.id}: {test.reason}"
-        if test.pts and test.pts.shortened:
-            yield test.drive, f"Shortened: {test.id}: {'; '.join(test.pts.shortened)}"
-        if test.pts and test.pts.steady is False and test.outcome == "pass":
-            yield test.drive, f"Not steady: {test.id}"
+        yield from ((test.drive, line) for line in suite.ask(test.id, "remarks", test) or ())
         judged = any(workload.judged for workload in test.workloads)
         if (
             test.outcome == "pass"

@@ -11,11 +11,18 @@ from ssdgate.comparison.spread import lot_of
 from ssdgate.errors import CannotRecord, Refused
 from ssdgate.policy.model import resolved
 from ssdgate.record.folder import timestamp
-from ssdgate.record.model import DriveResult, Invocation, RunComparison, RunRecord, TestResult
+from ssdgate.record.model import (
+    FLASH_ID,
+    FLASH_SUITE,
+    DriveResult,
+    Invocation,
+    RunComparison,
+    RunRecord,
+    TestResult,
+)
 from ssdgate.record.stored import StoredRun
 from ssdgate.record.verdict import EXIT_CODES
 from ssdgate.run import options, resume
-from ssdgate.run.flash import FLASH_ID
 from ssdgate.run.record_writer import RecordWriter
 from ssdgate.run.run_options import DrivePlan, RunOptions, TestsToRun
 from ssdgate.verdict.outcome import use_of, waivers_for
@@ -87,6 +94,7 @@ class Coordinator:
             left_out={
                 name: option for drive_plan in drive_plans for name, option in drive_plan.left_out.items()
             },
+            plugins={name: it for each in drive_plans for name, it in each.plugins.items()},
             invocation=self.invocation.model_copy(update={"drives": names}),
         )
 
@@ -125,7 +133,7 @@ class Coordinator:
         assert self.writer
         slot, _ = self._drive_plans[result.drive]
         words = [f"--drive={slot.name}", *self.permissions, *options.to_repeat(self.invocation.options)]
-        target = "firmware" if result.id == FLASH_ID else result.id
+        target = FLASH_SUITE if result.id == FLASH_ID else result.id
         result.repeat = shlex.join(["ssdgate", "run", target, *words, f"--seed={self.run_options.seed}"])
         if result.id == FLASH_ID:
             known = next(each for each in self.writer.record.drives if each.serial == result.drive)

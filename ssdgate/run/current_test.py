@@ -5,7 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
+from pydantic import BaseModel
+
 from ssdgate.access.evidence import Evidence, WorkloadEvidence
+from ssdgate.access.settings import Settings
 from ssdgate.bench.switches import Switch, is_switch
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.power import Power
@@ -17,11 +20,12 @@ from ssdgate.protocol.commands import Effect
 from ssdgate.record.checks import judge
 from ssdgate.record.folder import evidence_folder, save_trace
 from ssdgate.record.model import Metrics, TestResult, WorkloadResult, kept_stalls
-from ssdgate.run.flash import flash_candidate
+from ssdgate.run.details import Record
+from ssdgate.run.flash import UpdateTarget, flash_candidate
 from ssdgate.run.health_check import check_error_log, check_kernel_log
 from ssdgate.run.open_drive import OpenDrive
 from ssdgate.run.stall_excerpts import around_worst_stalls
-from ssdgate.verdict.gate import Gate
+from ssdgate.verdict.gate import Gate, GateResults
 from ssdgate.verdict.outcome import Finding, finding_of, findings_of_checks, settle_outcome
 
 
@@ -59,8 +63,9 @@ class CurrentTest:
         self._body_ran = self._concluded = False
         self.result = planned.model_copy(deep=True)
         self.policy = opened.policy
-        self.firmware = opened.firmware
-        self.gate = Gate(opened.policy, planned.id)
+        self.firmware = dataclasses.replace(opened.firmware, _in_test=self._update_target)
+        self._gated = GateResults()
+        self.gate = Gate(opened.policy, planned.id, self._gated, opened.waivers)
         self.findings: list[Finding] = []
         self.uses_drive = False
         self._drive: Drive | None = None
@@ -69,6 +74,9 @@ class CurrentTest:
         self.result.evidence = evidence_folder(planned)
         self._evidence = Evidence(opened.folder / self.result.evidence, backend.address.node, backend.now())
         self._channel.evidence = self._evidence
+        self._settings = Settings(self._channel)
+        self._data: list[BaseModel] = []
+        self.record = Record(self.result, self._evidence, self._data)
         self._kernel_lines_before = len(backend.kernel_messages())
 
     @contextmanager
@@ -85,8 +93,14 @@ class CurrentTest:
         self.uses_drive = True
         opened = self._opened
         with self._never_waived():
-            drive = Drive(self._channel, opened.interface, f"{opened.seed} {self.result.id}", self.policy)
-        drive._cycle_power, self._drive = partial(self._cycle_power, drive), drive
+            drive = Drive(
+                self._channel,
+                opened.interface,
+                f"{opened.seed} {self.result.id}",
+                self.policy,
+                self._settings,
+            )
+        self._channel.cycle_power, self._drive = partial(self._cycle_power, drive), drive
         self.result.health.before = self._read_health("before")
         opened.health.begin(drive, self.gate, self.result.health.before)
         if opened.revision not in (None, drive.identity.firmware):
@@ -108,13 +122,22 @@ class CurrentTest:
 
     def _cycle_power(self, drive: Drive) -> bool:
         try:
-            switch = None if drive._job else self.switch()
+            switch = None if self._channel.workload_runs else self.switch()
         except (NotRun, Forbidden):
             return False
         if switch is not None:
             drive.flush()
-            Power(drive, switch, self.policy.powerloss).cycle()
+            self.power(drive, switch).cycle()
         return switch is not None
+
+    def power(self, drive: Drive, switch: Switch) -> Power:
+        return Power(drive, self._channel, switch, self.policy)
+
+    def _update_target(self) -> UpdateTarget | None:
+        opened, drive = self._opened, self._drive
+        return drive and UpdateTarget(
+            drive, self.gate, self._channel, opened.interface, self.policy, opened.health
+        )
 
     def switch(self) -> Switch:
         """For the `power` fixture: the bench file's, a plugin's, or a simulated drive's own."""
@@ -158,10 +181,10 @@ class CurrentTest:
     def end_body(self) -> None:
         """Preparation and the unasked SMART readings are no measurement."""
         self._body_ran = True
-        checked = any(check.value is not None for check in self.gate._checks)
-        active = self._activity() > self._activity_before_body and not self.gate._figures
+        checked = any(check.value is not None for check in self._gated.checks)
+        active = self._activity() > self._activity_before_body and not self._gated.figures
         self.result.measured = self.uses_drive and (checked or active)
-        if not self.gate._saw_stall and not self.findings:
+        if not self._gated.saw_stall and not self.findings:
             self._doubt_long_host_gaps()
 
     def _doubt_long_host_gaps(self) -> None:
@@ -171,7 +194,7 @@ class CurrentTest:
             if ran.judged and ran.trace and limit is not None:
                 check = judge("stalls.max_stall", ran.trace.max_stall, "<=", limit, "s")
                 if check.passed is None:
-                    self.gate._checks.append(check)
+                    self._gated.checks.append(check)
 
     def end(self) -> None:
         """For the `drive` fixture, whatever became of the test."""
@@ -182,7 +205,7 @@ class CurrentTest:
                 watch.note_lag(self._evidence, health.before, health.after)
                 if self.result.id == self._opened.last_test and watch.wait_for_late_counters(drive):
                     health.after = self._read_health("after")
-                self._check_logs(watch.end(drive, self.gate, self._evidence, health.after))
+                self._check_logs(watch.end(drive, self.gate, self._gated.checks, health.after))
 
     def _check_logs(self, fresh_errors: range | None) -> None:
         interface, evidence = self._opened.interface, self._evidence
@@ -197,7 +220,7 @@ class CurrentTest:
         opened = self._opened
         if self._drive and not self._channel.lost:
             with suppress(SsdgateError), self._never_waived():
-                self._drive._settings.put_back()
+                self._settings.put_back()
                 if self._evidence.interrupts_commands:  # a drive starts with its default settings
                     opened.restore_write_cache()
                     if (link := self._channel.backend.bench()["link"]) != opened.bench["link"]:
@@ -208,8 +231,8 @@ class CurrentTest:
 
     def verdict_so_far(self) -> TestResult:
         errors = [*self._evidence.errors, *filter(None, [self._channel.lost])]
-        findings = [*self.findings, *map(finding_of, errors), *findings_of_checks(self.gate._checks)]
-        self.result.checks, self.result.figures = list(self.gate._checks), list(self.gate._figures)
+        findings = [*self.findings, *map(finding_of, errors), *findings_of_checks(self._gated.checks)]
+        self.result.checks, self.result.figures = list(self._gated.checks), list(self._gated.figures)
         settle_outcome(self.result, findings, self.policy.plan, self._opened.waivers)
         return self.result
 
@@ -222,6 +245,8 @@ class CurrentTest:
         if not self._body_ran and self.verdict_so_far().outcome == "pass":
             self.findings.append(Finding("inconclusive", "the body of the test never ran"))
         result.duration_s = backend.now() - evidence.started_s
+        for model in self._data:
+            result.keep_suite_data(model.model_dump(mode="json"))
         result.firmware_updates = evidence.updates
         result.erase_method, result.notes = evidence.erase_method, evidence.notes
         try:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 
+from ssdgate.access.channel import Channel
 from ssdgate.access.evidence import Evidence
-from ssdgate.drive.counters import fallen, wait_for
 from ssdgate.drive.drive import Drive
+from ssdgate.health.counters import fallen
 from ssdgate.health.kernel import is_recovery
 from ssdgate.health.snapshot import Health
+from ssdgate.record.model import Check
 from ssdgate.verdict.gate import Gate
 
 _DAMAGE = (
@@ -43,20 +45,27 @@ def _check_growth(
         gate.at_most("health.max_new_critical_warnings", None)
 
 
-def _check_falls(gate: Gate, falls: Sequence[str]) -> None:
-    if not any(check.name in _OWN_CHECKS_OF_A_FALL and check.passed is False for check in gate._checks):
+def _check_falls(gate: Gate, checks: Sequence[Check], falls: Sequence[str]) -> None:
+    if not any(check.name in _OWN_CHECKS_OF_A_FALL and check.passed is False for check in checks):
         gate.none_of("health.counters_never_fall", falls)
 
 
 class HealthWatch:
     """Each reading is held against the one before it, so that nothing falls between two tests."""
 
-    def __init__(self, lag_s: float) -> None:
+    def __init__(self, channel: Channel, lag_s: float) -> None:
+        self._channel = channel
         self.before_resume: Health | None = None
         self._lag_s, self._lags = lag_s, False
         self._last: Health | None = None
         self._last_s = 0.0
         self._uncounted_cuts, self._uncounted_until_s = 0, -math.inf
+
+    def fallen(self, before: Health, after: Health, since_s: float) -> list[str]:
+        """`since_s` is when the first reading was taken."""
+        channel = self._channel
+        sent, was_cut = sum(channel.evidence.loaded_bytes), channel.last_cut_s >= since_s - self._lag_s
+        return fallen(channel.backend.address.interface, before, after, sent_bytes=sent, was_cut=was_cut)
 
     def begin(self, drive: Drive, gate: Gate, health: Health) -> None:
         if self._last:
@@ -70,7 +79,7 @@ class HealthWatch:
                 gate, earlier, health, [name for name in _DAMAGE if getattr(health, name) is not None]
             )
             # The host may have lost its power meanwhile.
-            _check_falls(gate, fallen(drive, earlier, health, -math.inf))
+            _check_falls(gate, (), self.fallen(earlier, health, -math.inf))
 
     def wait_for_late_counters(self, drive: Drive) -> bool:
         """After the run's last test. False where the counters have not been seen to lag."""
@@ -83,7 +92,7 @@ class HealthWatch:
 
         first = traffic()
         drive.note("The drive updates SMART late, so the run waited for its next update.")
-        wait_for(drive, lambda: traffic() != first, self._lag_s)
+        drive.wait_until(lambda: traffic() != first, self._lag_s)
         return True
 
     def note_lag(self, evidence: Evidence, before: Health, after: Health) -> None:
@@ -92,22 +101,22 @@ class HealthWatch:
         )
         self._lags |= stands and evidence.loaded_bytes[0] > 4 * (after.counter_unit_bytes or 0) + 2**24
 
-    def end(self, drive: Drive, gate: Gate, evidence: Evidence, after: Health) -> range | None:
+    def end(self, drive: Drive, gate: Gate, checks: Sequence[Check], after: Health) -> range | None:
         """Own power cuts and planned wear do not count. Returns the numbers of the new error-log entries."""
-        before, since_s = self._last, self._last_s
+        before, since_s, evidence = self._last, self._last_s, self._channel.evidence
         assert before
         self._last, self._last_s = after, drive.now()
         cuts = evidence.power_cuts + (self._uncounted_cuts if since_s <= self._uncounted_until_s else 0)
         counted = (after.unsafe_shutdowns or 0) - (before.unsafe_shutdowns or 0)
         self._uncounted_cuts = max(0, cuts - counted)
-        self._uncounted_until_s = drive._channel.last_cut_s + self._lag_s
+        self._uncounted_until_s = self._channel.last_cut_s + self._lag_s
         # Another firmware may keep other counters.
         names = [
             name for name in (*_DAMAGE, *_USE) if getattr(after, name) is not None or not evidence.updates
         ]
         own = {"unsafe_shutdowns": cuts, "wear_used_percent": evidence.planned_wear_percent}
         _check_growth(gate, before, after, names, own)
-        _check_falls(gate, fallen(drive, before, after, since_s))
+        _check_falls(gate, checks, self.fallen(before, after, since_s))
         old, new = before.error_log_entries, after.error_log_entries
         return None if old is None or new is None else range(old + 1, min(new, old + 2**32) + 1)
 

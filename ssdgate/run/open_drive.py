@@ -10,13 +10,13 @@ from ssdgate.access.open import open_backend
 from ssdgate.access.settings import JOURNAL, Settings
 from ssdgate.bench.switches import Switch, SwitchSettings, open_switch
 from ssdgate.drive import erasing
-from ssdgate.drive.drive import open_interface
 from ssdgate.drive.firmware import parts_of
 from ssdgate.errors import BenchError, DriveFailure, Refused
 from ssdgate.health import vendors
 from ssdgate.health.snapshot import Health
 from ssdgate.interfaces import conditions
 from ssdgate.interfaces.base import Interface
+from ssdgate.interfaces.open import open_interface
 from ssdgate.interfaces.sata_erase import clear_password
 from ssdgate.policy.model import Policy
 from ssdgate.policy.scaling import for_capacity
@@ -44,7 +44,6 @@ class OpenDrive:
         switch: SwitchSettings | None = None,
     ) -> None:
         self.plugin_switch: Callable[[str], Switch | None] = lambda _: None
-        self.health = HealthWatch(policy.health.counter_lag)
         self.last_test: str | None = None
         self.write_cache_at_first: bool | None = None
         self.policy, self.seed, self.folder = policy, seed, folder
@@ -55,6 +54,7 @@ class OpenDrive:
         vendors.load(tables)  # a broken table is refused before the first write
         backend = open_backend(name, exclusive=True, transport=transport)
         self.channel = Channel(backend, permissions, policy.deadlines)
+        self.health = HealthWatch(self.channel, policy.health.counter_lag)
         self._interface: Interface | DriveFailure
         try:
             deadline_s = policy.powerloss.switch_deadline

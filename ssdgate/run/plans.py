@@ -1,52 +1,72 @@
-"""The built-in suites, and the plans that group them."""
+"""From the suites, plans and paths of a command line to what pytest collects."""
 
-import importlib.util
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ssdgate import registry, suite
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
 
-_RELEASE = ("integrity", "erase", "trim", "health", "consistency", "stalls", "firmware")
-_QUALIFICATION = (*_RELEASE, "pts", "powerloss", "endurance")
-SUITES = (*_QUALIFICATION, "ocp")
-PLANS = {
-    "smoke": ("integrity", "erase", "trim", "health", "stalls::test_recurring_stalls[sequential]"),
-    "release": _RELEASE,
-    "qualification": _QUALIFICATION,
-}
 DEFAULT_PLAN = "release"
-# What these write is most of the preparation for a state, so each runs just before the tests that need it.
-LEADS_TO = {
-    "stalls::test_recurring_stalls[sequential]": "filled",
-    "consistency::test_sustained_random_write[spare=0%]": "steady",
-}
+_TAKE_INCLUDED_SUITES = (DEFAULT_PLAN, "qualification")
 
 
-def suites_folder() -> Path:
-    spec = importlib.util.find_spec("ssdgate.suites")
-    assert spec and spec.origin, "the suites are part of the package"
-    return Path(spec.origin).parent
+def plans_of(suites: Iterable[str]) -> dict[str, list[str]]:
+    """Each plan with its members: `SUITE`, or `SUITE::TEST`."""
+    plans: dict[str, list[str]] = {}
+    for each in sorted(map(suite.find, suites), key=lambda each: (each.position, each.name)):
+        for plan, separator, test in (entry.partition("::") for entry in each.plans):
+            plans.setdefault(plan, []).append(f"{each.name}{separator}{test}")
+    return plans
 
 
-def is_built_in(target: str) -> bool:
-    return target in PLANS or target.partition("::")[0] in SUITES
+def _members(target: str) -> list[str]:
+    """Empty for a path. Any suite may belong to a plan, so naming a plan imports them all."""
+    name, suites = target.partition("::")[0], registry.names("suites")
+    is_own_plan = target in plans_of(registry.built_in("suites"))
+    if is_own_plan and target in suites:
+        raise registry.broken("suites", target, "a plan has that name")
+    if name in suites:
+        return [target]
+    if os.path.exists(name) and not is_own_plan:
+        return []
+    if target not in (plans := plans_of(suites)):
+        hint = suggest(target, [*suites, *plans], "suites and plans")
+        raise Refused(f"no suite, plan or file is named {target!r}. {hint}")
+    return plans[target]
+
+
+def is_path(target: str) -> bool:
+    return not _members(target)
+
+
+def suites_named(targets: Sequence[str]) -> list[str]:
+    """Also by a path into the suite's folder."""
+    paths = [Path(target.partition("::")[0]).absolute() for target in targets if is_path(target)]
+    by_path = (suite.in_folder(path if path.is_dir() else path.parent) for path in paths)
+    return [
+        *(each.partition("::")[0] for target in targets for each in _members(target)),
+        *filter(None, by_path),
+    ]
+
+
+def _paths(member: str) -> list[str]:
+    name, separator, test = member.partition("::")
+    files = suite.test_files(suite.find(name).name)
+    if not separator:
+        return list(map(str, files))
+    defines = re.compile(rb"^(?:def|class) %s\b" % re.escape(os.fsencode(re.split(r"[:\[]", test)[0])), re.M)
+    # Where none has it, pytest says so.
+    return [f"{next((file for file in files if defines.search(file.read_bytes())), files[0])}::{test}"]
 
 
 def expand(targets: Sequence[str], included: Sequence[str] = ()) -> list[str]:
-    """From suites, plans and paths to what pytest collects. `SUITE::TEST` names one test."""
+    if any(plan in targets for plan in _TAKE_INCLUDED_SUITES):
+        targets = [*targets, *(name for name in included if name in registry.names("suites"))]
     paths = []
-    if not {"release", "qualification"}.isdisjoint(targets):
-        targets = [*targets, *(name for name in included if name in SUITES)]
     for target in targets:
-        if is_built_in(target):
-            for member in PLANS.get(target, [target]):
-                suite, separator, test = member.partition("::")
-                paths.append(f"{suites_folder() / f'test_{suite}.py'}{separator}{test}")
-        elif Path(target.partition("::")[0]).exists():
-            paths.append(target)
-        else:
-            hint = suggest(target, [*SUITES, *PLANS], "suites and plans")
-            raise Refused(f"no suite, plan or file is named {target!r}. {hint}")
+        paths += [path for member in _members(target) for path in _paths(member)] or [target]
     # A whole file takes in those of its tests that are named too.
     return [path for path in dict.fromkeys(paths) if "::" not in path or path.partition("::")[0] not in paths]

@@ -11,11 +11,18 @@ from ssdgate.errors import Refused
 from ssdgate.policy.model import resolved
 from ssdgate.policy.waivers import AROUND_EVERY_TEST, matches
 from ssdgate.record.folder import RESULT, evidence_folder, timestamp
-from ssdgate.record.model import DriveResult, Interruption, Invocation, RunRecord, TestResult
+from ssdgate.record.model import (
+    FLASH_ID,
+    FLASH_SUITE,
+    DriveResult,
+    Interruption,
+    Invocation,
+    RunRecord,
+    TestResult,
+)
 from ssdgate.record.stored import StoredRun
 from ssdgate.report import manifest
 from ssdgate.report.write import REPORTS
-from ssdgate.run.flash import FLASH_ID
 from ssdgate.run.run_options import DrivePlan, RunOptions, TestsToRun
 
 _NEW_RUN = "or start a new run."
@@ -73,7 +80,7 @@ def _must_flash(known: DriveResult, drive: DriveResult, own: list[TestResult]) -
     if not any(test.id == FLASH_ID for test in own):
         return False
     # A simulated drive begins each process new, and the firmware suite goes down a revision on purpose.
-    excused = drive.simulated or any(test.interrupted and test.suite == "firmware" for test in own)
+    excused = drive.simulated or any(test.interrupted and test.suite == FLASH_SUITE for test in own)
     return not known.firmware_sha256 or (excused and drive.firmware != known.firmware)
 
 

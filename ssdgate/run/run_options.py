@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from pydantic import Field
+
 from ssdgate.access.guard import Permissions
 from ssdgate.bench.file import DriveSlot
 from ssdgate.bench.switches import open_switch
@@ -73,6 +75,7 @@ class DrivePlan(Model):
     tests: list[TestResult]
     left_out: dict[str, str]
     partial: bool
+    plugins: dict[str, str] = Field(default={})
 
 
 class TestsToRun(Model):

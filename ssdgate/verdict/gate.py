@@ -2,12 +2,14 @@
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from ssdgate import units
 from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.errors import Refused
-from ssdgate.policy.model import Limit, Policy, limit_of
+from ssdgate.policy.model import Entry, Policy, limit_of
+from ssdgate.policy.waivers import Waiver
 from ssdgate.record.checks import judge
 from ssdgate.record.model import Check, Comparison, Figure
 from ssdgate.units import Quantity
@@ -27,24 +29,44 @@ def _truth(name: str, holds: object) -> bool | None:
     return bool(holds)
 
 
-class Gate:
-    """A value that is None or NaN makes the test inconclusive. With a limit of "none" it is only recorded."""
+def _require_number(key: str, value: object) -> None:
+    if value is not None and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
+        raise Refused(f"{key} was given {value!r}. Pass a number, in seconds or bytes.")
 
-    def __init__(self, policy: Policy, test_id: str = "") -> None:
-        self._policy, self._test_id = policy, test_id
-        self._checks: list[Check] = []
-        self._figures: list[Figure] = []
-        self._saw_stall = False
+
+@dataclass
+class GateResults:
+    checks: list[Check] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    saw_stall: bool = False
+
+
+class Gate:
+    """Checks values against limits. A failed check does not stop the test.
+
+    A value that is None or NaN makes the test inconclusive. With a limit of "none", a value is only recorded.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        test_id: str = "",
+        results: GateResults | None = None,
+        waivers: Sequence[Waiver] = (),
+    ) -> None:
+        self._policy, self._test_id, self._waivers = policy, test_id, waivers
+        self._results = results or GateResults()
 
     def at_most(
         self, key: str, value: float | None, *, limit: Quantity | None = None, detail: str = ""
     ) -> None:
-        """The limit is the policy's under `key`, unless the test brings its own."""
+        """The value must not exceed the policy's limit under `key`, or `limit` if the test gives one."""
         self._check(key, value, "<=", limit, detail)
 
     def at_least(
         self, key: str, value: float | None, *, limit: Quantity | None = None, detail: str = ""
     ) -> None:
+        """The value must reach the policy's limit under `key`, or `limit` if the test gives one."""
         self._check(key, value, ">=", limit, detail)
 
     def that(self, name: str, holds: bool | None, detail: str = "") -> None:
@@ -62,6 +84,23 @@ class Gate:
         detail = shown and f"Found: {shown}{more}"
         self._add(judge(name, None if problems is None else len(found), "<=", 0, "", detail))
 
+    def record(
+        self, name: str, value: float | None, unit: str = "", *, higher_is_better: bool = True
+    ) -> None:
+        """Keeps a measurement that has no limit. The report shows it, and a baseline is compared with it."""
+        _require_number(name, value)
+        known = None if value is None or not math.isfinite(value) or getattr(value, "doubt", "") else value
+        op: Comparison = ">=" if higher_is_better else "<="
+        self._results.figures.append(Figure(name=name, value=known, op=op, unit=unit))
+
+    def breaks(self, key: str, value: float | None) -> bool:
+        """Whether this value would fail the test under a `min_` or `max_` key. It records nothing."""
+        limit = limit_of(self._policy, key)
+        op: Comparison = ">=" if key.rpartition(".")[2].startswith("min_") else "<="
+        if limit.value is None or any(waiver.covers(self._test_id, key) for waiver in self._waivers):
+            return False
+        return judge(key, value, op, limit.value, limit.unit).passed is False
+
     def _add(self, check: Check) -> None:
         ids = (
             each.id
@@ -69,20 +108,19 @@ class Gate:
             if each.covers(self._test_id, check.name) and each.is_shown_by(check.op, check.limit, check.unit)
         )
         check.requirement = ", ".join(dict.fromkeys(ids)) or None
-        self._checks.append(check)
+        self._results.checks.append(check)
 
     def _check(
         self, key: str, value: float | None, op: Comparison, own: Quantity | None, detail: str
     ) -> None:
-        if value is not None and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
-            raise Refused(f"{key} was given {value!r}. Pass a number, in seconds or bytes.")
+        _require_number(key, value)
         if own is None:
             limit = limit_of(self._policy, key)
         elif isinstance(own, str):
             unit = units.unit_of(own, key)
-            limit = Limit(units.parse(own, unit), unit)
+            limit = Entry(units.parse(own, unit), unit)
         elif math.isfinite(own):
-            limit = Limit(own, value.unit if isinstance(value, Reading) else "")
+            limit = Entry(own, value.unit if isinstance(value, Reading) else "")
         else:
             raise Refused(f"{key} was given the limit {own}. Pass a finite number.")
         if isinstance(value, Reading) and value.unit and limit.unit and value.unit != limit.unit:
@@ -93,13 +131,8 @@ class Gate:
             raise Refused(
                 f"{key} bounds from the other side. Use gate.{'at_least' if op == '<=' else 'at_most'}."
             )
-        self._saw_stall |= isinstance(value, StallReading)
+        self._results.saw_stall |= isinstance(value, StallReading)
         if limit.value is None:
-            known = (
-                None
-                if value is None or not math.isfinite(value) or getattr(value, "doubt", "")
-                else float(value)
-            )
-            self._figures.append(Figure(name=key, value=known, op=op, unit=limit.unit))
+            self.record(key, value, limit.unit, higher_is_better=op == ">=")
         else:
             self._add(judge(key, value, op, limit.value, limit.unit, detail))

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ssdgate.errors import DriveFailure, DriveLost, NotRun, SsdgateError, Unsupported
-from ssdgate.policy.model import Plan, Policy
+from ssdgate.policy.model import Policy
+from ssdgate.policy.tables import Plan
 from ssdgate.policy.waivers import Waiver
 from ssdgate.record.checks import describe
 from ssdgate.record.model import Check, DriveResult, Outcome, TestResult, WaiverUse

@@ -1,6 +1,7 @@
 """The workloads that a test can ask for."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
@@ -26,12 +27,22 @@ class Region:
     def size(self) -> int:
         return self.blocks * self.block_size
 
+    @property
+    def lbas(self) -> range:
+        """The address of each block."""
+        return range(self.lba, self.lba + self.blocks)
+
+    def split(self, most: int) -> Iterator["Region"]:
+        """Its parts in order, each of at most this many blocks."""
+        return (replace(self, lba=lba, blocks=min(most, self.lbas.stop - lba)) for lba in self.lbas[::most])
+
 
 class Work(ABC):
     """Anything that `drive.run` and `drive.running` take."""
 
     @abstractmethod
-    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload: ...
+    def resolve(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
+        """:meta private:"""
 
 
 @dataclass(frozen=True)
@@ -71,8 +82,50 @@ class Workload(Work):
     def lasting(self, duration: Quantity) -> "Workload":
         return replace(self, duration=duration, amount=None)
 
-    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
-        return _resolve(self, whole, seed, open_ended=open_ended)
+    def resolve(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
+        """:meta private:"""
+        block_size = units.size(self.block_size)
+        if not block_size or block_size % whole.block_size:
+            raise Refused(f"block size {self.block_size!r} must be a multiple of {whole.block_size} bytes.")
+        if self.queue_depth < 1 or self.jobs < 1 or (self.rate_iops or 1) < 1:
+            raise Refused("queue_depth, jobs and rate_iops must each be 1 or more.")
+        if isinstance(self.span, Region):
+            offset, span = self.span.offset, self.span.size
+        else:
+            offset, span = 0, units.size(self.span, of=whole.size)
+        if offset + span > whole.size or span < block_size * self.jobs:
+            raise Refused(
+                f"a span of {units.show(span, 'B')} must hold a block for each job, and fit in the drive's "
+                f"{units.show(whole.size, 'B')}. Give it as a percentage."
+            )
+        span -= span % block_size
+        if self.duration is not None and self.amount is not None:
+            raise Refused("a workload takes a duration or an amount, not both.")
+        duration = None if self.duration is None else units.seconds(self.duration)
+        amount = None if self.amount is None else units.size(self.amount, of=span)
+        if duration == 0 or amount == 0:
+            raise Refused("a workload's duration or amount must be more than 0.")
+        if self.verify:
+            if self._read_share() or duration or amount or self.jobs > 1:
+                raise Refused(
+                    "verify takes one job that only writes, and no duration or amount. Set the span."
+                )
+            amount = span
+        return ResolvedWorkload(
+            name=self.name or f"{'verified ' if self.verify else ''}{self._words}",
+            random=self._random,
+            read_share=self._read_share(),
+            block_size=block_size,
+            queue_depth=self.queue_depth,
+            jobs=self.jobs,
+            offset=offset,
+            span=span,
+            duration_s=duration,
+            total_bytes=amount or (None if duration or open_ended else span),
+            rate_iops=self.rate_iops,
+            seed=seed,
+            verify=self.verify,
+        )
 
 
 class RandomWrite(Workload):
@@ -108,46 +161,3 @@ class RandomMix(_Mix):
 
 class SequentialMix(_Mix):
     _random, _words = False, "sequential mix"
-
-
-def _resolve(workload: Workload, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
-    block_size = units.size(workload.block_size)
-    if not block_size or block_size % whole.block_size:
-        raise Refused(f"block size {workload.block_size!r} must be a multiple of {whole.block_size} bytes.")
-    if workload.queue_depth < 1 or workload.jobs < 1 or (workload.rate_iops or 1) < 1:
-        raise Refused("queue_depth, jobs and rate_iops must each be 1 or more.")
-    if isinstance(workload.span, Region):
-        offset, span = workload.span.offset, workload.span.size
-    else:
-        offset, span = 0, units.size(workload.span, of=whole.size)
-    if offset + span > whole.size or span < block_size * workload.jobs:
-        raise Refused(
-            f"a span of {units.show(span, 'B')} must hold a block for each job, and fit in the drive's "
-            f"{units.show(whole.size, 'B')}. Give it as a percentage."
-        )
-    span -= span % block_size
-    if workload.duration is not None and workload.amount is not None:
-        raise Refused("a workload takes a duration or an amount, not both.")
-    duration = None if workload.duration is None else units.seconds(workload.duration)
-    amount = None if workload.amount is None else units.size(workload.amount, of=span)
-    if duration == 0 or amount == 0:
-        raise Refused("a workload's duration or amount must be more than 0.")
-    if workload.verify:
-        if workload._read_share() or duration or amount or workload.jobs > 1:
-            raise Refused("verify takes one job that only writes, and no duration or amount. Set the span.")
-        amount = span
-    return ResolvedWorkload(
-        name=workload.name or f"{'verified ' if workload.verify else ''}{workload._words}",
-        random=workload._random,
-        read_share=workload._read_share(),
-        block_size=block_size,
-        queue_depth=workload.queue_depth,
-        jobs=workload.jobs,
-        offset=offset,
-        span=span,
-        duration_s=duration,
-        total_bytes=amount or (None if duration or open_ended else span),
-        rate_iops=workload.rate_iops,
-        seed=seed,
-        verify=workload.verify,
-    )

@@ -56,6 +56,10 @@ class ResolvedWorkload:
     """Goes with `fio_job`."""
 
     @property
+    def has_end(self) -> bool:
+        return bool(self.duration_s or self.total_bytes or self.fio_job)
+
+    @property
     def direction(self) -> Direction:
         return "write" if self.read_share == 0 else "read" if self.read_share == 1 else "both"
 

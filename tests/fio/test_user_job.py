@@ -26,7 +26,7 @@ def job(tmp_path):
 
 @pytest.fixture
 def load(job):
-    return lambda *given: job(*given)._load(WHOLE, 7, open_ended=False)
+    return lambda *given: job(*given).resolve(WHOLE, 7, open_ended=False)
 
 
 @pytest.mark.parametrize(

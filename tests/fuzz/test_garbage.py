@@ -7,8 +7,9 @@ import pytest
 
 from ssdgate.access.open import open_channel
 from ssdgate.drive import ocp
-from ssdgate.drive.drive import Drive, open_interface
+from ssdgate.drive.drive import Drive
 from ssdgate.errors import BenchError, DriveFailure
+from ssdgate.interfaces.open import open_interface
 from tests.fuzz import spoiling
 from tests.fuzz.spoiling import GARBAGE, spoil
 

@@ -13,9 +13,10 @@ from ssdgate.access.guard import Permissions
 from ssdgate.backends.base import Address
 from ssdgate.backends.linux import backend
 from ssdgate.backends.linux.rpc_client import Child
-from ssdgate.drive.drive import Drive, open_interface
+from ssdgate.drive.drive import Drive
 from ssdgate.drive.firmware import Image
 from ssdgate.errors import BenchError, CommandFailed, DriveLost, DriveVanished
+from ssdgate.interfaces.open import open_interface
 from ssdgate.policy import load
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import identify as ata_identify

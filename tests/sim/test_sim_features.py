@@ -8,8 +8,9 @@ from ssdgate.access.evidence import Evidence
 from ssdgate.access.guard import Permissions
 from ssdgate.backends.sim.backend import open_simulated
 from ssdgate.backends.sim.nvme import pages as nvme_pages
-from ssdgate.drive.drive import Drive, open_interface
+from ssdgate.drive.drive import Drive
 from ssdgate.errors import CommandFailed, DriveFailure, Refused
+from ssdgate.interfaces.open import open_interface
 from ssdgate.policy import load
 
 MIB = 2**20

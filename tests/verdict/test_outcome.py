@@ -4,7 +4,7 @@ import pytest
 
 from ssdgate.errors import BenchError, DriveFailure, DriveLost, NotRun, Unsupported
 from ssdgate.policy.load import load
-from ssdgate.policy.model import Plan
+from ssdgate.policy.tables import Plan
 from ssdgate.policy.waivers import Waiver
 from ssdgate.record.checks import judge
 from ssdgate.record.model import DriveResult, TestResult

@@ -31,7 +31,8 @@ class FioJob(Work):
         """Whether it may write or trim."""
         return not all(job.only_reads for job in self._jobs)
 
-    def _load(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
+    def resolve(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
+        """:meta private:"""
         refuse_any(self.path, (problem for job in self._jobs for problem in _misfits(job, whole)))
         spans = [_span(job, whole) for job in self._jobs]
         moving = [job for job in self._jobs if not job.only_trims]

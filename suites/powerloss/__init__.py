@@ -1,0 +1,5 @@
+"""What the drive has promised to keep is still there after its power is cut without warning."""
+
+from ssdgate.extend import Suite
+
+SUITE = Suite("powerloss", plans=["qualification"], position=90)

@@ -1,0 +1,11 @@
+"""Stalls that averages hide. Each test guards against a bug that a review or a field report found."""
+
+from ssdgate.extend import RateByLbaPlot, Suite
+
+SUITE = Suite(
+    "stalls",
+    plans=["smoke::test_recurring_stalls[sequential]", "release", "qualification"],
+    position=60,
+    shaped_by=["consistency.min_drive_writes"],  # the length of the preconditioning
+    plot=RateByLbaPlot("Write rate after TRIM", "fresh pass", "pass after TRIM", "stalls.min_restored_rate"),
+)

@@ -1,0 +1,129 @@
+"""TRIM takes the blocks that it is given and no others, and they then read as the drive claims."""
+
+from collections.abc import Sequence
+
+import pytest
+
+from ssdgate import (
+    Cost,
+    Drive,
+    Gate,
+    Policy,
+    RandomWrite,
+    Region,
+    Stamps,
+)
+
+from ..integrity import Integrity
+from . import claims
+
+pytestmark = [
+    pytest.mark.drive_state("any"),
+    pytest.mark.requires("trim"),
+    pytest.mark.cost(Cost(written_bytes=2**20, seconds=2)),
+]
+
+MARGIN = 64
+
+
+def check_trimmed(
+    drive: Drive, gate: Gate, policy: Policy, stamps: Stamps, ranges: Sequence[Region], seen: Sequence[Region]
+) -> None:
+    """Reads `seen`, which is within the trimmed ranges: at once, again, and after other writes."""
+    rule = policy.of(Integrity).trim_claim
+    blocks = dict(stamps.read_back(lba for each in seen for lba in each.lbas))
+    gate.none_of("trim.reads_as_claimed", claims.against_claim(drive, blocks, ranges, rule))
+    unstable = claims.changed(drive, stamps, blocks, rule)
+    elsewhere = next(
+        lba for lba in range(drive.region("5 %").lba, drive.identity.blocks) if lba not in blocks
+    )
+    stamps.write(drive.blocks(elsewhere))
+    drive.flush()
+    gate.none_of("trim.reads_the_same", unstable or claims.changed(drive, stamps, blocks, rule))
+
+
+def trim_among_stamps(
+    drive: Drive, gate: Gate, policy: Policy, stamps: Stamps, ranges: Sequence[Region]
+) -> None:
+    """Stamps the ranges, their neighbours and distant blocks, then trims the ranges in one call."""
+    first, end = ranges[0].lba, ranges[-1].lba + ranges[-1].blocks
+    stamps.write(*drive.spread(4, blocks=8), drive.blocks(first - MARGIN, end - first + 2 * MARGIN))
+    drive.flush()
+
+    drive.trim(*ranges)
+
+    stamps.forget(*ranges)
+    check_trimmed(drive, gate, policy, stamps, ranges, ranges)
+    gate.none_of("trim.others_survive", stamps.mismatches())
+
+
+def test_one_block(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
+    trim_among_stamps(drive, gate, policy, stamps, [drive.blocks(drive.region("40 %").lba + 3)])
+
+
+def test_unaligned_ranges(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
+    lba, unit = drive.region("50 %").lba, drive.identity.trim_unit_blocks
+    ranges = [(lba + 1, 7), (lba + 15, 2), (lba + 29, 67), (lba + 133, 1021 + 2 * unit)]
+    trim_among_stamps(drive, gate, policy, stamps, [drive.blocks(*each) for each in ranges])
+
+
+def test_most_ranges_allowed(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
+    lba, blocks = drive.region("60 %").lba, max(1, 4096 // drive.block_size)
+    count = min(drive.limits.trim_ranges, drive.identity.blocks // 8 // blocks)
+    trim_among_stamps(
+        drive, gate, policy, stamps, [drive.blocks(lba + 2 * n * blocks, blocks) for n in range(count)]
+    )
+
+
+def test_write_straight_after_trim(drive: Drive, gate: Gate, stamps: Stamps) -> None:
+    """A drive that trims in the background must not take the new data too."""
+    region = drive.region("65 %", size="64 KiB")
+    stamps.write(region)
+    drive.trim(region)
+    stamps.write(region)
+    drive.flush()
+    gate.none_of("trim.takes_writes", stamps.mismatches())
+
+
+@pytest.mark.requires("nvme")
+def test_range_past_the_count_is_ignored(drive: Drive, gate: Gate, stamps: Stamps) -> None:
+    """Some drives read the whole payload, whatever the count says."""
+    decoy = drive.region("70 %", size="64 KiB")
+    stamps.write(decoy)
+    claims.trim_with_decoy(drive, drive.region("80 %", size="64 KiB"), decoy)
+    gate.none_of("trim.others_survive", stamps.mismatches())
+
+
+def test_whole_drive(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
+    regions = drive.spread(12, blocks=16)
+    stamps.write(*regions)
+    drive.flush()
+
+    drive.trim(drive.region())
+
+    stamps.forget(drive.region())
+    check_trimmed(drive, gate, policy, stamps, [drive.region()], regions)
+    gate.none_of("trim.takes_writes", stamps.mismatches())
+
+
+@pytest.mark.requires("discard")
+@pytest.mark.cost(
+    lambda _, drive: (
+        drive.sequential_write(min(drive.policy["integrity.verify_size"], drive.capacity / 4)) + Cost(0, 20)
+    )
+)
+def test_discards_beside_verified_writes(drive: Drive, gate: Gate, stamps: Stamps, policy: Policy) -> None:
+    """Through the block layer, which alone sends queued TRIM: several drives corrupt data under it."""
+    size = min(policy.of(Integrity).verify_size, drive.capacity // 8) // 2**20 * 2**20
+    written = drive.region(size=size)
+    discarded = drive.region(size, size=size)
+    drive.fill(discarded)
+    stamps.write(drive.blocks(discarded.lba + discarded.blocks, MARGIN), *drive.spread(4, blocks=8)[2:])
+
+    with drive.running(RandomWrite("4 KiB", span=written, verify=True)) as job:
+        while True:
+            drive.block_layer.discard(drive.region(size + drive.random.randrange(size - 2**18), size=2**18))
+            if job.wait("20 ms"):
+                break
+
+    gate.none_of("trim.others_survive", stamps.mismatches())
