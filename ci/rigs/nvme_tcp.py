@@ -17,7 +17,7 @@ from ci.rigs.fabric_controller import (
     Controller,
     subsystem_name,
 )
-from ssdgate.backends.sim.spec import parse_spec
+from ssdgate.backends.sim.parse import parse_spec
 from ssdgate.errors import Refused
 from ssdgate.protocol.commands import NvmeCommand
 

@@ -17,7 +17,7 @@ from ci.guest.errors import GuestError
 from ci.guest.host import output_of, tool
 from ssdgate.backends.sim.ata import controller as ata_controller
 from ssdgate.backends.sim.device import Device
-from ssdgate.backends.sim.spec import parse_spec
+from ssdgate.backends.sim.parse import parse_spec
 from ssdgate.errors import Refused
 from ssdgate.protocol.commands import AtaCommand
 

@@ -9,7 +9,7 @@ from shlex import join, quote
 from ci.guest import Guest, GuestError
 from ci.guest.host import CHECKOUT
 from ci.rigs.fabric_controller import subsystem_name
-from ssdgate.backends.sim.spec import parse_spec
+from ssdgate.backends.sim.parse import parse_spec
 
 _KERNEL_NAME, _KERNEL_PORT = "nqn.2025-01.invalid.ssdgate:kernel", 4420
 _KERNEL_FOLDERS = f"""

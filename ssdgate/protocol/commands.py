@@ -21,6 +21,8 @@ class MalformedPage(ValueError):
 
 @dataclass(frozen=True)
 class NvmeCommand:
+    """One admin or I/O command. It sends `payload`, or reads `read_length` bytes. `name` is for the log."""
+
     name: str
     admin: bool
     opcode: int

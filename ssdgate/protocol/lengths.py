@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from ssdgate.protocol.ata.commands import SECTOR, Op, TaskFile
 from ssdgate.protocol.commands import NvmeCommand
-from ssdgate.protocol.nvme.commands import PAGE, Admin, Io
 
-BLOCK_TRANSFERS = (Io.READ, Io.WRITE, Io.COMPARE)
+PAGE = 4096
+BLOCK_TRANSFERS = (0x01, 0x02, 0x05)  # Write, Read, Compare
 FEATURE_BYTES = {0x03: PAGE, 0x0C: 256, 0x0E: 8, 0x13: 512, 0x16: 512, 0x7D: PAGE, 0x7E: PAGE, 0x7F: PAGE}
 _HOST_MEMORY, _HOST_IDENTIFIER, _CAPABILITIES_ONLY = 0x0D, 0x81, 3
 
 
 def _feature_bytes(command: NvmeCommand) -> int:
-    feature, reads = command.cdw10 & 0xFF, command.opcode == Admin.GET_FEATURES
+    feature, reads = command.cdw10 & 0xFF, command.opcode == 0x0A
     if reads and command.cdw10 >> 8 & 0b111 == _CAPABILITIES_ONLY:
         return 0
     special = {_HOST_MEMORY: (PAGE if reads else 0), _HOST_IDENTIFIER: 8 << (command.cdw11 & 1)}
@@ -21,19 +21,18 @@ def _feature_bytes(command: NvmeCommand) -> int:
 
 _Table = dict[int, Callable[[NvmeCommand], int]]
 _ADMIN: _Table = {
-    Admin.GET_LOG: lambda c: 4 * ((c.cdw10 >> 16 | (c.cdw11 & 0xFFFF) << 16) + 1),
-    Admin.IDENTIFY: lambda c: PAGE,
-    Admin.SET_FEATURES: _feature_bytes,
-    Admin.GET_FEATURES: _feature_bytes,
+    0x02: lambda c: 4 * ((c.cdw10 >> 16 | (c.cdw11 & 0xFFFF) << 16) + 1),  # Get Log Page
+    0x06: lambda c: PAGE,  # Identify
+    **dict.fromkeys((0x09, 0x0A), _feature_bytes),  # Set and Get Features
     0x0D: lambda c: 0 if c.cdw10 & 0xF else PAGE,  # Namespace Management
-    Admin.FIRMWARE_DOWNLOAD: lambda c: 4 * (c.cdw10 + 1),
+    0x11: lambda c: 4 * (c.cdw10 + 1),  # Firmware Image Download
     0x15: lambda c: PAGE,  # Namespace Attachment
     **dict.fromkeys((0x19, 0x1A), lambda c: c.cdw10 and 4 * (c.cdw10 + 1)),  # directives
     **dict.fromkeys((0x81, 0x82), lambda c: c.cdw11),  # Security Send and Receive
     0x86: lambda c: 4 * (c.cdw12 + 1),  # Get LBA Status
 }
 _IO: _Table = {
-    Io.DATASET_MANAGEMENT: lambda c: 16 * ((c.cdw10 & 0xFF) + 1),
+    0x09: lambda c: 16 * ((c.cdw10 & 0xFF) + 1),  # Dataset Management
     **dict.fromkeys((0x0D, 0x11), lambda c: 16),  # Reservation Register and Acquire
     0x0E: lambda c: 4 * (c.cdw10 + 1),  # Reservation Report
     0x12: lambda c: 4 * (c.cdw11 + 1),  # I/O Management Receive

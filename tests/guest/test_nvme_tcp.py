@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ci.rigs.targets import simulated_target
-from ssdgate.backends.sim.spec import parse_spec
+from ssdgate.backends.sim.parse import parse_spec
 from tests.suites.harness import image_bytes
 
 SMALL = "sim:steady,capacity=64MB"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ci.sshd import Sshd
-from ssdgate.backends.sim.spec import parse_spec
+from ssdgate.backends.sim.parse import parse_spec
 from ssdgate.bench import ssh as hosts
 from ssdgate.bench.file import Host
 from ssdgate.errors import Refused

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from ssdgate.backends.sim.spec import parse_spec
+from ssdgate.backends.sim.parse import parse_spec
 from tests.lots.plan import drive, outcomes_by_drive, ran, release, verdicts, waiting, write_plan
 
 TWO = (f"--drive={drive(1)}", f"--drive={drive(2)}", "--out=out")

@@ -6,7 +6,7 @@ import pytest
 
 from ci.rigs import sata_shim
 from ssdgate.backends.sim.device import Device
-from ssdgate.backends.sim.spec import parse_spec
+from ssdgate.backends.sim.parse import parse_spec
 
 
 @pytest.fixture(scope="session")

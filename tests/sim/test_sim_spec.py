@@ -4,9 +4,10 @@ import pytest
 
 from ssdgate.backends.sim.backend import open_simulated
 from ssdgate.backends.sim.faults import FAULTS
+from ssdgate.backends.sim.parse import parse_spec
 from ssdgate.backends.sim.profiles import PROFILES
 from ssdgate.backends.sim.quirks import QUIRKS
-from ssdgate.backends.sim.spec import Spec, parse_spec
+from ssdgate.backends.sim.spec import Spec
 from ssdgate.errors import Refused
 
 

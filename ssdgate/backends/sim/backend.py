@@ -12,8 +12,10 @@ from ssdgate.backends.sim.ata import controller as ata_controller
 from ssdgate.backends.sim.ata import smartctl
 from ssdgate.backends.sim.device import Device
 from ssdgate.backends.sim.nvme import controller as nvme_controller
+from ssdgate.backends.sim.nvme.handlers import NAMESPACE
+from ssdgate.backends.sim.parse import parse_spec
 from ssdgate.backends.sim.power import forces_unit_access
-from ssdgate.backends.sim.spec import BLOCK_SIZE, parse_spec
+from ssdgate.backends.sim.spec import BLOCK_SIZE
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, Refused
 from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand, Reply, host_error
@@ -89,7 +91,7 @@ class SimBackend:
         self._held_s = (0.0, 0.0)
         """From when and until when the kernel answers for the drive."""
         spec = device.spec
-        namespace = nvme_controller.NAMESPACE if spec.interface == "nvme" else None
+        namespace = NAMESPACE if spec.interface == "nvme" else None
         self.address = Address(spec.serial, spec.interface, node, namespace, simulated=True)
 
     def bench(self) -> dict[str, object]:

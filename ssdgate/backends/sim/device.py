@@ -76,6 +76,7 @@ class Device:
         self.short_self_test_s = 900 if "long-self-test" in self.quirks else 60
         self.features: dict[int, int] = {}
         """Those that change nothing but what the drive reports."""
+        self.command_states: dict[type, object] = {}
         self.activations = 0
         self.unit_attention = False
         self.write_cache = True

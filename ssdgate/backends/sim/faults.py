@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ssdgate.backends.base import InterfaceName
+from ssdgate.backends.sim.nvme.controller import COMMAND_FAULTS
 
 
 class Fault(NamedTuple):
@@ -99,4 +100,5 @@ FAULTS = {
     "log-refused": Fault(
         "the error, firmware slot, telemetry and statistics logs are advertised and refused"
     ),
+    **{name: Fault(description, "nvme") for name, description in COMMAND_FAULTS.items()},
 }

@@ -1,9 +1,11 @@
 """NVMe commands from natural counts."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from enum import IntEnum
 
+from ssdgate.protocol import lengths
 from ssdgate.protocol.commands import Effect, NvmeCommand
 from ssdgate.protocol.nvme.identify import Namespace
 
@@ -11,10 +13,12 @@ ALL_NAMESPACES = 0xFFFFFFFF
 MAX_TRIM_RANGES = 256
 MAX_TRIM_RANGE_BLOCKS = 0xFFFFFFFF
 MAX_TRANSFER_BLOCKS = 0x10000
-PAGE = 4096
+PAGE = lengths.PAGE
 
 
 class Admin(IntEnum):
+    """The opcodes of admin commands."""
+
     GET_LOG = 0x02
     IDENTIFY = 0x06
     SET_FEATURES = 0x09
@@ -27,6 +31,8 @@ class Admin(IntEnum):
 
 
 class Io(IntEnum):
+    """The opcodes of I/O commands."""
+
     FLUSH = 0x00
     WRITE = 0x01
     READ = 0x02
@@ -36,6 +42,8 @@ class Io(IntEnum):
 
 
 class Identify(IntEnum):
+    """The pages that Identify returns (CNS)."""
+
     NAMESPACE = 0x00
     CONTROLLER = 0x01
     ACTIVE_NAMESPACES = 0x02
@@ -46,6 +54,8 @@ class Identify(IntEnum):
 
 
 class Log(IntEnum):
+    """The identifiers of log pages."""
+
     ERROR = 0x01
     SMART = 0x02
     FIRMWARE_SLOTS = 0x03
@@ -66,7 +76,7 @@ class Sanitize(IntEnum):
     CRYPTO = 4
 
 
-WRITE_CACHE_FEATURE = 0x06
+WRITE_CACHE_FEATURE, _FIRST_VENDOR_FEATURE = 0x06, 0xC0
 FORMAT_LAYOUT_BITS = 0x31FF
 _HARMLESS_ADMIN = (Admin.GET_LOG, Admin.IDENTIFY, Admin.GET_FEATURES)
 _HARMLESS_SELF_TESTS = (0x1, 0x2, 0xF)  # short, extended, abort
@@ -86,15 +96,27 @@ def effect(command: NvmeCommand) -> Effect:
     return Effect.DESTRUCTIVE
 
 
-def identify(what: Identify, nsid: int = 0) -> NvmeCommand:
-    name = f"identify {what.name.lower().replace('_', ' ')}"
-    return NvmeCommand(name, True, Admin.IDENTIFY, nsid, cdw10=what, read_length=PAGE)
+def _name(number: int, known: Iterable[IntEnum] = ()) -> str:
+    """Of a page or a feature. A wider number would spill into the next field of the command."""
+    if not 0 <= number <= 0xFF:
+        raise ValueError(f"pages and features have the numbers 0 to 0xff, not {number:#x}")
+    return next((each.name.lower().replace("_", " ") for each in known if each == number), f"{number:#04x}")
 
 
-def get_log(log: Log, length: int, *, offset: int = 0, specific: int = 0) -> NvmeCommand:
+def identify(what: int, nsid: int = 0) -> NvmeCommand:
+    """Reads one Identify page. `what` is a member of `Identify`, or any CNS value."""
+    return NvmeCommand(
+        f"identify {_name(what, Identify)}", True, Admin.IDENTIFY, nsid, what, read_length=PAGE
+    )
+
+
+def get_log(log: int, length: int, *, offset: int = 0, specific: int = 0) -> NvmeCommand:
+    """Reads `length` bytes of a log page. `log` is a member of `Log`, or any log identifier."""
+    if length < 4 or length % 4:
+        raise ValueError(f"the length of a log is a multiple of 4 bytes, not {length}")
     dwords = length // 4 - 1
     return NvmeCommand(
-        f"read {log.name.lower().replace('_', ' ')} log",
+        f"read {_name(log, Log)} log",
         True,
         Admin.GET_LOG,
         0 if log == Log.TELEMETRY else ALL_NAMESPACES,  # as nvme-cli, which drives are tested with
@@ -133,6 +155,23 @@ def self_test(nsid: int, *, extended: bool) -> NvmeCommand:
     return NvmeCommand(name, True, Admin.SELF_TEST, nsid, cdw10=2 if extended else 1)
 
 
+def get_feature(feature: int, *, nsid: int = 0, cdw11: int = 0, select: int = 0) -> NvmeCommand:
+    """The value comes in `Reply.result`. `select` is 0 (current), 1 (default), 2 (saved) or 3 (abilities)."""
+    words = (Admin.GET_FEATURES, nsid, feature | select << 8, cdw11)
+    command = NvmeCommand(f"get feature {_name(feature)}", True, *words)
+    # Only its vendor knows whether a vendor's feature returns data, so there must be room for it.
+    length = PAGE if feature >= _FIRST_VENDOR_FEATURE else lengths.of_nvme(command, 0)
+    return replace(command, read_length=length)
+
+
+def set_feature(
+    feature: int, value: int, *, nsid: int = 0, data: bytes = b"", save: bool = False
+) -> NvmeCommand:
+    """Sets a feature to `value` (dword 11). With `save`, the drive keeps it over a power cycle."""
+    words = (Admin.SET_FEATURES, nsid, feature | save << 31, value)
+    return NvmeCommand(f"set feature {_name(feature)}", True, *words, payload=data)
+
+
 def get_write_cache() -> NvmeCommand:
     return NvmeCommand("get the write cache", True, Admin.GET_FEATURES, cdw10=WRITE_CACHE_FEATURE)
 
@@ -142,31 +181,32 @@ def set_write_cache(on: bool) -> NvmeCommand:
     return NvmeCommand(name, True, Admin.SET_FEATURES, cdw10=WRITE_CACHE_FEATURE, cdw11=int(on))
 
 
-def _block_words(lba: int, blocks: int, flags: int = 0) -> tuple[int, int, int]:
+def block_words(lba: int, blocks: int, flags: int = 0) -> tuple[int, int, int]:
     if not 1 <= blocks <= MAX_TRANSFER_BLOCKS:
         raise ValueError(f"one command moves 1 to {MAX_TRANSFER_BLOCKS} blocks, not {blocks}")
     return lba & 0xFFFFFFFF, lba >> 32, blocks - 1 | flags
 
 
 def read(nsid: int, lba: int, blocks: int, block_size: int, *, fua: bool = False) -> NvmeCommand:
-    words = _block_words(lba, blocks, fua << 30)
+    words = block_words(lba, blocks, fua << 30)
     name = f"read {blocks} at {lba}"
     return NvmeCommand(name, False, Io.READ, nsid, *words, read_length=blocks * block_size)
 
 
 def write(nsid: int, lba: int, data: bytes, block_size: int, *, fua: bool = False) -> NvmeCommand:
     blocks = len(data) // block_size
-    words = _block_words(lba, blocks, fua << 30)
+    words = block_words(lba, blocks, fua << 30)
     return NvmeCommand(f"write {blocks} at {lba}", False, Io.WRITE, nsid, *words, payload=data)
 
 
 def write_zeroes(nsid: int, lba: int, blocks: int, *, deallocate: bool = False) -> NvmeCommand:
-    words = _block_words(lba, blocks, deallocate << 25)
+    """Sets 1 to 65,536 blocks to zero. With `deallocate`, the drive may also unmap them."""
+    words = block_words(lba, blocks, deallocate << 25)
     return NvmeCommand(f"write {blocks} zeroes at {lba}", False, Io.WRITE_ZEROES, nsid, *words)
 
 
 def zero_namespace(nsid: int) -> NvmeCommand:
-    """Bit 0 of its result says whether the drive cleared more than block 0."""
+    """Write Zeroes for a whole namespace. Bit 0 of the result is 0 if the drive cleared only block 0."""
     return NvmeCommand("write zeroes to the namespace", False, Io.WRITE_ZEROES, nsid, cdw12=1 << 25 | 1 << 23)
 
 
@@ -175,7 +215,9 @@ def flush(nsid: int) -> NvmeCommand:
 
 
 def deallocate(nsid: int, ranges: Sequence[tuple[int, int]]) -> NvmeCommand:
-    """Ranges of (first LBA, blocks). The payload is a whole page: some drives read past the count."""
+    """TRIM of ranges (first LBA, blocks). The payload is a whole page: some drives read past the count."""
+    if not 1 <= len(ranges) <= MAX_TRIM_RANGES:
+        raise ValueError(f"one command trims 1 to {MAX_TRIM_RANGES} ranges, not {len(ranges)}")
     payload = b"".join(struct.pack("<IIQ", 0, blocks, lba) for lba, blocks in ranges)
     return NvmeCommand(
         f"trim {sum(blocks for _, blocks in ranges)} from {ranges[0][0]} in {len(ranges)} ranges",

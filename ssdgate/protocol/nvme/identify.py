@@ -1,47 +1,55 @@
 """NVMe Identify pages."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_page
+from ssdgate.protocol.commands import MalformedPage, number, require_page
+from ssdgate.protocol.layout import Layout
 
 
 @dataclass(frozen=True)
-class Controller:
-    serial: str
-    model: str
-    firmware: str
-    version: tuple[int, int]
-    max_transfer_bytes: int | None
-    max_namespaces: int
-    can_format: bool
-    can_manage_namespaces: bool
-    can_trim: bool
-    erase_reaches_all_namespaces: bool
-    has_write_cache: bool
-    can_crypto_erase: bool = False
-    can_sanitize_by_crypto: bool = False
-    can_sanitize_by_block: bool = False
-    can_sanitize_by_overwrite: bool = False
-    can_self_test: bool = False
-    can_write_zeroes: bool = False
-    has_telemetry: bool = False
-    error_log_entries: int = 1
-    warning_temperature_kelvin: int = 0
-    can_update_firmware: bool = False
-    activates_without_reset: bool = False
-    firmware_granule_bytes: int | None = 4096
-    """None: any size and offset."""
-    activation_s: float | None = None
-    writable_slots: range = range(0)
-    total_bytes: int = 0
+class Controller(Layout):
+    """What the drive says about itself in Identify Controller. `page` has the raw bytes."""
+
+    page: bytes = field(repr=False)
+    serial: str = Layout.at(4, 20)
+    model: str = Layout.at(24, 40)
+    firmware: str = Layout.at(64, 8)
+    max_transfer_bytes: int | None = Layout.at(77, to=lambda power: 4096 << power if power else None)
+    version: tuple[int, int] = Layout.at(81, 3, to=lambda both: divmod(both, 256))
+    has_uuid_list: bool = Layout.at(96, 4, bits=9)
+    can_format: bool = Layout.at(256, 2, bits=1)
+    can_update_firmware: bool = Layout.at(256, 2, bits=2)
+    can_manage_namespaces: bool = Layout.at(256, 2, bits=3)
+    can_self_test: bool = Layout.at(256, 2, bits=4)
+    writable_slots: range = Layout.at(260, bits=range(4), to=lambda n: range(1 + (n & 1), 1 + (n >> 1)))
+    activates_without_reset: bool = Layout.at(260, bits=4)
+    has_telemetry: bool = Layout.at(261, bits=3)
+    error_log_entries: int = Layout.at(262, to=lambda last: last + 1)
+    warning_temperature_kelvin: int = Layout.at(266, 2)
+    critical_temperature_kelvin: int = Layout.at(268, 2)
+    activation_s: float | None = Layout.at(270, 2, to=lambda tenths: tenths / 10 or None)
+    total_bytes: int = Layout.at(280, 16)
     """Of all namespaces, and what is in none. 0 where the drive does not say."""
-    can_zero_namespace: bool = False
-    has_deallocation_limit: bool = False
+    firmware_granule_bytes: int | None = Layout.at(319, to=lambda n: None if n == 0xFF else 4096 * (n or 1))
+    """None: any size and offset."""
+    can_sanitize_by_crypto: bool = Layout.at(328, bits=0)
+    can_sanitize_by_block: bool = Layout.at(328, bits=1)
+    can_sanitize_by_overwrite: bool = Layout.at(328, bits=2)
+    max_namespaces: int = Layout.at(516, 4)
+    can_trim: bool = Layout.at(520, 2, bits=2)
+    can_write_zeroes: bool = Layout.at(520, 2, bits=3)
+    has_deallocation_limit: bool = Layout.at(520, 2, bits=11)
+    can_zero_namespace: bool = Layout.at(520, 2, bits=12)
+    erase_reaches_all_namespaces: bool = Layout.at(524, bits=range(2))
+    can_crypto_erase: bool = Layout.at(524, bits=2)
+    has_write_cache: bool = Layout.at(525, bits=0)
 
 
 @dataclass(frozen=True)
 class Namespace:
+    """What the drive says about one namespace in Identify Namespace. `page` has the raw bytes."""
+
     blocks: int
     block_size: int
     format_index: int
@@ -52,6 +60,8 @@ class Namespace:
     after_trim: str = "stable"
     trim_granule_blocks: int = 1
     unique_id: str = ""
+    blocks_in_use: int = 0
+    page: bytes = field(default=b"", repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -65,37 +75,7 @@ class TrimLimits:
 
 def controller(page: bytes) -> Controller:
     require_page(page, 4096, "Identify Controller")
-    admin_commands, io_commands, format_attributes = number(page, 256, 2), number(page, 520, 2), page[524]
-    return Controller(
-        serial=ascii_field(page[4:24]),
-        model=ascii_field(page[24:64]),
-        firmware=ascii_field(page[64:72]),
-        version=(number(page, 82, 2), page[81]),
-        max_transfer_bytes=4096 << page[77] if page[77] else None,
-        max_namespaces=number(page, 516, 4),
-        can_format=bool(admin_commands & 1 << 1),
-        can_manage_namespaces=bool(admin_commands & 1 << 3),
-        can_trim=bool(io_commands & 1 << 2),
-        erase_reaches_all_namespaces=bool(format_attributes & 0b11),
-        has_write_cache=bool(page[525] & 1),
-        can_crypto_erase=bool(format_attributes & 1 << 2),
-        can_sanitize_by_crypto=bool(page[328] & 1),
-        can_sanitize_by_block=bool(page[328] & 1 << 1),
-        can_sanitize_by_overwrite=bool(page[328] & 1 << 2),
-        can_self_test=bool(admin_commands & 1 << 4),
-        can_write_zeroes=bool(io_commands & 1 << 3),
-        has_telemetry=bool(page[261] & 1 << 3),
-        error_log_entries=page[262] + 1,
-        warning_temperature_kelvin=number(page, 266, 2),
-        can_update_firmware=bool(admin_commands & 1 << 2),
-        activates_without_reset=bool(page[260] & 1 << 4),
-        firmware_granule_bytes=None if page[319] == 0xFF else 4096 * (page[319] or 1),
-        activation_s=number(page, 270, 2) / 10 or None,
-        writable_slots=range(1 + (page[260] & 1), 1 + (page[260] >> 1 & 0b111)),
-        total_bytes=number(page, 280, 16),
-        can_zero_namespace=bool(io_commands & 1 << 12),
-        has_deallocation_limit=bool(io_commands & 1 << 11),
-    )
+    return Controller.read(page, page=page)
 
 
 def namespace(page: bytes) -> Namespace:
@@ -117,6 +97,8 @@ def namespace(page: bytes) -> Namespace:
         # Drives state their mapping unit in NPWG, NPDG or NPDA.
         trim_granule_blocks=1 + max(number(page, at, 2) for at in (64, 68, 70)) * (page[24] >> 4 & 1),
         unique_id=page[104:128].hex() if any(page[104:128]) else "",
+        blocks_in_use=number(page, 16, 8),
+        page=page,
     )
 
 

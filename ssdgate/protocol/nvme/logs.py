@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_length, require_page
+from ssdgate.protocol.layout import Layout
 from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
 from ssdgate.protocol.nvme.status import BAD_REQUESTS, CUT_SHORT, describe
 
@@ -21,41 +22,27 @@ CRITICAL_WARNINGS = (
 
 
 @dataclass(frozen=True)
-class SmartLog:
-    critical_warning: int
-    temperature_kelvin: int
-    spare_percent: int
-    spare_threshold_percent: int
-    percentage_used: int
-    data_units_read: int
-    data_units_written: int
-    power_cycles: int
-    power_on_hours: int
-    unsafe_shutdowns: int
-    media_errors: int
-    error_log_entries: int
-    throttle_transitions: int
+class SmartLog(Layout):
+    critical_warning: int = Layout.at(0)
+    temperature_kelvin: int = Layout.at(1, 2)
+    spare_percent: int = Layout.at(3)
+    spare_threshold_percent: int = Layout.at(4)
+    percentage_used: int = Layout.at(5)
+    data_units_read: int = Layout.at(32, 16)
+    data_units_written: int = Layout.at(48, 16)
+    power_cycles: int = Layout.at(112, 16)
+    power_on_hours: int = Layout.at(128, 16)
+    unsafe_shutdowns: int = Layout.at(144, 16)
+    media_errors: int = Layout.at(160, 16)
+    error_log_entries: int = Layout.at(176, 16)
+    throttle_transitions: int = Layout.at(216, 8, to=lambda two_counts: sum(divmod(two_counts, 2**32)))
 
 
 def smart(page: bytes) -> SmartLog:
     require_page(page, SMART_LENGTH, "the SMART log")
     if not any(page):
         raise MalformedPage("every byte of the SMART log is 0x00")
-    return SmartLog(
-        critical_warning=page[0],
-        temperature_kelvin=number(page, 1, 2),
-        spare_percent=page[3],
-        spare_threshold_percent=page[4],
-        percentage_used=page[5],
-        data_units_read=number(page, 32, 16),
-        data_units_written=number(page, 48, 16),
-        power_cycles=number(page, 112, 16),
-        power_on_hours=number(page, 128, 16),
-        unsafe_shutdowns=number(page, 144, 16),
-        media_errors=number(page, 160, 16),
-        error_log_entries=number(page, 176, 16),
-        throttle_transitions=number(page, 216, 4) + number(page, 220, 4),
-    )
+    return SmartLog.read(page)
 
 
 def critical_warnings(bits: int) -> list[str]:
@@ -106,18 +93,16 @@ def self_test(page: bytes) -> SelfTest:
 
 
 @dataclass(frozen=True)
-class SanitizeLog:
+class SanitizeLog(Layout):
     state: str
-    progress: float
-    cdw10: int
+    progress: float = Layout.at(0, 2, to=lambda done: done / 0x10000)
+    cdw10: int = Layout.at(4, 4)
 
 
 def sanitize(page: bytes) -> SanitizeLog:
     require_page(page, 8, "the sanitize log")
     states = {0: "never sanitized", 1: "done", 2: "running", 3: "failed", 4: "done"}
-    return SanitizeLog(
-        states.get(page[2] & 0b111, "unknown"), number(page, 0, 2) / 0x10000, number(page, 4, 4)
-    )
+    return SanitizeLog.read(page, state=states.get(page[2] & 0b111, "unknown"))
 
 
 def telemetry_length(header: bytes, area: int) -> int:

@@ -1,6 +1,4 @@
-"""Log C0h of the OCP Datacenter NVMe SSD Specification 2.0, and the Identify fields that it fixes."""
-
-from dataclasses import dataclass
+"""Log C0h of the OCP Datacenter NVMe SSD Specification 2.0, and its entry in the UUID list."""
 
 from ssdgate.protocol.commands import MalformedPage, number, require_page
 
@@ -53,33 +51,7 @@ def required_smart(page: bytes) -> dict[str, int]:
     return found
 
 
-@dataclass(frozen=True)
-class Claims:
-    warning_temperature_c: int
-    critical_temperature_c: int
-    writable_firmware_slots: int
-    activates_without_reset: bool
-    has_uuid_list: bool
-
-
-def claims(controller: bytes) -> Claims:
-    require_page(controller, 4096, "Identify Controller")
-    slots, first_is_read_only = controller[260] >> 1 & 0b111, controller[260] & 1
-    return Claims(
-        warning_temperature_c=number(controller, 266, 2) - 273,
-        critical_temperature_c=number(controller, 268, 2) - 273,
-        writable_firmware_slots=max(0, slots - first_is_read_only),
-        activates_without_reset=bool(controller[260] & 1 << 4),
-        has_uuid_list=bool(number(controller, 96, 4) & 1 << 9),
-    )
-
-
-def blocks_in_use(namespace: bytes) -> int:
-    require_page(namespace, 4096, "Identify Namespace")
-    return number(namespace, 16, 8)
-
-
 def lists_uuid(page: bytes) -> bool:
-    """Entries of 32 bytes follow a header of that size. The UUID is the second half of each."""
+    """Whether the UUID List page of Identify has the OCP's UUID in one of its entries."""
     require_page(page, 4096, "the UUID list")
     return any(page[at + 16 : at + 32] == UUID for at in range(32, 4096, 32))

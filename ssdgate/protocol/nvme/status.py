@@ -7,6 +7,8 @@ from ssdgate.protocol.commands import Reply
 
 
 class Status(IntEnum):
+    """The status of a completion, as in `Reply.status`: the status code type, then the status code."""
+
     SUCCESS = 0x000
     INVALID_OPCODE = 0x001
     INVALID_FIELD = 0x002

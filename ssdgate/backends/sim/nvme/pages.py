@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ssdgate.backends.sim.counters import ERROR_LOG_ENTRIES, SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C
 from ssdgate.backends.sim.device import EXTENDED_SELF_TEST_S, Device
 from ssdgate.backends.sim.firmware import GRANULE_BYTES, SLOTS
+from ssdgate.backends.sim.nvme.handlers import HANDLERS
 from ssdgate.backends.sim.profiles import MODEL
 from ssdgate.protocol.nvme.commands import PAGE, Log
 
@@ -60,7 +61,6 @@ def controller(device: Device) -> bytes:
         77: MAX_TRANSFER_EXPONENT,
         80: 0x2_00_00,  # version 2.0.0
         96: 1 << 9,  # CTRATT: a UUID list
-        256: 1 << 4 | 1 << 2 | 1 << 1,  # OACS: self-test, firmware, Format
         260: (device.slot.quirk != "activates-at-reset") << 4 | SLOTS << 1,  # FRMW: activates at once
         261: 1 << 3 | 1 << 2,  # LPA: telemetry, log offsets
         262: 255 if "long-error-log" in device.quirks else ERROR_LOG_ENTRIES - 1,
@@ -76,7 +76,10 @@ def controller(device: Device) -> bytes:
         524: 1 << 2,  # FNA: crypto erase
         525: 0b111,  # a write cache, and Flush takes the broadcast namespace
     }
-    return page(PAGE, fields)
+    built = bytearray(page(PAGE, fields))
+    for offset, bit in (each.advertised_by for each in HANDLERS.values() if each.advertised_by):
+        built[offset + bit // 8] |= 1 << bit % 8
+    return bytes(built)
 
 
 def uuid_list() -> bytes:

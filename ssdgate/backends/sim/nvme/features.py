@@ -1,0 +1,27 @@
+"""Get Features and Set Features."""
+
+from ssdgate.backends.sim.device import Device
+from ssdgate.backends.sim.nvme.handlers import ALWAYS, handles, require
+from ssdgate.protocol.commands import NvmeCommand
+from ssdgate.protocol.nvme.commands import WRITE_CACHE_FEATURE, Admin
+from ssdgate.protocol.nvme.status import Status
+
+_OTHER_FEATURES = (0x02, 0x04, 0x05)  # the power state, a temperature threshold, error recovery
+
+
+@handles(Admin.GET_FEATURES, admin=True, despite_sanitize=ALWAYS)
+def _get_feature(device: Device, command: NvmeCommand) -> int:
+    feature = command.cdw10 & 0xFF
+    require(feature in (WRITE_CACHE_FEATURE, *_OTHER_FEATURES))
+    return int(device.write_cache) if feature == WRITE_CACHE_FEATURE else device.features.get(feature, 0)
+
+
+@handles(Admin.SET_FEATURES, admin=True, despite_sanitize=ALWAYS)
+def _set_feature(device: Device, command: NvmeCommand) -> None:
+    feature = command.cdw10 & 0xFF
+    require(feature in (WRITE_CACHE_FEATURE, *_OTHER_FEATURES))
+    require(not command.cdw10 >> 31, Status.FEATURE_NOT_SAVEABLE)
+    if feature == WRITE_CACHE_FEATURE:
+        device.write_cache = bool(command.cdw11 & 1)
+    else:
+        device.features[feature] = command.cdw11
