@@ -108,18 +108,17 @@ class NvmeInterface:
         self.firmware_rules = FirmwareRules(4, chunk, actions, granule, controller.writable_slots)
         self.limits = Limits(
             activation_s=controller.activation_s,
-            transfer_blocks=min(max(1, transfer // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS),
+            transfer_blocks=self._blocks_per_command(transfer),
             trim_ranges=self._trim_limits.ranges or nvme.MAX_TRIM_RANGES,
             trim_range_blocks=self._trim_limits.blocks_per_range or nvme.MAX_TRIM_RANGE_BLOCKS,
             trim_blocks=self._trim_limits.blocks_per_command or None,
             # Without a limit of its own, Linux holds Write Zeroes to the transfer limit.
-            zeroes_blocks=min(
-                max(1, (most_zeroes or transfer) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
-            ),
-            deallocating_zeroes_blocks=min(
-                max(1, (most_deallocated or 2**32) // namespace.block_size), nvme.MAX_TRANSFER_BLOCKS
-            ),
+            zeroes_blocks=self._blocks_per_command(most_zeroes or transfer),
+            deallocating_zeroes_blocks=self._blocks_per_command(most_deallocated or 2**32),
         )
+
+    def _blocks_per_command(self, most_bytes: int) -> int:
+        return min(max(1, most_bytes // self._namespace.block_size), nvme.MAX_TRANSFER_BLOCKS)
 
     def _block_size(self) -> int:
         if self._namespace.metadata_bytes:

@@ -21,8 +21,8 @@ class Layout:
 
         `bits` takes one bit of the number, or a range of bits. `to` turns the number into another value.
         """
-        taken = range(bits, bits + 1) if isinstance(bits, int) else bits or range(8 * width)
-        if offset < 0 or not 0 <= taken.start < taken.stop <= 8 * width:
+        taken = range(bits, bits + 1) if isinstance(bits, int) else range(8 * width) if bits is None else bits
+        if offset < 0 or taken.step != 1 or not 0 <= taken.start < taken.stop <= 8 * width:
             raise ValueError(f"no field has offset={offset}, width={width}, bits={bits}. Widths count bytes.")
         return field(metadata={"place": (offset, width, taken, to)})
 
@@ -32,7 +32,7 @@ class Layout:
         for each in (each for each in fields(cls) if each.metadata):
             offset, width, bits, to = each.metadata["place"]
             require_length(page, offset + width, f"the page with {cls.__name__}.{each.name}")
-            if each.type in (str, "str"):
+            if each.type in (str, "str") and not to:
                 others[each.name] = ascii_field(page[offset : offset + width])
             else:
                 convert = to or (bool if each.type in (bool, "bool") else int)

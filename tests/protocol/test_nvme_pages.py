@@ -26,12 +26,19 @@ from tests.support import little, page
         (261, b"\x08", {"has_telemetry": True}),
         (262, b"\xff", {"error_log_entries": 256}),
         (266, little(343, 2), {"warning_temperature_kelvin": 343}),
+        (268, little(358, 2), {"critical_temperature_kelvin": 358}),
+        (97, b"\x02", {"has_uuid_list": True}),
+        (260, b"\x1f", {"writable_slots": range(2, 8), "activates_without_reset": True}),
+        (319, b"\xff", {"firmware_granule_bytes": None}),
+        (521, b"\x08", {"has_deallocation_limit": True}),
+        (521, b"\x10", {"can_zero_namespace": True}),
         (270, b"\x0a\x00", {"activation_s": 1}),
     ],
 )
 def test_a_controller_field_changes_its_own_value_only(offset, raw, changed):
     blank = asdict(nvme_identify.controller(bytes(4096)))
     found = asdict(nvme_identify.controller(page(4096, {offset: raw})))
+    assert found.pop("page") == page(4096, {offset: raw})
     assert dict(found.items() - blank.items()) == changed
 
 
@@ -43,6 +50,7 @@ def test_a_controller_field_changes_its_own_value_only(offset, raw, changed):
         ({33: b"\x02"}, "after_trim", "ones"),
         ({24: b"\x10", 68: little(511, 2)}, "trim_granule_blocks", 512),
         ({24: b"\xef", 68: little(511, 2)}, "trim_granule_blocks", 1),
+        ({8: little(900, 8), 16: little(2**40, 8)}, "blocks_in_use", 2**40),
         ({}, "unique_id", ""),
         ({104: b"\xab", 127: b"\xcd"}, "unique_id", "ab" + "00" * 22 + "cd"),
     ],

@@ -9,14 +9,15 @@ from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import logs as ata_logs
 from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.protocol.nvme import identify as nvme_identify
 from ssdgate.protocol.nvme import logs as nvme_logs
 from ssdgate.protocol.nvme import ocp
 from ssdgate.protocol.nvme.commands import Log
-from ssdgate.protocol.nvme.identify import Namespace
+from tests.support import little, page
 
 SENT = json.loads(Path(__file__).with_name("tool_commands.json").read_text())
 LBA = 0x5_0000_0007
-NAMESPACE = Namespace(262_144, 512, 0, 0, False, 0, False)
+NAMESPACE = nvme_identify.namespace(page(4096, {0: little(262_144, 8), 130: b"\x09"}))
 
 NVME = {
     "sanitize block": nvme.sanitize(nvme.Sanitize.BLOCK),

@@ -15,10 +15,11 @@ from ssdgate.protocol.nvme import identify as nvme_identify
 from ssdgate.protocol.nvme import logs as nvme_logs
 from ssdgate.protocol.nvme.commands import Identify, Log, SecureErase
 from ssdgate.protocol.nvme.status import Status
+from tests import support
 
 BLOCKS = 500_000_000
 DATA = random.Random(1).randbytes(3 * 512)
-NAMESPACE = nvme_identify.Namespace(BLOCKS, 512, 0, 0, False, 0, False)
+NAMESPACE = nvme_identify.namespace(support.page(4096, {0: support.little(BLOCKS, 8), 130: b"\x09"}))
 FORMAT = nvme.format_nvm(1, NAMESPACE, SecureErase.USER_DATA)
 
 
@@ -36,7 +37,9 @@ def test_nvme_identity():
     assert controller.can_format and controller.can_trim
     namespace = nvme_identify.namespace(data_of(drive, nvme.identify(Identify.NAMESPACE, 1)))
     assert namespace.unique_id
-    assert namespace == replace(NAMESPACE, after_trim="zeroes", unique_id=namespace.unique_id)
+    assert namespace == replace(
+        NAMESPACE, after_trim="zeroes", unique_id=namespace.unique_id, page=namespace.page
+    )
     assert nvme_identify.namespace_list(data_of(drive, nvme.identify(Identify.ACTIVE_NAMESPACES))) == [1]
     limits = nvme_identify.trim_limits(data_of(drive, nvme.identify(Identify.COMMAND_SET_LIMITS)))
     assert limits == nvme_identify.TrimLimits()

@@ -47,21 +47,21 @@ class Controller(Layout):
 
 
 @dataclass(frozen=True)
-class Namespace:
+class Namespace(Layout):
     """What the drive says about one namespace in Identify Namespace. `page` has the raw bytes."""
 
-    blocks: int
+    page: bytes = field(repr=False)
     block_size: int
     format_index: int
     metadata_bytes: int
-    extended_metadata: bool
-    protection_type: int
-    protection_first: bool
-    after_trim: str = "stable"
-    trim_granule_blocks: int = 1
-    unique_id: str = ""
-    blocks_in_use: int = 0
-    page: bytes = field(default=b"", repr=False, compare=False)
+    trim_granule_blocks: int
+    blocks: int = Layout.at(0, 8)
+    blocks_in_use: int = Layout.at(16, 8)
+    extended_metadata: bool = Layout.at(26, bits=4)
+    protection_type: int = Layout.at(29, bits=range(3))
+    protection_first: bool = Layout.at(29, bits=3)
+    after_trim: str = Layout.at(33, bits=range(3), to=lambda n: {1: "zeroes", 2: "ones"}.get(n, "stable"))
+    unique_id: str = Layout.at(104, 24, to=lambda n: n.to_bytes(24, "little").hex() if n else "")
 
 
 @dataclass(frozen=True)
@@ -80,26 +80,14 @@ def controller(page: bytes) -> Controller:
 
 def namespace(page: bytes) -> Namespace:
     require_page(page, 4096, "Identify Namespace")
-    blocks, formatted, protection = number(page, 0, 8), page[26], page[29]
-    index = formatted & 0xF | (formatted >> 5 & 0b11) << 4
+    blocks, index = number(page, 0, 8), page[26] & 0xF | (page[26] >> 5 & 0b11) << 4
     metadata_bytes, size_exponent = struct.unpack_from("<HB", page, 128 + 4 * index)
     if not 0 < blocks <= 2**48 or not 9 <= size_exponent <= 16:
         raise MalformedPage(f"Identify Namespace gives {blocks} blocks of 2^{size_exponent} bytes")
-    return Namespace(
-        blocks=blocks,
-        block_size=1 << size_exponent,
-        format_index=index,
-        metadata_bytes=metadata_bytes,
-        extended_metadata=bool(formatted & 1 << 4),
-        protection_type=protection & 0b111,
-        protection_first=bool(protection & 1 << 3),
-        after_trim={1: "zeroes", 2: "ones"}.get(page[33] & 0b111, "stable"),
-        # Drives state their mapping unit in NPWG, NPDG or NPDA.
-        trim_granule_blocks=1 + max(number(page, at, 2) for at in (64, 68, 70)) * (page[24] >> 4 & 1),
-        unique_id=page[104:128].hex() if any(page[104:128]) else "",
-        blocks_in_use=number(page, 16, 8),
-        page=page,
-    )
+    # Drives state their mapping unit in NPWG, NPDG or NPDA.
+    granule = 1 + max(number(page, at, 2) for at in (64, 68, 70)) if page[24] & 1 << 4 else 1
+    lba_format = {"block_size": 1 << size_exponent, "format_index": index, "metadata_bytes": metadata_bytes}
+    return Namespace.read(page, page=page, trim_granule_blocks=granule, **lba_format)
 
 
 def namespace_list(page: bytes) -> list[int]:
