@@ -10,7 +10,9 @@ from pydantic import BeforeValidator, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from ssdgate import units
-from ssdgate.analysis.pts_method import PROFILES, RESULTS, UNITS
+from ssdgate.policy import load
+from suites.pts.method import PROFILES, RESULTS, UNITS
+from suites.pts.stored import PtsResult
 from ssdgate.capabilities import CAPABILITIES
 from ssdgate.policy import model as policy_model
 from ssdgate.policy.keys import InUnit, Keys, OneOrMore
@@ -133,6 +135,7 @@ def _pts_limits() -> tuple[Schema, dict[str, Schema]]:
 
 def policy() -> Schema:
     keys = _table(policy_model.Policy)["properties"]
+    keys |= {name: _table(type(table)) for name, table in policy_model.tables_of(load.load()).items()}
     del keys["name"]
     for name, field in policy_model.Policy.model_fields.items():
         if get_origin(field.annotation) is list:  # an entry inherits nothing
@@ -165,6 +168,9 @@ class _Untitled(GenerateJsonSchema):
 
 def record() -> Schema:
     schema = record_model.RunRecord.model_json_schema(mode="serialization", schema_generator=_Untitled)
+    pts = PtsResult.model_json_schema(mode="serialization", schema_generator=_Untitled)
+    schema["$defs"] |= pts.pop("$defs") | {"PtsResult": pts}
+    schema["$defs"]["TestResult"]["properties"]["pts"]["anyOf"][0] = _either("PtsResult")
     for name, fields in _ALWAYS.items():
         part = schema if name == "RunRecord" else schema["$defs"][name]
         part["required"] = sorted({*part.get("required", ()), *fields.split()})

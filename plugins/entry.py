@@ -15,7 +15,7 @@ _MARKERS = (
     "start from a drive that is erased, filled, steady, or in any state",
     "opt_in(name): ssdgate: leave the test out unless that opt-in is given",
     "for_each(argument, key): ssdgate: run once for each value that the policy lists under the key",
-    "cost(cost): ssdgate: what the test writes and how long it takes, for --dry-run: "
+    "cost(of): ssdgate: what the test writes and how long it takes, for --dry-run: "
     "a Cost, or `lambda keys, drive: Cost(...)`",
 )
 FIXTURES = ("drive", "gate", "policy", "firmware", "stamps", "power", "record")

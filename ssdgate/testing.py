@@ -10,7 +10,7 @@ from ssdgate.access.guard import Permissions
 from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.backends.sim.quirks import QUIRKS
 from ssdgate.errors import Refused
-from ssdgate.plugins.in_process import run_tests
+from ssdgate.plugins.in_process import run_tests  # type: ignore[import-not-found]
 from ssdgate.policy.load import load
 from ssdgate.record.model import TestResult
 from ssdgate.record.verdict import decide

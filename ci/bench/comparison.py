@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ssdgate.access.guard import Permissions
 from ssdgate.comparison.compare import compare
+from ssdgate.plugins.in_process import run_tests  # type: ignore[import-not-found]
 from ssdgate.policy.load import load
 from ssdgate.policy.model import Policy, resolved
 from ssdgate.record.model import RunRecord, TestResult
@@ -21,16 +22,9 @@ _TEST = "consistency::test_sustained_random_write[spare=0%]"
 
 def run(folder: Path, profile: str, seed: int, policy: Policy) -> StoredRun:
     """The suite's own test, without the cost of a process."""
-    suite = importlib.import_module("ssdgate.suites.test_consistency")
     name = f"sim:{profile},seed={seed}"
     with closing(OpenDrive(name, Permissions(), policy, seed, folder)) as opened:
         drive = opened.describe()
-        current = CurrentTest(
-            opened, TestResult(id=_TEST, suite="consistency", drive=drive.serial), (), "erased"
-        )
-        suite.test_sustained_random_write(current.begin(), current.gate, policy, spare=0)
-        current.end_body()
-        current.end()
         record = RunRecord(
             finished=True,
             seed=seed,
@@ -39,7 +33,7 @@ def run(folder: Path, profile: str, seed: int, policy: Policy) -> StoredRun:
             policy=resolved(policy),
             bench=opened.bench,
             drives=[drive],
-            tests=[current.conclude()],
+            tests=run_tests(opened, [_TEST]),
         )
     return StoredRun(folder, record)
 

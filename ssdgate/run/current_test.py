@@ -134,10 +134,10 @@ class CurrentTest:
         return Power(drive, self._channel, switch, self.policy)
 
     def _update_target(self) -> UpdateTarget | None:
-        opened, drive = self._opened, self._drive
-        return drive and UpdateTarget(
-            drive, self.gate, self._channel, opened.interface, self.policy, opened.health
-        )
+        if not (drive := self._drive):
+            return None
+        opened = self._opened
+        return UpdateTarget(drive, self.gate, self._channel, opened.interface, self.policy, opened.health)
 
     def switch(self) -> Switch:
         """For the `power` fixture: the bench file's, a plugin's, or a simulated drive's own."""

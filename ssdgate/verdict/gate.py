@@ -89,7 +89,8 @@ class Gate:
     ) -> None:
         """Keeps a measurement that has no limit. The report shows it, and a baseline is compared with it."""
         _require_number(name, value)
-        known = None if value is None or not math.isfinite(value) or getattr(value, "doubt", "") else value
+        is_doubted = isinstance(value, Reading) and bool(value.doubt)
+        known = None if value is None or not math.isfinite(value) or is_doubted else float(value)
         op: Comparison = ">=" if higher_is_better else "<="
         self._results.figures.append(Figure(name=name, value=known, op=op, unit=unit))
 

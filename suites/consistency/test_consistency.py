@@ -17,7 +17,7 @@ QUEUE_DEPTH = 32
 
 
 @pytest.mark.drive_state("erased", whole_drive=True, leaves=lambda spare: None if spare else "used")
-@pytest.mark.cost(lambda keys, drive, spare: cost(drive, spare))
+@pytest.mark.cost(of=lambda keys, drive, spare: cost(drive, spare))
 @pytest.mark.for_each("spare", "consistency.spare")
 def test_sustained_random_write(drive: Drive, gate: Gate, policy: Policy, spare: float) -> None:
     """With no clean flash left, the drive must still complete writes in every second."""

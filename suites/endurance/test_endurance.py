@@ -22,7 +22,7 @@ MOST_VERIFIED_BLOCKS = 2**21  # fio keeps about 113 bytes for each until it has 
 
 
 @pytest.mark.drive_state("filled", whole_drive=True)
-@pytest.mark.cost(lambda keys, drive: cost(keys, drive))
+@pytest.mark.cost(of=cost)
 def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
     """The last tenth of the drive is left at rest: only wear levelling moves it."""
     rules, span = policy.of(Endurance), drive.region(size="90 %")

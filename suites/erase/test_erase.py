@@ -26,7 +26,7 @@ ONE_STAMP_IN = 256 * 2**20
 @pytest.mark.drive_state("any", erases=True)
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.cost(
-    lambda keys, drive, method: (
+    of=lambda keys, drive, method: (
         Cost(seconds=drive.capacity / drive.sequential_rate) if "overwrite" in method else drive.erase
     )
 )

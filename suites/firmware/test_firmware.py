@@ -29,7 +29,7 @@ def test_data_and_counters_survive(drive: Drive, gate: Gate, firmware: Firmware)
     check_revision(gate, update.after, update.before)
 
 
-@pytest.mark.cost(lambda keys, drive: drive.random_write(2 * keys.around_activation) + Cost(seconds=20))
+@pytest.mark.cost(of=lambda keys, drive: drive.random_write(2 * keys.around_activation) + Cost(seconds=20))
 def test_activation_under_load(drive: Drive, gate: Gate, policy: Policy, firmware: Firmware) -> None:
     writes = RandomWrite("4 KiB", span="10 %")
 

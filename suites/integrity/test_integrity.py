@@ -86,7 +86,7 @@ def test_block_layer_agrees_with_passthrough(drive: Drive, gate: Gate, stamps: S
 
 @pytest.mark.parametrize("size", ["4KiB", "128KiB"])
 @pytest.mark.cost(
-    lambda keys, drive: drive.sequential_write(min(keys.verify_size, drive.capacity / 4)) + Cost(0, 20)
+    of=lambda keys, drive: drive.sequential_write(min(keys.verify_size, drive.capacity / 4)) + Cost(0, 20)
 )
 def test_verified_writes_at_depth(drive: Drive, policy: Policy, size: str) -> None:
     """Some corruption shows only with many commands in flight. Wrong data ends the test."""

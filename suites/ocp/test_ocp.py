@@ -108,7 +108,7 @@ def test_logs_keep_up(drive: Drive, gate: Gate, policy: Policy, log: str) -> Non
 @pytest.mark.drive_state("any", erases=True)
 @pytest.mark.requires("secure-erase", "trim")
 @pytest.mark.cost(
-    lambda keys, drive: drive.erase + drive.sequential_write(min(1024 * MIB, drive.capacity / 4))
+    of=lambda keys, drive: drive.erase + drive.sequential_write(min(1024 * MIB, drive.capacity / 4))
 )
 def test_namespace_utilization(drive: Drive, gate: Gate, policy: Policy) -> None:
     """The count of blocks in use follows an erase, writes and a TRIM. Each may take time to show."""
@@ -148,7 +148,7 @@ def test_trimmed_blocks(drive: Drive, gate: Gate, stamps: Stamps) -> None:
 @pytest.mark.drive_state("any", erases=True)
 @pytest.mark.opt_in("sanitize")
 @pytest.mark.requires("sanitize-block")
-@pytest.mark.cost(lambda keys, drive: drive.erase)
+@pytest.mark.cost(of=lambda keys, drive: drive.erase)
 def test_block_erase(drive: Drive, gate: Gate, stamps: Stamps) -> None:
     regions = drive.spread(24, blocks=8)
     stamps.write(*regions)
@@ -161,7 +161,7 @@ def test_block_erase(drive: Drive, gate: Gate, stamps: Stamps) -> None:
 
 
 @pytest.mark.drive_state("filled", leaves="filled")
-@pytest.mark.cost(lambda keys, drive: Cost(seconds=keys.duration))
+@pytest.mark.cost(of=lambda keys, drive: Cost(seconds=keys.duration))
 def test_reading_smart_does_not_block_io(drive: Drive, gate: Gate, policy: Policy) -> None:
     with drive.running(READS.lasting(policy.of(Ocp).duration)) as job:
         while not job.wait("1 s"):
@@ -172,7 +172,7 @@ def test_reading_smart_does_not_block_io(drive: Drive, gate: Gate, policy: Polic
 
 @pytest.mark.drive_state("filled", leaves="filled")
 @pytest.mark.requires("telemetry")
-@pytest.mark.cost(lambda keys, drive: Cost(seconds=2 * keys.duration))
+@pytest.mark.cost(of=lambda keys, drive: Cost(seconds=2 * keys.duration))
 def test_telemetry_barely_delays_io(drive: Drive, gate: Gate, policy: Policy) -> None:
     reads = READS.lasting(policy.of(Ocp).duration)
     alone = drive.run(reads, judged=False)
@@ -185,7 +185,7 @@ def test_telemetry_barely_delays_io(drive: Drive, gate: Gate, policy: Policy) ->
 
 @pytest.mark.drive_state("filled")
 @pytest.mark.requires("trim")
-@pytest.mark.cost(lambda keys, drive: Cost(seconds=3 * keys.duration))
+@pytest.mark.cost(of=lambda keys, drive: Cost(seconds=3 * keys.duration))
 def test_read_latency_during_trim(drive: Drive, gate: Gate, policy: Policy) -> None:
     """Reads on one half of the drive, while the other is trimmed piece by piece."""
     reads, piece = READS.lasting(policy.of(Ocp).duration), drive.capacity // 2 // TRIMS
@@ -212,7 +212,7 @@ def test_write_zeroes_deallocates_the_drive(drive: Drive, gate: Gate, policy: Po
 
 
 @pytest.mark.drive_state("filled")
-@pytest.mark.cost(lambda keys, drive: drive.random_write(keys.duration, 0.5))
+@pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.duration, 0.5))
 def test_io_time_at_queue_depth_1(drive: Drive, gate: Gate, policy: Policy) -> None:
     """A random mix; then the largest reads and writes, and flushes, one at a time."""
     trace = drive.run(RandomMix("4 KiB", queue_depth=1, duration=policy.of(Ocp).duration))

@@ -23,7 +23,7 @@ LONGEST_IDLE_S = 10
 
 pytestmark = [
     pytest.mark.drive_state("any"),
-    pytest.mark.cost(lambda keys, drive: cost(drive, min(keys.cuts, FEW_CUTS))),
+    pytest.mark.cost(of=lambda keys, drive: cost(drive, min(keys.cuts, FEW_CUTS))),
 ]
 
 
@@ -80,7 +80,7 @@ def cut_and_verify(
 
 
 @pytest.mark.drive_state("filled")
-@pytest.mark.cost(lambda keys, drive: cost(drive, keys.cuts))
+@pytest.mark.cost(of=lambda keys, drive: cost(drive, keys.cuts))
 def test_cuts_during_writes(drive: Drive, gate: Gate, policy: Policy, power: Power, journal: Journal) -> None:
     """A full drive has the largest map to rebuild."""
     cut_and_verify(drive, gate, policy, power, journal, policy.powerloss.cuts)

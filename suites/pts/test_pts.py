@@ -37,7 +37,7 @@ def pts(drive: Drive, gate: Gate, policy: Policy, record: Record, profile: str) 
     return PtsTest(drive, gate, policy, record, profile)
 
 
-@pytest.mark.cost(lambda keys, drive: costs.of_rounds(keys, drive, "iops"))
+@pytest.mark.cost(of=lambda keys, drive: costs.of_rounds(keys, drive, "iops"))
 def test_iops(pts: PtsTest) -> None:
     """Random I/O: seven mixes from 100/0 to 0/100, each at eight sizes from 1024 to 0.5 KiB.
 
@@ -50,7 +50,7 @@ def test_iops(pts: PtsTest) -> None:
     pts.check_limits()
 
 
-@pytest.mark.cost(lambda keys, drive: costs.of_rounds(keys, drive, "throughput"))
+@pytest.mark.cost(of=lambda keys, drive: costs.of_rounds(keys, drive, "throughput"))
 def test_throughput(pts: PtsTest) -> None:
     """Sequential reads and writes of 128 and 1024 KiB, by one thread at depth 32. Writes must be steady."""
     pts.begin("throughput", queue_depth=32)
@@ -60,7 +60,7 @@ def test_throughput(pts: PtsTest) -> None:
     pts.check_limits()
 
 
-@pytest.mark.cost(lambda keys, drive: costs.of_rounds(keys, drive, "latency"))
+@pytest.mark.cost(of=lambda keys, drive: costs.of_rounds(keys, drive, "latency"))
 def test_latency(pts: PtsTest) -> None:
     """One random I/O at a time: 100/0, 65/35 and 0/100 at 8, 4 and 0.5 KiB. 4 KiB writes must be steady."""
     pts.begin("latency", queue_depth=1)
@@ -70,7 +70,7 @@ def test_latency(pts: PtsTest) -> None:
     pts.check_limits()
 
 
-@pytest.mark.cost.with_args(costs.of_saturation)
+@pytest.mark.cost(of=costs.of_saturation)
 def test_write_saturation(pts: PtsTest) -> None:
     """How far a fresh drive slows: until four times its capacity, a day, or steady state."""
     pts.begin("write_saturation")
@@ -80,7 +80,7 @@ def test_write_saturation(pts: PtsTest) -> None:
 
 
 @pytest.mark.opt_in("host-idle-recovery")
-@pytest.mark.cost.with_args(costs.of_idle_recovery)
+@pytest.mark.cost(of=costs.of_idle_recovery)
 def test_host_idle_recovery(pts: PtsTest) -> None:
     """How much speed a steady drive regains when its bursts of 5 s come 5 to 50 s apart."""
     burst = RandomWrite("4 KiB", duration=BURST_S)
@@ -95,7 +95,7 @@ def test_host_idle_recovery(pts: PtsTest) -> None:
 
 
 @pytest.mark.opt_in("cross-stimulus-recovery")
-@pytest.mark.cost.with_args(costs.of_cross_stimulus)
+@pytest.mark.cost(of=costs.of_cross_stimulus)
 def test_cross_stimulus_recovery(pts: PtsTest, policy: Policy) -> None:
     """How soon sequential writes regain their speed after random ones, by one thread at depth 32."""
     sequential = SequentialWrite("1024 KiB", duration=policy.of(Pts).cross_sequential)

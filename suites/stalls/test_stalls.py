@@ -25,7 +25,7 @@ LOADS = {
 MIB = 2**20
 STAYS_STEADY = [
     pytest.mark.drive_state("steady", leaves="steady"),
-    pytest.mark.cost(lambda keys, drive: drive.random_write(keys.duration)),
+    pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.duration)),
 ]
 
 
@@ -43,7 +43,7 @@ def check_stalls(gate: Gate, trace: Trace) -> None:
             marks=[
                 pytest.mark.drive_state("erased", leaves="filled"),
                 pytest.mark.cost(
-                    lambda keys, drive: drive.sequential_write(keys.duration * drive.sequential_rate)
+                    of=lambda keys, drive: drive.sequential_write(keys.duration * drive.sequential_rate)
                 ),
             ],
         ),
@@ -57,7 +57,7 @@ def test_recurring_stalls(drive: Drive, gate: Gate, policy: Policy, load: str) -
 
 
 @pytest.mark.drive_state("steady", leaves="steady")
-@pytest.mark.cost(lambda keys, drive: drive.random_write(keys.duration))
+@pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.duration))
 def test_polling_under_load(drive: Drive, gate: Gate, policy: Policy) -> None:
     """Reading a log hangs some drives."""
     writes = RandomWrite("4 KiB", duration=policy.stalls.duration / 2)
@@ -76,7 +76,7 @@ def test_polling_under_load(drive: Drive, gate: Gate, policy: Policy) -> None:
 @pytest.mark.requires("trim")
 @pytest.mark.parametrize("load", ["writes", "reads"])
 @pytest.mark.cost(
-    lambda keys, drive, load: drive.random_write(keys.after_trim * 4 / 3, 1 if load == "writes" else 0)
+    of=lambda keys, drive, load: drive.random_write(keys.after_trim * 4 / 3, 1 if load == "writes" else 0)
 )
 def test_io_during_a_large_trim(drive: Drive, gate: Gate, policy: Policy, load: str) -> None:
     """All I/O of the Vector 180 hung while it trimmed, at about 4 GB/s."""
@@ -94,7 +94,7 @@ def test_io_during_a_large_trim(drive: Drive, gate: Gate, policy: Policy, load: 
 
 
 @pytest.mark.drive_state("steady")
-@pytest.mark.cost(lambda keys, drive: drive.random_write(keys.duration / 2) + Cost(seconds=keys.idle))
+@pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.duration / 2) + Cost(seconds=keys.idle))
 def test_recovery_after_idle(drive: Drive, gate: Gate, policy: Policy) -> None:
     """The Plextor M5M ran its garbage collection only when it had to, or when idle."""
     writes = RandomWrite("4 KiB", duration=policy.stalls.duration / 4)
@@ -107,7 +107,7 @@ def test_recovery_after_idle(drive: Drive, gate: Gate, policy: Policy) -> None:
 
 
 @pytest.mark.drive_state("filled", leaves="filled")
-@pytest.mark.cost(lambda keys, drive: Cost(seconds=sum(keys.idle_gaps)))
+@pytest.mark.cost(of=lambda keys, drive: Cost(seconds=sum(keys.idle_gaps)))
 def test_first_io_after_idle(drive: Drive, gate: Gate, policy: Policy) -> None:
     """Some drives are slow to leave their deepest power state, or never do."""
     latencies = {}
@@ -125,7 +125,7 @@ def test_first_io_after_idle(drive: Drive, gate: Gate, policy: Policy) -> None:
 @pytest.mark.drive_state("filled")
 @pytest.mark.requires("trim", "discard")
 @pytest.mark.cost(
-    lambda keys, drive: Cost(keys.after_trim * drive.sequential_rate * 2 / 3, keys.after_trim * 4 / 3)
+    of=lambda keys, drive: Cost(keys.after_trim * drive.sequential_rate * 2 / 3, keys.after_trim * 4 / 3)
 )
 def test_file_copy_after_a_large_delete(drive: Drive, gate: Gate, policy: Policy) -> None:
     """How the Vector 180's slow TRIM was first seen: a copy stopped after 10 GB had been deleted."""
@@ -144,7 +144,7 @@ def test_file_copy_after_a_large_delete(drive: Drive, gate: Gate, policy: Policy
 
 @pytest.mark.drive_state("filled")
 @pytest.mark.requires("trim")
-@pytest.mark.cost(lambda keys, drive: drive.random_write(keys.after_trim))
+@pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.after_trim))
 def test_whole_drive_trim(drive: Drive, gate: Gate, policy: Policy) -> None:
     """A quick format took the Vector 180 one to four minutes."""
     seconds = drive.trim(drive.region())
@@ -158,7 +158,7 @@ def test_whole_drive_trim(drive: Drive, gate: Gate, policy: Policy) -> None:
 @pytest.mark.drive_state("erased")
 @pytest.mark.requires("trim")
 @pytest.mark.cost(
-    lambda keys, drive: drive.sequential_write(2 * drive.capacity) + drive.random_write(keys.wear_down)
+    of=lambda keys, drive: drive.sequential_write(2 * drive.capacity) + drive.random_write(keys.wear_down)
 )
 def test_trim_restores_speed(drive: Drive, gate: Gate, policy: Policy) -> None:
     """As it did on the Corsair Neutron XT, after random writes had worn its speed down."""

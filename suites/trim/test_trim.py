@@ -108,7 +108,7 @@ def test_whole_drive(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -
 
 @pytest.mark.requires("discard")
 @pytest.mark.cost(
-    lambda _, drive: (
+    of=lambda _, drive: (
         drive.sequential_write(min(drive.policy["integrity.verify_size"], drive.capacity / 4)) + Cost(0, 20)
     )
 )

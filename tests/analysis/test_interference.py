@@ -1,6 +1,6 @@
 import pytest
 
-from ssdgate.analysis.interference import added_delay, slowdown, stall_during
+from ssdgate.suites.ocp.interference import added_delay, slowdown, stall_during
 from ssdgate.analysis.trace import CommandSpan, LatencyPeak, Stall, Trace
 from ssdgate.record.checks import judge
 

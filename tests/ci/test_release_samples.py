@@ -8,7 +8,7 @@ import pytest
 
 import ssdgate
 from ci import release_samples, surface
-from ssdgate.drive.expected import read_journal
+from ssdgate.suites.powerloss.expected import read_journal
 from ssdgate.protocol.ata.security import PASSWORD
 
 FIRST = release_samples.RELEASED / "0.1"

@@ -3,7 +3,7 @@
 import pytest
 
 from ssdgate.errors import BenchError, Refused
-from tests.suites.harness import open_drive, run_test
+from tests.suites.running import open_drive, run_test
 from tests.support import SERIAL, SMALL
 
 PREPARED = "consistency::test_sustained_random_write[spare=25%]"

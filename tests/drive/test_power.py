@@ -9,13 +9,13 @@ from dataclasses import replace
 import pytest
 
 from ssdgate.bench.switches import CommandSwitch
-from ssdgate.drive.expected import read_journal
-from ssdgate.drive.journal import Journal
+from ssdgate.suites.powerloss.expected import read_journal
+from ssdgate.suites.powerloss.journal import Journal
 from ssdgate.drive.power import Power
 from ssdgate.errors import BenchError, DriveLost, Forbidden, Refused
 from ssdgate.policy import load
 from ssdgate.workload.kinds import RandomWrite
-from tests.suites.harness import open_drive, run_test
+from tests.suites.running import open_drive, run_test
 from tests.support import SERIAL
 
 IDLE = "powerloss::test_cuts_after_a_flush"
@@ -51,7 +51,7 @@ def opened(tmp_path):
 
 
 def power_of(rig, switch=None, *settings):
-    return Power(rig.drive, switch or rig.backend.own_switch, load.load(None, settings).powerloss)
+    return Power(rig.drive, rig.channel, switch or rig.backend.own_switch, load.load(None, settings))
 
 
 @pytest.mark.parametrize("name", [IDLE, WRITES])

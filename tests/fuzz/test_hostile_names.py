@@ -19,7 +19,7 @@ MODEL, FIRMWARE = "=1+1,</script><img src=x>[a](b)\nFORGED\x1b", "-<b>\r/.."
 HOSTILE = f"""
 from dataclasses import replace
 
-from ssdgate.sim import ata_pages, nvme_pages, profiles, smartctl, spec
+from ssdgate.backends.sim import ata_pages, nvme_pages, profiles, smartctl, spec
 
 spec.Spec.serial = property(lambda self: {SERIALS!r}[self.seed])
 ata_pages.MODEL = nvme_pages.MODEL = smartctl.MODEL = {MODEL!r}

@@ -6,7 +6,7 @@ import pytest
 
 from ci.rigs.targets import simulated_target
 from ssdgate.backends.sim.parse import parse_spec
-from tests.suites.harness import image_bytes
+from tests.suites.running import image_bytes
 
 SMALL = "sim:steady,capacity=64MB"
 SOUND, WHOLE, READ = (f"{SMALL},seed={seed}" for seed in range(3))

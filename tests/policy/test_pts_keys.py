@@ -1,6 +1,6 @@
 import pytest
 
-from ssdgate.analysis.pts_method import RESULTS
+from ssdgate.suites.pts.method import RESULTS
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
 from ssdgate.policy.model import resolved

@@ -19,14 +19,14 @@ def ours(tmp_path):
 def test_a_loosened_ceiling_loses_its_id(limit, carried):
     gate = Gate(load("ocp", [f"ocp.max_admin_time={limit}"]))
     gate.at_most("ocp.max_admin_time", 12)
-    assert gate._checks[0].requirement == carried
+    assert gate._results.checks[0].requirement == carried
 
 
 @pytest.mark.parametrize(("limit", "carried"), [(3, "FWUP-6"), (1, None)])
 def test_a_loosened_floor_loses_its_id(limit, carried):
     gate = Gate(load("ocp", [f"ocp.min_firmware_slots={limit}"]))
     gate.at_least("ocp.min_firmware_slots", 2)
-    assert gate._checks[0].requirement == carried
+    assert gate._results.checks[0].requirement == carried
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_loosened_floor_loses_its_id(limit, carried):
 def test_own_ids_add_to_the_inherited(ours, test_id, said):
     gate = Gate(ours('id = "ACME-4"\ncheck = "stalls.*"\ntest = "stalls::test_recurring_stalls"'), test_id)
     gate.at_most("stalls.max_latency", 3)
-    assert describe(gate._checks[0]) == said
+    assert describe(gate._results.checks[0]) == said
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.protocol.ata.commands import Op
 from ssdgate.protocol.commands import Reply
-from tests.suites.harness import image_bytes
+from tests.suites.running import image_bytes
 
 DATA = bytes(range(256)) * 16
 READ, WRITE = ata.read(8, 8, 512), ata.write(8, DATA, 512)

@@ -9,7 +9,7 @@ from ssdgate.backends.sim.backend import open_simulated
 from ssdgate.drive.firmware import Image
 from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.firmware import Mode, ata_download
-from tests.suites.harness import image_bytes
+from tests.suites.running import image_bytes
 from tests.support import SERIAL, SMALL
 
 IMAGE = image_bytes("hitching", "1.01")

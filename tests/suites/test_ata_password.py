@@ -12,7 +12,7 @@ from ssdgate.interfaces.sata_erase import clear_password
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.protocol.ata import security as ata_security
-from tests.suites.harness import open_drive, run_test
+from tests.suites.running import open_drive, run_test
 
 ERASE = "erase::test_erase[secure-erase]"
 SATA = "sim:steady,interface=sata"

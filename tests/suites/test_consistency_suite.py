@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.suites.harness import broken, open_drive, run_test
+from tests.suites.running import broken, open_drive, run_test
 from tests.support import broken_checks
 
 FULL, SPARE = (f"test_sustained_random_write[spare={spare}%]" for spare in (0, 25))

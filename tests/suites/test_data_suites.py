@@ -5,11 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from ssdgate import suite
 
 from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.policy.model import Policy
 from ssdgate.suites import test_erase as erase_suite
-from tests.suites.harness import CASES, broken, open_drive, run_test
+from tests.suites.running import broken, ids_of, open_drive, run_test
+
+DATA_SUITES = ("integrity", "erase", "trim", "health")
+CASES = ids_of(*DATA_SUITES)
 from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
 from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
 from tests.suites.test_stalls_suite import STALL_FAULTS
@@ -226,7 +230,7 @@ def test_every_fault_is_tried():
 
 
 def test_every_check_has_a_fault_that_breaks_it():
-    sources = {Path(case.function.__code__.co_filename) for case in CASES.values()}
+    sources = {path for name in DATA_SUITES for path in suite.test_files(name)}
     text = "".join(source.read_text() for source in sources)
     named = set(re.findall(r'"((?:integrity|erase|trim|health)\.\w+)"', text))
     limits = Policy.model_fields["health"].annotation.model_fields

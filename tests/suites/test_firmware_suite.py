@@ -7,18 +7,19 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from ssdgate import suite
 
 from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.drive.firmware import Image
 from ssdgate.errors import CommandFailed, Forbidden, Refused
 from ssdgate.plugins.outcomes import Outcomes
 from ssdgate.run.flash import Firmware
-from tests.suites.harness import FIRMWARE_CASES, broken, image_bytes, open_drive, run_test
+from tests.suites.running import ids_of, broken, image_bytes, open_drive, run_test
 from tests.support import SERIAL, SMALL
 
 CANDIDATE = Image("1.01.img", image_bytes("steady", "1.01"))
 PREVIOUS = Image("1.00.img", image_bytes("steady-slower", "1.00"))
-SURVIVE, UNDER_LOAD, DOWN_AND_UP, DAMAGED = FIRMWARE_CASES
+SURVIVE, UNDER_LOAD, DOWN_AND_UP, DAMAGED = FIRMWARE_CASES = ids_of("firmware")
 KEEPS_OLD = f"{SMALL},fault=keeps-old-firmware"
 WAIVE_ALL = """
 [plan]
@@ -212,7 +213,7 @@ def test_an_update_that_ends_on_another_revision_fails(new_station, name):
 
 
 def test_every_check_is_broken_by_some_test():
-    sources = (inspect.getfile(Firmware), FIRMWARE_CASES[SURVIVE].function.__code__.co_filename)
+    sources = (inspect.getfile(Firmware), *suite.test_files("firmware"))
     named = {name for each in sources for name in re.findall(r'"(firmware\.\w+)"', Path(each).read_text())}
     caught = {row[2] for row in FLASH_FAILURES + SUITE_FAILURES} - {""}
     assert named == caught | {"firmware.candidate_runs"}

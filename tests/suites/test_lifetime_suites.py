@@ -10,7 +10,7 @@ from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.errors import Refused
 from ssdgate.policy import load
 from ssdgate.suites import test_endurance as endurance_suite
-from tests.suites.harness import LIFETIME_CASES, broken, open_drive, run_test
+from tests.suites.running import ids_of, source_of, broken, open_drive, run_test
 
 WRITES = "powerloss::test_cuts_during_writes"
 CACHE_OFF = "powerloss::test_cuts_with_the_write_cache_off"
@@ -57,7 +57,7 @@ def run(tmp_path):
 BOTH = pytest.mark.parametrize("interface", ["nvme", pytest.param("sata", marks=pytest.mark.sweep)])
 
 
-@pytest.mark.parametrize("name", LIFETIME_CASES)
+@pytest.mark.parametrize("name", ids_of("powerloss", "endurance"))
 def test_a_sound_drive_passes(run, interface, name):
     result = run(name, f"interface={interface}", PROTECTED)
     assert (result.outcome, result.measured) == ("pass", True), result.reason
@@ -72,7 +72,7 @@ def test_a_faulty_drive_fails(run, interface, fault, name, setting, checks, word
 
 
 def test_every_check_has_a_fault_that_breaks_it():
-    text = "".join(Path(case.function.__code__.co_filename).read_text() for case in LIFETIME_CASES.values())
+    text = source_of("powerloss", "endurance")
     named = set(re.findall(r'"((?:powerloss|endurance)\.\w+)"', text))
     assert named - {check for row in FAILURES for check in row[3].split()} == set()
 

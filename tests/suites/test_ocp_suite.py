@@ -12,7 +12,7 @@ from ssdgate.drive.firmware import Image
 from ssdgate.policy.load import load
 from ssdgate.run.flash import Firmware
 from tests.suites import harness
-from tests.suites.harness import broken, image_bytes, open_drive, run_test
+from tests.suites.running import broken, image_bytes, open_drive, run_test
 from tests.support import SMALL, little, page
 
 CASES = dict(harness._cases_of("ocp"))

@@ -14,7 +14,7 @@ from ssdgate.policy.load import load
 from ssdgate.policy.model import resolved
 from ssdgate.record.model import RunRecord
 from ssdgate.record.stored import StoredRun
-from tests.suites.harness import broken, open_drive
+from tests.suites.running import broken, open_drive
 from tests.suites.pts_runs import SHORT, rows, run, run_on
 
 WHOLE_MATRIX = "pts.read_percents=[100,95,65,50,35,5,0]"

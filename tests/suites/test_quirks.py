@@ -5,7 +5,7 @@ import pytest
 from ssdgate.backends.sim.ata import pages as ata_pages
 from ssdgate.backends.sim.quirks import PASSING, QUIRKS, UPDATE_QUIRKS
 from tests.cli.test_doctor import CONDITIONS
-from tests.suites.harness import broken, image_bytes, open_drive, run_test
+from tests.suites.running import broken, image_bytes, open_drive, run_test
 from tests.suites.test_data_suites import (
     ERASE,
     LOG,

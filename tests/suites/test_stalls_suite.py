@@ -9,7 +9,7 @@ import pytest
 from ci.bench.profiles import CELLS, LARGE_TRIM, RECURRING
 from ssdgate.analysis.trace import Stall
 from ssdgate.drive.drive import Drive
-from tests.suites.harness import LOAD_CASES, broken, open_drive, run_test
+from tests.suites.running import source_of, broken, open_drive, run_test
 
 POLLING = "stalls::test_polling_under_load"
 RECOVERY = "stalls::test_recovery_after_idle"
@@ -90,7 +90,7 @@ def test_polling_is_not_blamed_where_the_host_hid_the_run_without_it(tmp_path, m
 
 
 def test_every_check_fails_somewhere():
-    source = Path(LOAD_CASES[WAKE].function.__code__.co_filename).read_text()
+    source = source_of("stalls")
     caught = {row[2] for row in STALL_FAULTS} | {name for row in PROFILE_FAILURES for name in row[3].split()}
     assert set(re.findall(r'"stalls\.(\w+)"', source)) == caught
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ssdgate.backends.sim.faults import FAULTS
-from tests.suites.harness import image_bytes
+from tests.suites.running import image_bytes
 from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
 from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
 

@@ -19,7 +19,7 @@ def test_limits_come_from_the_policy_or_the_test():
     gate.at_least("rate", 6e8, limit="500 MB/s")
     gate.at_most("count", 3, limit=2)
     gate.that("unknown", None)
-    assert [(check.name, check.limit, check.unit, check.passed) for check in gate._checks] == [
+    assert [(check.name, check.limit, check.unit, check.passed) for check in gate._results.checks] == [
         ("consistency.max_stall", 0.5, "s", False),
         ("rate", 5e8, "B/s", True),
         ("count", 2, "", False),
@@ -50,7 +50,7 @@ def test_what_is_no_number_is_refused(value, limit, remedy):
 def test_only_new_trouble_counts_against_health(field, before, after, passed):
     gate = Gate(load())
     _check_growth(gate, Health(**{field: before}), Health(**{field: after}), ["media_errors"])
-    assert [check.passed for check in gate._checks] == passed
+    assert [check.passed for check in gate._results.checks] == passed
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_only_new_trouble_counts_against_health(field, before, after, passed):
 )
 def test_what_each_check_records(check, passed, words):
     check(gate := Gate(load()))
-    assert [(each.passed, describe(each)) for each in gate._checks] == [(passed, words)]
+    assert [(each.passed, describe(each)) for each in gate._results.checks] == [(passed, words)]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_the_wrong_side_unit_or_kind_is_refused(check, remedy):
 def test_without_a_limit_a_value_is_only_recorded(value, kept):
     gate = Gate(load())
     gate.at_least("consistency.min_consistency", value)
-    assert (gate._checks, [figure.value for figure in gate._figures]) == ([], [kept])
+    assert (gate._results.checks, [figure.value for figure in gate._results.figures]) == ([], [kept])
 
 
 def test_the_gate_remembers_that_a_stall_was_held_to_a_limit():
