@@ -1,6 +1,5 @@
 """Text from drives and users, kept harmless on its way in and out."""
 
-import codecs
 import difflib
 import functools
 import hashlib
@@ -14,6 +13,8 @@ from ssdgate.errors import Refused
 MAX_FILE_BYTES = 2**20
 _MAX_BANNER_LINES = 100
 _MAX_KEY = 300
+# The strictest first. Latin-1 is for the five bytes that Windows-1252 has on Windows and lacks in Python.
+_ENCODINGS = ("utf_16", "utf_8", "cp1252", "latin_1", "utf_16_le")
 _PROMPT = re.compile(r"\[[\w.-]+@[\w.-]+ [^\]]*\][#$]")
 _SETTING = re.compile(
     r"""[^\w;/$%]*  # a bullet, a quote or a brace, but no comment or prompt
@@ -51,13 +52,23 @@ def suggest(word: str, known: Iterable[str], noun: str) -> str:
     return f"Known {noun}: {', '.join(choices) or 'none'}."
 
 
-def encoding_of(head: bytes) -> str:
-    """Windows editors add a byte-order mark, and PowerShell redirects as UTF-16."""
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le"
-    return "utf-8-sig"
+def detect_encoding(data: bytes) -> str | None:
+    """`data` may stop in mid-character. None if it is no text."""
+    from charset_normalizer import from_bytes  # slow to load
+
+    whole = data.rstrip(bytes(range(0x80, 0xF5)))  # what a cut leaves of a UTF-8 character
+    # The library ranks by likeness to prose, which misreads short settings. So it only rules out what does
+    # not decode, and what begins as chaotically as UTF-16 does when it is read byte by byte.
+    matches = from_bytes(
+        whole[: len(whole) // 2 * 2],
+        steps=1,
+        chunk_size=4,
+        threshold=3,
+        cp_isolation=list(_ENCODINGS),
+        preemptive_behaviour=False,
+    )
+    names = (name for match in matches for name in match.could_be_from_charset)
+    return min(names, key=_ENCODINGS.index, default=None)
 
 
 @functools.cache
@@ -83,15 +94,10 @@ def _read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """A user's file, whatever its encoding and line ends."""
     data = _read_bytes(path, limit)
-    encoding = encoding_of(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        ends_in_mid_character = error.end == len(error.object)
-        text = data.decode(encoding if ends_in_mid_character else "cp1252", errors="replace")
-    if "\0" in text:
+    encoding = detect_encoding(data)
+    if not encoding or "\0" in (text := data.decode(encoding, errors="replace")):
         raise Refused(f"{path} is not a text file. Check that it is the right file.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _may_be_a_setting(line: str, keys: Collection[str]) -> bool:

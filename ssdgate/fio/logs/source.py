@@ -12,10 +12,11 @@ import numpy as np
 
 from ssdgate.errors import Refused
 from ssdgate.fio.logs import limits
-from ssdgate.text import encoding_of
+from ssdgate.text import detect_encoding
 from ssdgate.units import show
 
 BLOCK_BYTES = 4 * 2**20
+_HEAD_BYTES = 4096
 
 
 class Block(NamedTuple):
@@ -44,8 +45,9 @@ def _decoded(path: Path, max_bytes: int) -> Iterator[bytes]:
     with path.open("rb") as raw:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         data = file.read(BLOCK_BYTES)
-        encoding = encoding_of(data)
-        decoder = None if encoding == "utf-8-sig" else codecs.getincrementaldecoder(encoding)("replace")
+        encoding = detect_encoding(data[:_HEAD_BYTES]) or ""
+        # Rows are ASCII, which the other encodings leave as it is.
+        decoder = codecs.getincrementaldecoder(encoding)("replace") if "utf_16" in encoding else None
         data = data.removeprefix(codecs.BOM_UTF8)
         while data:
             if file.tell() > max_bytes:
