@@ -1,20 +1,21 @@
 """The bench file: hosts, drives, power switches and labels."""
 
-import re
+import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from ssdgate.bench.switches import COMMANDS, SwitchSettings
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
-from ssdgate.toml import read_toml
+from ssdgate.validation import FileTable, read_validated, remedy
 
 FORMAT = 1
 MAX_DRIVES = 256
-_ADDRESS = re.compile(r"[\w.][\w.:@%-]*")
 
 
 @dataclass(frozen=True)
@@ -40,110 +41,120 @@ class DriveSlot:
         return f"{self.name} on {self.host.name}" if self.host else self.name
 
 
-def _table(written: object, where: str, known: Sequence[str] = ()) -> dict[str, Any]:
-    if not isinstance(written, dict):
-        raise Refused(f"{where} must be a table of keys, not {written!r}.")
-    for key in written if known else ():
-        if key.startswith("allow"):
-            raise Refused(f"{where}: {key}: permissions stay on the command line. Remove that line.")
-        if key not in known:
-            raise Refused(f"{where}: unknown key {key!r}. {suggest(key, known, 'keys')}")
-    return written
-
-
-def _text(table: dict[str, Any], key: str, where: str, default: str | None = None) -> str:
-    value = table.get(key, default)
-    if not isinstance(value, str) or not value.strip() or "\0" in value:
-        raise Refused(f'{where}: {key} must be a text. Write it like {key} = "...".')
-    return value.strip()
-
-
-def _labels(table: dict[str, Any], where: str) -> dict[str, str]:
-    labels = _table(table.get("labels", {}), f"{where}: labels")
-    if any(isinstance(value, dict | list) for value in labels.values()):
-        raise Refused(f'{where}: a label is one text or number. Write it like labels = {{ slot = "A1" }}.')
-    return {name: str(value) for name, value in labels.items()}
-
-
-def _host(name: str, written: object, beside: Path) -> Host:
-    where = f"hosts.{name}"
-    table = _table(written, where, ("ssh", "python", "port", "ssh_config"))
-    address, port = _text(table, "ssh", where), table.get("port")
-    if not _ADDRESS.fullmatch(address):
-        raise Refused(f"{where}: {address!r} is not USER@HOST. Put ssh's options in an ssh_config file.")
-    if port is not None and (type(port) is not int or not 0 < port < 2**16):
-        raise Refused(f"{where}: {port!r} is not a port. Write it like port = 22.")
-    config = beside / Path(_text(table, "ssh_config", where)).expanduser() if "ssh_config" in table else None
-    if config and not config.is_file():
-        raise Refused(f"{where}: there is no file {config}. Check ssh_config.")
-    return Host(
-        name, address, _text(table, "python", where, Host.python), port, str(config) if config else None
-    )
-
-
-def _command(table: dict[str, Any], key: str, where: str) -> tuple[str, ...]:
-    words = table.get(key)
+def _words(written: object) -> object:
+    if not isinstance(written, str):
+        return written
     try:
-        words = shlex.split(words) if isinstance(words, str) else words
+        words = shlex.split(written)
     except ValueError as error:
-        raise Refused(f"{where}: {key}: {str(error).lower()}. Check its quotes.") from None
-    if not (words and isinstance(words, list) and all(isinstance(w, str) and "\0" not in w for w in words)):
-        raise Refused(f'{where}: a switch needs {key}. Write it like {key} = ["pdu", "3"].')
-    if isinstance(table[key], str) and (operators := {"|", "&&", "||", ";", ">", ">>"} & set(words)):
-        raise Refused(f"{where}: {key} has a {min(operators)}, but runs with no shell. Put it in a script.")
-    return tuple(words)
+        raise ValueError(f"{str(error).lower()}. Check its quotes.") from None
+    if operators := {"|", "&&", "||", ";", ">", ">>"} & set(words):
+        raise ValueError(f"it has a {min(operators)}, but runs with no shell. Put it in a script.")
+    return words
 
 
-def _slot(number: int, written: object, hosts: dict[str, Host], labels: dict[str, str]) -> DriveSlot:
-    where = f"drive {number}"
-    table = _table(written, where, ("serial", "host", "power_off", "power_on", "labels"))
-    serial, host, switch = _text(table, "serial", where), None, None
-    if serial.startswith("/dev/"):
-        raise Refused(f"{where}: a path can mean another drive after a reboot. Give the serial number.")
-    if "host" in table:
-        if (name := _text(table, "host", where)) not in hosts:
-            raise Refused(f"{where}: unknown host {name!r}. {suggest(name, hosts, 'hosts')}")
-        host = hosts[name]
-    if "power_off" in table or "power_on" in table:
-        switch = SwitchSettings(
-            COMMANDS, {way: _command(table, f"power_{way}", where) for way in ("off", "on")}
-        )
-    return DriveSlot(serial, host, switch, labels | _labels(table, where))
+def _config_file(name: str, info: ValidationInfo) -> str:
+    if not os.path.isfile(path := os.path.join(str(info.context), os.path.expanduser(name))):
+        raise ValueError(f"there is no file {path}. Check the path.")
+    return path
 
 
-def _refuse_shared_switches(slots: Sequence[DriveSlot]) -> None:
-    """One drive's cut would fail the other, which did not expect it."""
-    owners: dict[object, DriveSlot] = {}
-    for slot in slots:
-        place = (slot.host, slot.switch and slot.switch.settings["off"])
-        if slot.switch and owners.setdefault(place, slot) is not slot:
-            raise Refused(
-                f"{owners[place].name} and {slot.name} have the same power_off. "
-                "Give each its own outlet, or pass its serial number as an argument."
-            )
+_Text = Annotated[
+    str,
+    Field(pattern=r"^\s*[^\x00\s][^\x00]*$"),
+    remedy("Write a text, in quotes."),
+    AfterValidator(str.strip),
+]
+_Command = Annotated[
+    list[Annotated[str, Field(pattern=r"^[^\x00]*$")]],
+    Field(min_length=1),
+    BeforeValidator(_words),
+    remedy('A switch needs a command for off and one for on, like ["pdu", "3", "off"].'),
+    AfterValidator(tuple),
+]
+_Labels = Annotated[
+    dict[str, Annotated[str, BeforeValidator(lambda one: one if isinstance(one, dict | list) else str(one))]],
+    remedy('A label is one text or number. Write it like labels = { slot = "A1" }.'),
+]
 
 
-def _slots(document: dict[str, Any], beside: Path) -> list[DriveSlot]:
-    if document.get("format", FORMAT) != FORMAT:
-        raise Refused(f"it has format {document['format']!r}; this ssdgate reads {FORMAT}. Upgrade ssdgate.")
-    _table(document, "the top level", ("format", "labels", "hosts", "drive"))
-    written_hosts = _table(document.get("hosts", {}), "hosts")
-    hosts = {name: _host(name, table, beside) for name, table in written_hosts.items()}
-    drives = document.get("drive")
-    if not drives or not isinstance(drives, list):
-        raise Refused('it lists no drives. Begin each with [[drive]], then serial = "...".')
-    labels = _labels(document, "the top level")
-    slots = [_slot(number, table, hosts, labels) for number, table in enumerate(drives, 1)]
-    _refuse_shared_switches(slots)
-    return slots
+class _Host(FileTable):
+    ssh: Annotated[
+        str,
+        Field(pattern=r"^\s*[\w.][\w.:@%-]*\s*$"),
+        remedy("Write USER@HOST. Put ssh's options in an ssh_config file."),
+        AfterValidator(str.strip),
+    ]
+    python: _Text = Host.python
+    port: Annotated[int | None, Field(gt=0, lt=2**16), remedy("Write it like port = 22.")] = None
+    ssh_config: Annotated[_Text, AfterValidator(_config_file)] | None = None
+
+
+class _Power(FileTable, extra="allow"):
+    kind: _Text
+
+
+class _Commands(FileTable):
+    off: _Command
+    on: _Command
+
+
+def _switch(written: object) -> SwitchSettings:
+    settings = dict(_Power.model_validate(written))
+    kind = settings.pop("kind")
+    return SwitchSettings(kind, dict(_Commands.model_validate(settings)) if kind == COMMANDS else settings)
+
+
+class _Drive(FileTable):
+    serial: _Text
+    host: _Text | None = None
+    power: Annotated[Any, AfterValidator(_switch)] = None
+    power_off: _Command | None = None
+    power_on: _Command | None = None
+    labels: _Labels = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _is_clear(self) -> "_Drive":
+        if self.serial.startswith("/dev/"):
+            raise ValueError("a path can mean another drive after a reboot. Give the serial number.")
+        if self.power and (self.power_off or self.power_on):
+            raise ValueError("it has two switches. Give either power, or power_off and power_on.")
+        if bool(self.power_off) != bool(self.power_on):
+            raise ValueError(f"a switch needs power_{'on' if self.power_off else 'off'} too. Add it.")
+        return self
+
+
+class _Bench(FileTable):
+    labels: _Labels = Field(default_factory=dict)
+    hosts: Annotated[dict[str, _Host], remedy("Begin each with [hosts.NAME].")] = Field(default_factory=dict)
+    drive: Annotated[
+        list[_Drive], Field(min_length=1), remedy('Begin each drive with [[drive]], then serial = "...".')
+    ]
 
 
 def read_bench(path: Path) -> list[DriveSlot]:
-    document = read_toml(path)
-    try:
-        return _slots(document, path.absolute().parent)
-    except Refused as error:
-        raise Refused(f"{path}: {error}") from None
+    bench = read_validated(path, _Bench, FORMAT)
+    hosts = {name: Host(name, **dict(host)) for name, host in bench.hosts.items()}
+    slots = []
+    owners: dict[object, _Drive] = {}
+    for drive in bench.drive:
+        if drive.host and drive.host not in hosts:
+            hint = suggest(drive.host, hosts, "hosts")
+            raise Refused(f"{path}: {drive.serial} has the unknown host {drive.host!r}. {hint}")
+        switch = drive.power
+        if drive.power_off:
+            switch = SwitchSettings(COMMANDS, {"off": drive.power_off, "on": drive.power_on})
+        if switch and switch.kind == COMMANDS:
+            # One drive's cut would fail the other, which did not expect it.
+            owner = owners.setdefault((drive.host, switch.settings["off"]), drive)
+            if owner is not drive:
+                raise Refused(
+                    f"{path}: {owner.serial} and {drive.serial} have the same power_off. "
+                    "Give each its own outlet, or pass its serial number as an argument."
+                )
+        host = hosts[drive.host] if drive.host else None
+        slots.append(DriveSlot(drive.serial, host, switch, bench.labels | drive.labels))
+    return slots
 
 
 def slots_for(names: Sequence[str], bench: str | None) -> list[DriveSlot]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ssdgate import units
 from ssdgate.health import vendors
 from ssdgate.health.document import Document, celsius, count, first, flag, rows, times, words
 from ssdgate.health.snapshot import Health
@@ -46,11 +47,15 @@ def _raw(attribute: Document, bits: int | None) -> int | None:
     return int(packed[1]) if packed else value
 
 
+def _step(rule: vendors.Rule, sector: int | None) -> int | None:
+    return sector if rule.unit == "sector" else int(units.parse(rule.unit, "B"))
+
+
 def _value(rule: vendors.Rule, attribute: Document, sector: int | None) -> int | None:
-    value = count(attribute, "value") if rule.normalised else _raw(attribute, rule.bits)
-    if value is None or (value > 100 and (rule.normalised or rule.remaining)):
+    value = count(attribute, "value") if "normalised" in rule.read else _raw(attribute, rule.bits)
+    if value is None or (value > 100 and rule.read != "raw"):
         return None  # no percentage: drives put 200 or 253 there until they have one
-    return 100 - value if rule.remaining else times(value, rule.unit_bytes or sector)
+    return 100 - value if rule.read.startswith("100") else times(value, _step(rule, sector))
 
 
 def _from_attributes(
@@ -65,8 +70,9 @@ def _from_attributes(
             if attribute is None or not rule.accepts(words(attribute, "name") or ""):
                 continue
             if (value := _value(rule, attribute, sector)) is not None:
-                values[field], steps[field] = value, rule.unit_bytes or sector or 1
-                if field == "spare_percent" and rule.normalised and (limit := count(attribute, "thresh")):
+                values[field], steps[field] = value, _step(rule, sector) or 1
+                limit = count(attribute, "thresh")
+                if field == "spare_percent" and "normalised" in rule.read and limit:
                     values["spare_threshold_percent"] = limit
                 break
     return values, steps

@@ -31,6 +31,27 @@ def test_users_come_first_field_by_field(saved):
     assert health(report | {"firmware_version": "A1"}, table).wear_used_percent == 1
 
 
+def test_the_built_in_table_is_valid_and_means_the_same_when_it_is_validated(saved):
+    def listed(written):
+        if isinstance(written, dict):
+            return {key: listed(value) for key, value in written.items()}
+        if isinstance(written, list):
+            return listed(written[0]) if len(written) == 1 else [*map(listed, written)] or "none"
+        return written
+
+    built_in = list(vendors.load().entries)
+    validated = vendors.load([saved(vendors.BUILT_IN.read_text(), "copy.toml")]).entries[: len(built_in)]
+    assert listed(list(validated)) == listed(built_in)
+
+
+def test_a_rule_as_people_type_it(saved):
+    rules = """wear_used_percent = { attribute = 9, read = "100-Normalized", named = " X* " }
+        host_written_bytes = { attribute = 241, unit = "sectors" }\n"""
+    report = sata("ACME", attribute(9, value=90) | {"name": "x_1"}, attribute(241, 2))
+    read = health(report, saved(ENTRY + rules, "own.toml"))
+    assert (read.wear_used_percent, read.host_written_bytes) == (10, 1024)
+
+
 def test_a_table_is_read_once(saved):
     table = saved(ENTRY, "own.toml")
     loaded = vendors.load([table])
@@ -43,14 +64,16 @@ def test_a_table_is_read_once(saved):
     [
         ("[[drives]\n", "not valid TOML"),
         ("format = 2\n" + ENTRY, "Upgrade ssdgate"),
-        ("", "lists no drives"),
+        ("", "drives is missing. Begin each"),
         ("[drives]\nmodel = 'A'", "[[drives]]"),
         ("[[drive]]\nmodel = 'A'", "Did you mean 'drives'"),
         (ENTRY + "[[drives]]\nmedia_errors = {attribute = 1}", "entry 2: it names no drive"),
         ("[[drives]]\nmodel = 'ACME.*'", "regular expression"),
         ("[[drives]]\nmodel = 5", "Write a text"),
         (ENTRY + "media_error = {attribute = 1}", "Did you mean 'media_errors'"),
-        (ENTRY + "media_errors = 187", "is no rule"),
+        (ENTRY + "media_errors = 187", "media_errors is 187. Write a table"),
+        (ENTRY + "media_errors = [{attribute = 1}, {}]", "media_errors, entry 2: attribute is missing"),
+        (ENTRY + "media_errors = {attribute = true}", "media_errors: attribute is True"),
         (ENTRY + "media_errors = {attribute = 256}", "from 1 to 255"),
         (ENTRY + "media_errors = {attribute = 1, unit = '1 B'}", "unknown key 'unit'"),
         (ENTRY + "wear_used_percent = {attribute = 1}", "read is missing"),
