@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint guest bench setup-demo setup-dev setup-test setup-current
+.PHONY: demo quick test test-all lint guest bench setup-demo setup-dev setup-test setup-current
 .NOTPARALLEL:
 
 # One drive must pass and the other must fail. mktemp keeps two demos in one second apart.
@@ -22,18 +22,27 @@ demo: setup-demo
 
 # Tests that time stalls in the guest need the machine to themselves. A shared one can still freeze for
 # half a second, which ssdgate rightly calls inconclusive, so those that fail get one more run.
-ALONE = $(BIN)/pytest tests/guest -m "timing and $(1)" || \
-	{ [ $$? = 1 ] && $(BIN)/pytest tests/guest -m "timing and $(1)" --last-failed; }
-TOGETHER = $(BIN)/pytest -m "not (guest and timing) and $(1)" -n 2 --dist worksteal
+ALONE = $(BIN)/pytest tests/guest -m "timing and $(1)"
+TOGETHER = $(BIN)/pytest -m "$(1)" -n 2 --dist worksteal
+define TESTS
+@retried=; \
+{ $(ALONE) || { [ $$? = 1 ] && \
+	retried=$$($(ALONE) --last-failed --collect-only -q | grep '^tests/.*::') && $(ALONE) --last-failed; }; } && \
+$(call TOGETHER,not (guest and timing) and $(1)); status=$$?; \
+echo "Timing tests retried: $$(printf %s "$$retried" | grep -c ::)"; \
+[ -z "$$retried" ] || printf '%s\n' "$$retried"; exit $$status
+endef
+
+quick:
+	@ci/setup.sh quick $(MAKE) --no-print-directory lint
+	$(call TOGETHER,not guest and not sweep)
 
 test:
 	@ci/setup.sh test $(MAKE) --no-print-directory lint
-	$(call ALONE,not sweep)
-	$(call TOGETHER,not sweep)
+	$(call TESTS,not sweep)
 
 test-all: setup-current
-	$(call ALONE,sweep)
-	$(call TOGETHER,sweep)
+	$(call TESTS,sweep)
 
 lint: setup-dev
 	$(BIN)/ruff check

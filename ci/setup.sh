@@ -2,15 +2,17 @@
 # Installs what `make demo` or `make test` needs on Debian or Ubuntu. Quick when all is there.
 #   demo: .venv with ssdgate; needs no root
 #   dev: also the development tools
-#   test [COMMAND...]: also the system packages and the guest's kernel. COMMAND runs meanwhile, after `dev`
+#   quick [COMMAND...]: also the system packages of the tests. COMMAND runs meanwhile, after `dev`
+#   test [COMMAND...]: also QEMU and the guest's kernel
 #   current: also the Debian 13 guest
 # PYTHON names the interpreter for a new .venv (default: python3).
 set -eu
 cd "$(dirname "$0")/.."
 
 PYTHON=${PYTHON:-python3}
-PACKAGES="qemu-system-x86 busybox-static cpio kmod xz-utils zstd nbdkit fio nvme-cli libnvme1 sg3-utils
-    smartmontools hdparm e2fsprogs fdisk util-linux procps git chromium openssh-server openssh-client gcc libc6-dev"
+PACKAGES="fio nvme-cli libnvme1 sg3-utils smartmontools hdparm e2fsprogs fdisk util-linux procps git chromium
+    openssh-server openssh-client gcc libc6-dev"
+GUEST_PACKAGES="qemu-system-x86 busybox-static cpio kmod xz-utils zstd nbdkit"
 
 say() { echo "setup: $*" >&2; }
 
@@ -110,15 +112,20 @@ dev)
     make_venv
     install_project test '.[dev]'
     ;;
-test)
+quick | test)
+    level=$1
     shift
     make_venv
     (install_project test '.[dev]'; "$@") &
     meanwhile=$!
     # shellcheck disable=SC2086
-    install_packages $PACKAGES
-    # Old package lists name a kernel that the archive has dropped.
-    build_guest 2>/dev/null || { apt_update && build_guest; }
+    if [ "$level" = quick ]; then
+        install_packages $PACKAGES
+    else
+        install_packages $PACKAGES $GUEST_PACKAGES
+        # Old package lists name a kernel that the archive has dropped.
+        build_guest 2>/dev/null || { apt_update && build_guest; }
+    fi
     wait "$meanwhile"
     ;;
 current)
@@ -127,7 +134,7 @@ current)
     .venv/bin/python -c 'from ci.guest.current import current_image; current_image()'
     ;;
 *)
-    echo "usage: $0 demo|dev|test|current" >&2
+    echo "usage: $0 demo|dev|quick|test|current" >&2
     exit 2
     ;;
 esac
