@@ -39,7 +39,7 @@ def _bare(loop: Loop, load: ResolvedWorkload) -> float:
 
 
 def measure(small: bool) -> Iterator[str]:
-    pairs, load = (1, random_load(seconds=0.3)) if small else (30, random_load(seconds=1.5))
+    pairs, load = (5, random_load(seconds=0.3)) if small else (30, random_load(seconds=1.5))
     judged: list[float] = []
     bare: list[float] = []
     sides = [(_judged, judged), (_bare, bare)]

@@ -14,7 +14,7 @@ from ci.guest.machine import Guest
 # So that no row of fio's logs spans two pauses.
 _BETWEEN_S = 1.2
 _WITH_IOPS_LOG = """
-    from ssdgate.workload.fio_job import MEASURING_OPTIONS
+    from ssdgate.fio.job import MEASURING_OPTIONS
     MEASURING_OPTIONS["write_iops_log"] = "own"
     drive.note(str(time.time() - time.monotonic()))
 """

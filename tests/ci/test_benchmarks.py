@@ -2,12 +2,8 @@
 
 import pytest
 
-from ci.bench import comparison, lots, profiles, simulator, writes
-
-
-def test_simulator():
-    (line,) = simulator.measure(small=True)
-    assert line.startswith("consistency --drive sim:steady: ")
+from ci.bench import comparison, lots, profiles, writes
+from tests.ci.figures import number_after
 
 
 def test_profiles():
@@ -28,8 +24,9 @@ def test_comparison():
     assert catches.startswith("catches of a 10 % loss: 1 of 1;")
 
 
-def test_lots():
-    assert list(lots.measure(small=True))[-1].startswith("3 against 2: ")
+def test_the_memory_of_a_lot_grows_about_as_its_drives_do():
+    *_, ratios = lots.measure(small=True)
+    assert number_after("times the time,", ratios) < 1.8  # for 3 drives against 2
 
 
 def test_writes():

@@ -3,6 +3,7 @@
 import pytest
 
 from ci.bench import host_pauses, live_memory, passthrough, stall_length, witness_cpu
+from tests.ci.figures import number_after
 
 
 @pytest.mark.timing
@@ -11,20 +12,26 @@ def test_stall_length(bench):
     assert "2 of 2 pauses listed" in ours and len(fios) == 2
 
 
-def test_host_pauses(bench):
-    fio, whole = host_pauses.report(bench, "GUESTNVME", [0.2])
-    assert "fio: " in fio and "the whole run: " in whole
+@pytest.mark.timing
+def test_host_pauses_are_found_and_none_is_blamed_on_the_drive(bench):
+    fio, whole = host_pauses.report(bench, "GUESTNVME", [0.5])
+    for line in (fio, whole):
+        assert ": 0 of 1 blamed on the drive;" in line and line.endswith(", 0 missed")
 
 
 @pytest.mark.sweep  # CI runs it on a loop device
-def test_witness_cpu(bench):
-    assert witness_cpu.in_guest(bench, "GUESTNVME", 1).endswith("% of a core")
+def test_the_witness_takes_a_small_share_of_a_core(bench):
+    line = witness_cpu.in_guest(bench, "GUESTNVME", 3)
+    assert 0 < number_after("GUESTNVME:", line) < 20  # three times what it takes under emulation
 
 
-def test_passthrough(bench):
-    assert "sg_raw" in passthrough.report(bench, "GUESTSATA", 1, 1)
+def test_passthrough_is_faster_than_the_tool(bench):
+    tool, _, timed = passthrough.report(bench, "GUESTSATA", 3, 1).split("; ")
+    assert tool.startswith("sg_raw ")
+    assert number_after("ms,", timed) >= 3  # times faster; 19 on an idle machine
 
 
 @pytest.mark.sweep  # CI runs it on a loop device
-def test_live_memory(bench):
-    assert live_memory.whole_run_peak(bench, 100, program=bench.ssdgate) > 0
+def test_live_memory_does_not_grow_with_the_ios(bench):
+    line = live_memory.compared(lambda ios: live_memory.whole_run_peak(bench, ios), 1000, 1)
+    assert number_after("10,000:", line) < 1.5
