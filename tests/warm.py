@@ -18,7 +18,6 @@ _PRELOADED = (
     "ssdgate.report.progress",
     "ssdgate.backends.sim.backend",
     "ssdgate.run.coordinator",
-    "ssdgate.run.pts",
     "ssdgate.run.current_test",
 )
 
@@ -29,6 +28,7 @@ def _preload() -> None:
 
     for module in _PRELOADED:
         importlib.import_module(module)
+    importlib.import_module("ssdgate.registry").names("suites")  # scans the entry points once
     importlib.import_module("ssdgate.policy.load").load()
     importlib.import_module("ssdgate.report.page").template()
     for model in importlib.import_module("ssdgate.record.base").Model.__subclasses__():

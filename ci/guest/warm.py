@@ -24,7 +24,7 @@ _PRELOADED = (
         "ssdgate.plugins.lot.worker",
         "ssdgate.plugins.lot.controller",
     ),
-    *("ssdgate.drive.power", "ssdgate.run.pts", "ssdgate.fio.job_files.job"),
+    *("ssdgate.drive.power", "ssdgate.fio.job_files.job"),
     *("email.parser", "execnet", "pdb"),
 )
 _WORKER = "--xdist-worker"
@@ -65,6 +65,7 @@ def serve() -> None:
 
     for module in (*_PRELOADED, *(f"_pytest.{plugin}" for plugin in default_plugins)):
         importlib.import_module(module)
+    importlib.import_module("ssdgate.registry").names("suites")  # scans the entry points once
     importlib.import_module("ssdgate.policy.load").load()
     importlib.import_module("ssdgate.report.page").template()
     for model in importlib.import_module("ssdgate.record.base").Model.__subclasses__():
