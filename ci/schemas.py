@@ -10,13 +10,13 @@ from pydantic import BeforeValidator, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from ssdgate import units
-from ssdgate.policy import load
-from suites.pts.method import PROFILES, RESULTS, UNITS
-from suites.pts.stored import PtsResult
 from ssdgate.capabilities import CAPABILITIES
+from ssdgate.policy import load
 from ssdgate.policy import model as policy_model
 from ssdgate.policy.keys import InUnit, Keys, OneOrMore
 from ssdgate.record import model as record_model
+from suites.pts.method import PROFILES, RESULTS, UNITS
+from suites.pts.stored import PtsResult
 
 FOLDER = Path(__file__).parents[1] / "docs/schemas"
 Schema = dict[str, Any]

@@ -96,7 +96,9 @@ def _cost(item: pytest.Item, table: str) -> Callable[[AssumedDrive], Cost] | Non
         return None
 
     def cost(drive: AssumedDrive) -> Cost:
-        found = _called(next(iter(marker.args), marker.kwargs.get("of")), item, tables_of(drive.policy).get(table), drive)
+        found = _called(
+            next(iter(marker.args), marker.kwargs.get("of")), item, tables_of(drive.policy).get(table), drive
+        )
         if not (isinstance(found, Cost) and all(isinstance(it, int | float) for it in vars(found).values())):
             raise Refused(f"the cost of {item.name} is {found!r}. Give a Cost, in bytes and seconds.")
         return found

@@ -24,6 +24,9 @@ class SuiteModule(pytest.Module):
             raise self.CollectError(
                 f"the suite {name!r} is broken: {type(error).__name__}: {error}"
             ) from None
+        marks = getattr(self.obj, "pytestmark", [])  # pytest reads them only from a module that it imports
+        for mark in marks if isinstance(marks, list | tuple) else [marks]:
+            self.add_marker(mark)
         return super().collect()
 
 

@@ -30,7 +30,8 @@ def _preload() -> None:
         importlib.import_module(module)
     importlib.import_module("ssdgate.registry").names("suites")  # scans the entry points once
     importlib.import_module("ssdgate.policy.load").load()
-    importlib.import_module("ssdgate.report.page").template()
+    page = importlib.import_module("ssdgate.report.page")
+    page.templates.template(page.TEMPLATE)
     for model in importlib.import_module("ssdgate.record.base").Model.__subclasses__():
         model.model_rebuild()
     gc.freeze()

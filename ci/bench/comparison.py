@@ -1,6 +1,5 @@
 """False alarms between equal firmwares, and catches of a 10 % loss, over pairs of simulated samples."""
 
-import importlib
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,9 +10,8 @@ from ssdgate.comparison.compare import compare
 from ssdgate.plugins.in_process import run_tests  # type: ignore[import-not-found]
 from ssdgate.policy.load import load
 from ssdgate.policy.model import Policy, resolved
-from ssdgate.record.model import RunRecord, TestResult
+from ssdgate.record.model import RunRecord
 from ssdgate.record.stored import StoredRun
-from ssdgate.run.current_test import CurrentTest
 from ssdgate.run.open_drive import OpenDrive
 
 PAIRS = 100

@@ -67,7 +67,8 @@ def serve() -> None:
         importlib.import_module(module)
     importlib.import_module("ssdgate.registry").names("suites")  # scans the entry points once
     importlib.import_module("ssdgate.policy.load").load()
-    importlib.import_module("ssdgate.report.page").template()
+    page = importlib.import_module("ssdgate.report.page")
+    page.templates.template(page.TEMPLATE)
     for model in importlib.import_module("ssdgate.record.base").Model.__subclasses__():
         model.model_rebuild()
     worker = [sys.executable, "-I", "-S", __file__, "call", _WORKER]

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 
 from ssdgate.access.open import open_channel
-from ssdgate.drive import ocp
 from ssdgate.drive.drive import Drive
 from ssdgate.errors import BenchError, DriveFailure
 from ssdgate.interfaces.open import open_interface
+from ssdgate.suites.ocp import probes
 from tests.fuzz import spoiling
 from tests.fuzz.spoiling import GARBAGE, spoil
 
@@ -47,7 +47,7 @@ def read_every_page(drive: Drive) -> None:
     drive.logs.poll()
     if drive.supports("nvme"):
         drive.logs.firmware_slots()
-        ocp.lists_uuid(drive)
+        probes.lists_uuid(drive)
         drive.logs.telemetry(3)
         drive.erase("sanitize-block")
 
@@ -76,7 +76,7 @@ def test_each_page(monkeypatch, interface, page, when, garbage):
 TESTS = """
 import pytest
 
-from ssdgate.drive import ocp
+from ssdgate.suites.ocp import probes
 from spoiling import spoil
 
 @pytest.mark.parametrize("page", {pages})
@@ -123,6 +123,9 @@ def test_a_run_records_garbage_from_the_start(project, interface, page, garbage)
     start = f"import pytest\nspoil(pytest.MonkeyPatch(), {page!r}, {garbage!r})\n"
     project.write("spoiling.py", inspect.getsource(spoiling) + start)
     run = project.gate("trim", "--", "-p", "spoiling", drive=f"{SMALL},interface={interface}")
-    run.assert_verdict("inconclusive" if page in ("smartctl", "read smart log") else "fail")
+    if page == "smartctl":  # the tool's answer, not the drive's
+        run.assert_refused("smartctl")
+        return
+    run.assert_verdict("inconclusive" if page == "read smart log" else "fail")
     assert "pass" not in run.outcomes
     assert (run.folder / "report.html").is_file()

@@ -32,7 +32,7 @@ def test_it(drive, gate):
 )
 def test_a_delayed_trim_stops_the_writes_on_sata_only(bench, drive, code):
     unprepared = bench.write_test("""
-from ssdgate.suites import test_stalls as suite
+from ssdgate.suites.stalls import test_stalls as suite
 def test_it(drive, gate, policy): suite.test_io_during_a_large_trim(drive, gate, policy, "writes")
 """)
     run = bench.gate(drive, unprepared, "stalls.after_trim=3s").wait()

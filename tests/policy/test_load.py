@@ -4,7 +4,7 @@ import pytest
 
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
-from ssdgate.policy.model import Limit, limit_of, resolved
+from ssdgate.policy.model import Entry, limit_of, resolved
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +43,7 @@ def test_each_layer_overrides_its_base():
     policy = load("team/ours.toml", ["consistency.jobs=3", "consistency.jobs=4", "custom.boot.size=4KiB"])
     rules = policy.consistency
     assert (rules.duration, rules.max_stall, rules.min_iops, rules.jobs) == (2000, 0.1, 8, 4)
-    assert limit_of(policy, "custom.boot.max_time") == Limit(3, "s")
+    assert limit_of(policy, "custom.boot.max_time") == Entry(3, "s")
     assert resolved(policy)["custom"] == {"boot": {"max_time": 3, "size": 4096}}
 
 

@@ -10,7 +10,8 @@ from tests.suites.pts_runs import run
 def test_a_lot_opens_at_its_failure_and_draws_the_rest_on_demand(tmp_path, open_report):  # noqa: F811
     good = run(tmp_path, "cross_stimulus_recovery")
     bad = run(tmp_path, "iops", "pts.enterprise.iops.4k_r0.min_iops=1000000")
-    bad.pts.purge = bad.pts.tracked[0].cell = bad.pts.tracked[0].unit = "'><img src=x onerror=alert(1)>"
+    track = bad.pts["tracked"][0]
+    bad.pts["purge"] = track["cell"] = track["unit"] = "'><img src=x onerror=alert(1)>"
     tests = [test.model_copy(update={"drive": f"D{n}"}) for n, test in enumerate([good] * 31 + [bad])]
     drives = [{"serial": it.drive, "namespace": 1, "interface": "nvme", "simulated": True} for it in tests]
     record = RunRecord(seed=1, started="", version="", policy={}, bench={}, drives=drives, tests=tests)

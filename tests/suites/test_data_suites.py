@@ -2,22 +2,21 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
-from ssdgate import suite
 
+from ssdgate import suite
 from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.policy.model import Policy
-from ssdgate.suites import test_erase as erase_suite
+from ssdgate.suites.erase import test_erase as erase_suite
 from tests.suites.running import broken, ids_of, open_drive, run_test
-
-DATA_SUITES = ("integrity", "erase", "trim", "health")
-CASES = ids_of(*DATA_SUITES)
 from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
 from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
 from tests.suites.test_stalls_suite import STALL_FAULTS
 from tests.support import broken_checks
+
+DATA_SUITES = ("integrity", "erase", "trim", "health")
+CASES = ids_of(*DATA_SUITES)
 
 SIZES = "integrity::test_transfer_sizes"
 OVERWRITE = "integrity::test_overwrite"

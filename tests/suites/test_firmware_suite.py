@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from ssdgate import suite
 
+from ssdgate import suite
 from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.drive.firmware import Image
 from ssdgate.errors import CommandFailed, Forbidden, Refused
 from ssdgate.plugins.outcomes import Outcomes
 from ssdgate.run.flash import Firmware
-from tests.suites.running import ids_of, broken, image_bytes, open_drive, run_test
+from tests.suites.running import broken, ids_of, image_bytes, open_drive, run_test
 from tests.support import SERIAL, SMALL
 
 CANDIDATE = Image("1.01.img", image_bytes("steady", "1.01"))

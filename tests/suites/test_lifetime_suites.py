@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.errors import Refused
 from ssdgate.policy import load
-from ssdgate.suites import test_endurance as endurance_suite
-from tests.suites.running import ids_of, source_of, broken, open_drive, run_test
+from ssdgate.suites.endurance import test_endurance as endurance_suite
+from tests.suites.running import broken, ids_of, open_drive, run_test, source_of
 
 WRITES = "powerloss::test_cuts_during_writes"
 CACHE_OFF = "powerloss::test_cuts_with_the_write_cache_off"

@@ -6,24 +6,21 @@ from pathlib import Path
 import pytest
 
 from ssdgate.backends.sim.device import Device
-from ssdgate.backends.sim.nvme import controller as nvme_controller
+from ssdgate.backends.sim.nvme import handlers
 from ssdgate.backends.sim.nvme import pages as nvme_pages
 from ssdgate.drive.firmware import Image
 from ssdgate.policy.load import load
 from ssdgate.run.flash import Firmware
-from tests.suites import harness
-from tests.suites.running import broken, image_bytes, open_drive, run_test
+from tests.suites.running import broken, ids_of, image_bytes, open_drive, run_test
 from tests.support import SMALL, little, page
 
-CASES = dict(harness._cases_of("ocp"))
+CASES = ids_of("ocp")
 SHORT = "ocp.duration=3s"
 MANUAL = (Path(__file__).parents[2] / "docs/ocp.md").read_text()
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.setattr(harness, "LOAD_CASES", harness.LOAD_CASES | CASES)
-
+def run(tmp_path):
     def run_one(name, options="seed=0", *settings, profile="steady"):
         with open_drive(tmp_path, options, SHORT, *settings, profile=profile, policy="ocp") as opened:
             opened.firmware = Firmware(Image("1.01.img", image_bytes("steady", "1.01")))
@@ -70,7 +67,7 @@ def frozen_log(version):
 
 
 def zeroes_ignored(monkeypatch):
-    monkeypatch.setitem(nvme_controller._IO, 0x08, lambda device, command: None)
+    monkeypatch.setattr(handlers.HANDLERS[False, 0x08], "run", lambda device, command: None)
 
 
 SLOTS, USE = "firmware_slots_and_activation", "namespace_utilization"

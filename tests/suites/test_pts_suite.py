@@ -14,8 +14,9 @@ from ssdgate.policy.load import load
 from ssdgate.policy.model import resolved
 from ssdgate.record.model import RunRecord
 from ssdgate.record.stored import StoredRun
-from tests.suites.running import broken, open_drive
+from ssdgate.suites.pts.stored import result_of
 from tests.suites.pts_runs import SHORT, rows, run, run_on
+from tests.suites.running import broken, open_drive
 
 WHOLE_MATRIX = "pts.read_percents=[100,95,65,50,35,5,0]"
 
@@ -62,10 +63,10 @@ def test_the_profile_sets_range_depth_and_cache(tmp_path, sent, profile, cache, 
         assert opened.channel.backend._device.write_cache is not cache
     (fill, _), *cells = sent
     assert (fill.random, fill.block_size, fill.total_bytes) == (False, 2**17, 25.6e9)
-    assert {on for _, on in sent} == {cache} and result.pts.write_cache is cache
+    assert {on for _, on in sent} == {cache} and result_of(result).write_cache is cache
     assert all(load.offset == 0 and 0 <= span * 256e9 - load.span < 2**20 for load, _ in sent)
     assert {(load.jobs, load.queue_depth) for load, _ in cells} == {shape}
-    assert result.outcome == "pass" and "Format" in result.pts.purge and "shortened" in result.notes[0]
+    assert result.outcome == "pass" and "Format" in result_of(result).purge and "shortened" in result.notes[0]
 
 
 def test_the_whole_matrix_runs_in_order_and_stays_out_of_the_record(tmp_path, sent):
@@ -86,7 +87,7 @@ def test_all_tracked_cells_must_be_steady_in_one_window_which_gives_the_results(
     # The first is steady at round 5 and from 11 on; the second, from 7 on.
     rates = {"4k_r0": [100] * 5 + [200, 50, 51, 52, 51, 52], "64k_r65": [9, 9] + [20] * 9}
     script_rounds(monkeypatch, rates)
-    pts = run(tmp_path, "iops").pts
+    pts = result_of(run(tmp_path, "iops"))
     assert (pts.steady, pts.ending) == (True, "Steady in rounds 7 to 11.")
     assert pts.cells["4k_r0"].values == {"min_iops": 51.2}
 
@@ -96,11 +97,17 @@ def test_a_drive_that_never_settles(tmp_path, allowed, outcome):
     settings = ("pts.cell_duration=40s", "pts.round_interval=40s", "pts.cross_sequential=1h")
     settings += ("pts.cross_random=1h", f"pts.max_unsettled_cells={allowed}")
     result = run(tmp_path, "latency", *settings, firmware="never-steady")
-    assert (result.outcome, result.pts.steady, len(result.pts.tracked[0].rounds)) == (outcome, False, 25)
+    assert (result.outcome, result_of(result).steady, len(result_of(result).tracked[0].rounds)) == (
+        outcome,
+        False,
+        25,
+    )
     assert "Not steady after 25 rounds: 4k_r0" in result.notes[-1]
     assert [it.value for it in (*result.checks, *result.figures) if "unsettled" in it.name] == [1]
     last = [float(row["mean_latency_s"]) for row in rows(tmp_path, result)[-5:]]
-    assert result.pts.cells["4k_r0"].values["max_mean_latency"] == pytest.approx(statistics.mean(last), 1e-4)
+    assert result_of(result).cells["4k_r0"].values["max_mean_latency"] == pytest.approx(
+        statistics.mean(last), 1e-4
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +161,7 @@ def test_a_drive_without_a_cache(tmp_path, monkeypatch, profile):
     monkeypatch.setattr(Drive, "supports", lambda drive, it: it != "write-cache" and supports(drive, it))
     with open_drive(tmp_path, "capacity=256GB", *SHORT) as opened:
         result = run_on(opened, "latency", profile)
-    assert (result.outcome, result.pts.write_cache) == ("pass", None)
+    assert (result.outcome, result_of(result).write_cache) == ("pass", None)
 
 
 def test_a_host_that_sets_the_pace_shows_no_steady_state_and_breaks_no_floor(tmp_path, monkeypatch):
@@ -162,7 +169,7 @@ def test_a_host_that_sets_the_pace_shows_no_steady_state_and_breaks_no_floor(tmp
     low, high = "pts.enterprise.iops.4k_r0.min_iops", "pts.enterprise.iops.64k_r65.min_iops"
     result = run(tmp_path, "iops", f"{low}=1", f"{high}=1000000")
     assert [passed(result, key) for key in (low, high, "pts.max_unsettled_cells")] == [True, None, None]
-    assert (result.outcome, result.pts.steady) == ("inconclusive", None)
+    assert (result.outcome, result_of(result).steady) == ("inconclusive", None)
 
 
 @pytest.mark.parametrize(("rounds", "steady"), [(5, None), (7, True)])
@@ -170,7 +177,7 @@ def test_a_round_that_the_host_hid_is_in_no_window(tmp_path, monkeypatch, rounds
     gap = [Stall(0.9, 0.2, "write", "host")]
     alter_traces(monkeypatch, lambda it, name: replace(it, stalls=gap) if name == "round 2 4k_r0" else it)
     result = run(tmp_path, "iops", f"pts.max_rounds={rounds}")
-    assert (result.pts.steady, len(result.pts.tracked[0].rounds)) == (steady, rounds)
+    assert (result_of(result).steady, len(result_of(result).tracked[0].rounds)) == (steady, rounds)
     assert result.outcome == ("pass" if steady else "inconclusive")
 
 
@@ -186,7 +193,7 @@ def test_an_interrupted_test_keeps_what_it_measured(tmp_path, monkeypatch, test)
 
     monkeypatch.setattr(SimRunning, "wait", interrupted)
     with open_drive(tmp_path, "capacity=256GB", *SHORT) as opened:
-        pts = run_on(opened, test).pts
+        pts = result_of(run_on(opened, test))
         assert opened.channel.backend._device.write_cache
     assert (pts.finished, pts.steady) == (False, None)
     assert len(pts.tracked[0].rounds if test == "iops" else pts.phases[0].points) == 3
@@ -194,16 +201,16 @@ def test_an_interrupted_test_keeps_what_it_measured(tmp_path, monkeypatch, test)
 
 def test_saturation_ends_at_its_amount_its_time_or_steady_state(tmp_path):
     by_amount = run(tmp_path / "a", "write_saturation", "pts.round_interval=1h", capacity="2GB")
-    assert 8e9 <= by_amount.written_bytes < 8.7e9 and not by_amount.pts.steady
+    assert 8e9 <= by_amount.written_bytes < 8.7e9 and not result_of(by_amount).steady
 
     settled = run(tmp_path / "b", "write_saturation", "pts.saturation_writes=99", capacity="2GB")
-    assert settled.pts.steady and settled.written_bytes < 20e9
+    assert result_of(settled).steady and settled.written_bytes < 20e9
 
     # Its line is flat, but only because the cliff is still to come.
     limit = "pts.enterprise.write_saturation.saturated.min_iops"
     by_time = run(tmp_path / "c", "write_saturation", "pts.saturation_time=60s", f"{limit}=1")
     assert by_time.workloads[0].duration_s == pytest.approx(60, abs=0.2)
-    assert (by_time.pts.steady, passed(by_time, limit)) == (None, None)
+    assert (result_of(by_time).steady, passed(by_time, limit)) == (None, None)
 
 
 def test_idle_time_shows_whether_the_firmware_cleans_in_it(tmp_path):
@@ -211,7 +218,7 @@ def test_idle_time_shows_whether_the_firmware_cleans_in_it(tmp_path):
         with open_drive(
             tmp_path / options, f"capacity=16GB,{options}", *SHORT, "pts.idle_cycles=8"
         ) as opened:
-            cells = run_on(opened, "host_idle_recovery").pts.cells
+            cells = result_of(run_on(opened, "host_idle_recovery")).cells
         return cells["idle_50s"].values["min_iops"] / cells["after_50s"].values["min_iops"]
 
     assert gain("seed=1") > 1.15 > 1.05 > gain("fault=no-idle-cleaning")
@@ -219,7 +226,7 @@ def test_idle_time_shows_whether_the_firmware_cleans_in_it(tmp_path):
 
 def test_sequential_writes_recover_from_random_ones_in_time(tmp_path):
     settings = ("pts.cross_sequential=40s", "pts.cross_random=20s")
-    pts = run(tmp_path, "cross_stimulus_recovery", *settings, capacity="500MB").pts
+    pts = result_of(run(tmp_path, "cross_stimulus_recovery", *settings, capacity="500MB"))
     took, (before, _, after) = pts.cells["recovery"].values["max_time"], pts.phases
     back = [rate >= 0.95 * statistics.mean(before.points) for rate in after.points]
     assert 2 < took == 2 * (back.index(True) + 1)

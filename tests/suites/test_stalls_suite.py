@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from ci.bench.profiles import CELLS, LARGE_TRIM, RECURRING
 from ssdgate.analysis.trace import Stall
 from ssdgate.drive.drive import Drive
-from tests.suites.running import source_of, broken, open_drive, run_test
+from tests.suites.running import broken, open_drive, run_test, source_of
 
 POLLING = "stalls::test_polling_under_load"
 RECOVERY = "stalls::test_recovery_after_idle"

@@ -133,5 +133,5 @@ def test_the_gate_remembers_that_a_stall_was_held_to_a_limit():
     seen = []
     for value in (1, StallReading(1), 1):
         gate.at_most("a", value, limit=2)
-        seen.append(gate._saw_stall)
+        seen.append(gate._results.saw_stall)
     assert seen == [False, True, True]

@@ -1,10 +1,11 @@
+import re
+
 import pytest
 
-from ssdgate.suites.pts.method import RESULTS
 from ssdgate.errors import Refused
 from ssdgate.policy.load import load
 from ssdgate.policy.model import resolved
-from ssdgate.run.estimate import Estimator
+from ssdgate.suites.pts.method import RESULTS
 
 LIMIT = "pts.client.iops.8k_r95.min_iops"
 
@@ -54,9 +55,10 @@ def test_only_what_shortens_a_test_is_said_of_it():
     ("test", "hours"),
     [("iops", 4 + 40 / 60), ("host_idle_recovery", 2 + 15.5), ("cross_stimulus_recovery", 22)],
 )
-def test_estimates_are_the_methods_times(test, hours):
-    ((cost, whole),) = Estimator(load(), 10**9, "nvme").of([(f"pts::test_{test}[profile=client]", "any")])
-    assert whole and cost.seconds == pytest.approx(hours * 3600, abs=100)
+def test_estimates_are_the_methods_times(project, test, hours):
+    run = project.gate(f"pts::test_{test}[profile=client]", "--dry-run")
+    clock = re.search(r"(\d+):(\d\d):\d\d +in all", run.stdout)
+    assert int(clock[1]) * 60 + int(clock[2]) == pytest.approx(hours * 60, abs=2), run.stdout
 
 
 def test_a_limit_on_a_test_that_was_not_requested_is_refused():

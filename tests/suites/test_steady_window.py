@@ -1,8 +1,8 @@
 import pytest
 
-from ssdgate import RandomWrite
-from ssdgate.drive.sustain import sustain
+from ssdgate import Gate, RandomWrite
 from ssdgate.policy.load import load
+from ssdgate.suites.consistency.window import sustain
 
 SPAN = 8 * 10**9
 
@@ -10,9 +10,11 @@ SPAN = 8 * 10**9
 def sustained(new_rig, *settings):
     rig = new_rig("sim:steady,capacity=8GB")
     settings = ("duration=10s", "steady_from=6s", *settings)
-    rules = load(None, [f"consistency.{each}" for each in settings]).consistency
+    policy = load(None, [f"consistency.{each}" for each in settings])
     rig.drive.fill()
-    return sustain(rig.drive, RandomWrite(), rig.drive.region(), rules), rig.channel.evidence.notes
+    return sustain(
+        rig.drive, Gate(policy), policy, RandomWrite(), rig.drive.region()
+    ), rig.channel.evidence.notes
 
 
 def test_the_window_waits_for_enough_writes_and_keeps_its_length(new_rig):
@@ -38,7 +40,8 @@ def test_a_drive_that_stalls_during_the_extension_is_let_go(new_rig):
     drive = new_rig("sim:lazy-gc,capacity=8GB").drive
     settings = ["consistency.duration=5s", "consistency.min_drive_writes=5", "consistency.min_iops=none"]
     drive.fill()
-    trace = sustain(drive, RandomWrite(), drive.region(), load(None, settings).consistency)
+    policy = load(None, settings)
+    trace = sustain(drive, Gate(policy), policy, RandomWrite(), drive.region())
     assert trace.stalls[0].start_s > 5
     assert trace.max_stall > 0.5
     assert trace.written_bytes < SPAN

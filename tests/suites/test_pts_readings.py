@@ -1,9 +1,9 @@
 import pytest
 
-from ssdgate.suites.pts.readings import mean_of, measure, recovery_time, samples, worst_of
 from ssdgate.analysis.reading import Reading
 from ssdgate.analysis.trace import Stall, Trace
 from ssdgate.record.checks import judge
+from ssdgate.suites.pts.readings import mean_of, measure, recovery_time, samples, worst_of
 
 
 def readings(*values):

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from ssdgate.analysis.rate_by_lba import restored_share
 from ssdgate.analysis.trace import Stall, Trace
 from ssdgate.record.checks import judge
+from ssdgate.suites.stalls.restored import restored_share
 
 
 def sequential(rates, *stalls):
