@@ -1,1 +1,1 @@
-"""Rigs that hold the simulator and ssdgate against the real kernel and tools. docs/rigs.md describes them."""
+"""Rigs that hold the simulator and ssdgate against the real kernel and tools. See docs/dev/rigs.md."""

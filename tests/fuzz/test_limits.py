@@ -1,4 +1,4 @@
-"""Past each limit of docs/input.md, input is refused quickly and in little memory."""
+"""Past each limit of docs/reference/input.md, input is refused quickly and in little memory."""
 
 import json
 import resource

@@ -13,7 +13,7 @@ ENTRY = '[[drives]]\nmodel = "ACME*"\n'
 
 
 def test_the_example_in_the_manual(judge, saved):
-    manual = (Path(__file__).parents[2] / "docs" / "health.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/health.md").read_text()
     table = saved(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1], "acme.toml")
     report = saved(sata("ACME S1 480GB", attribute(231, value=93), attribute(241, 3)))
     _, said = judge(report, "--attribute-table", table)

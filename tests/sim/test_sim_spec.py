@@ -43,7 +43,7 @@ def test_each_profile_has_its_own_revision():
 
 
 def test_the_manual_lists_every_fault_and_quirk():
-    manual = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/simulator.md").read_text()
     only = {None: "", "nvme": " (NVMe)", "sata": " (SATA)"}
     rows = [
         f"| `{name}`{only[fault.only]} | {fault.description} |" for name, fault in (FAULTS | QUIRKS).items()

@@ -16,7 +16,7 @@ from tests.support import SMALL, little, page
 
 CASES = ids_of("ocp")
 SHORT = "ocp.duration=3s"
-MANUAL = (Path(__file__).parents[2] / "docs/ocp.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/suites/ocp.md").read_text()
 
 
 @pytest.fixture

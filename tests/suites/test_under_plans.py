@@ -49,5 +49,5 @@ def test_the_same_plan_passes_without_a_fault(project, interface, words):
 
 
 def test_the_manual_says_what_each_needs():
-    manual = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/simulator.md").read_text()
     assert [fault for fault, words in NEEDS.items() if f"| `{fault}` | `{words}` |" not in manual] == []

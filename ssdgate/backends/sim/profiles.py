@@ -41,7 +41,7 @@ class Profile:
 
 _STEADY = Profile("STEADY", write_iops=80_000, copy_bytes_per_s=700e6, backlog_share=0.1)
 
-# Fitted to published reviews, which docs/simulator.md names.
+# Fitted to published reviews, which docs/reference/simulator.md names.
 PROFILES = {
     "steady": _STEADY,
     "steady-slower": replace(_STEADY, revision="SLOWER", write_iops=72_000, copy_bytes_per_s=630e6),
