@@ -25,7 +25,9 @@ LOADS = {
 MIB = 2**20
 STAYS_STEADY = [
     pytest.mark.drive_state("steady", leaves="steady"),
-    pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.duration)),
+    pytest.mark.cost(
+        of=lambda keys, drive, load: drive.random_write(keys.duration, 0.6 if load == "mixed" else 1)
+    ),
 ]
 
 

@@ -226,9 +226,11 @@ def test_the_hook_and_a_bench_without_a_switch(project):
     assert (unswitched["outcome"], unswitched["workloads"]) == ("not-run", [])
 
 
-def test_the_journal_reads_back_as_it_was_kept(new_rig, tmp_path):
+def test_the_journal_reads_back_as_it_was_kept(new_rig, tmp_path, request):
     rig = new_rig("sim:steady,capacity=1GB,fault=no-capacitor")
-    journal, path = Journal(rig.drive, 2**18), tmp_path / "evidence" / "journal.jsonl"
+    path = tmp_path / "journal.jsonl"
+    request.addfinalizer((file := path.open("w", buffering=1)).close)
+    journal = Journal(rig.drive, 2**18, file)
     journal.write_until_cut()
     power_of(rig).cycle(journal.step)
     assert read_journal(path) == journal._expected and journal._expected.unflushed

@@ -19,7 +19,9 @@ MODEL, FIRMWARE = "=1+1,</script><img src=x>[a](b)\nFORGED\x1b", "-<b>\r/.."
 HOSTILE = f"""
 from dataclasses import replace
 
-from ssdgate.backends.sim import ata_pages, nvme_pages, profiles, smartctl, spec
+from ssdgate.backends.sim import profiles, spec
+from ssdgate.backends.sim.ata import pages as ata_pages, smartctl
+from ssdgate.backends.sim.nvme import pages as nvme_pages
 
 spec.Spec.serial = property(lambda self: {SERIALS!r}[self.seed])
 ata_pages.MODEL = nvme_pages.MODEL = smartctl.MODEL = {MODEL!r}
