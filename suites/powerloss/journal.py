@@ -48,6 +48,7 @@ class Journal:
         self._generations = itertools.count(1)
         self._has_fua = drive.supports("fua")
         self._cuts = 0
+        self.flushes = True
         self._file = file
         self._file.write(json.dumps(self._expected.header()) + "\n")
         half = max(1, min(span, drive.capacity // 4) // drive.block_size // _PLACES // 2)
@@ -78,7 +79,7 @@ class Journal:
     def step(self) -> None:
         """One seeded command: a write of 512 B to 128 KiB, now and then with FUA; or a flush."""
         dice, drive = self._random, self._drive
-        if dice.random() < _FLUSH_SHARE:
+        if dice.random() < _FLUSH_SHARE and self.flushes:
             return self.flush()
         area = dice.choice(self._busy)
         wanted = max(1, dice.choice(_WRITE_BYTES) // drive.block_size)

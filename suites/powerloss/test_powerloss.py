@@ -91,6 +91,7 @@ def test_cuts_with_the_write_cache_off(
     drive: Drive, gate: Gate, policy: Policy, power: Power, journal: Journal
 ) -> None:
     """Without a volatile cache, every drive must keep what it has acknowledged."""
+    journal.flushes = False  # a flush just before the cut would hide a cache that is still on
     cut_and_verify(drive, gate, policy, power, journal, min(policy.powerloss.cuts, FEW_CUTS), cache=False)
 
 

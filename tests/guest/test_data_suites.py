@@ -24,7 +24,7 @@ def test_the_data_suites_pass(bench, serial, tests):
     assert unsupported >= erases and ("erase[secure-erase]" in unsupported) == ("SATA" in serial)
     assert outcomes(run)["flush_and_reset"] == outcomes(run)["discards_beside_verified_writes"] == "pass"
     assert (run.evidence("flush_and_reset") / "kernel.log").read_text(), "the kernel logged no reset"
-    assert len(run.record["left_out"]) == 3 and "--allow-sanitize" in run.output
+    assert run.output.count("needs --allow-sanitize") == 3
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,12 @@ def run(tmp_path):
     return run
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_one_cut_finds_a_cache_that_stays_on(run, interface, seed):
+    result = run(CACHE_OFF, f"interface={interface},fault=cache-stays-on,seed={seed}", "powerloss.cuts=1")
+    assert broken(result) == {"powerloss.acknowledged_data_survives"}
+
+
 BOTH = pytest.mark.parametrize("interface", ["nvme", pytest.param("sata", marks=pytest.mark.sweep)])
 
 
