@@ -17,7 +17,7 @@ _TABLES = (
     "plan deadlines consistency stalls integrity erase health firmware pts powerloss endurance ocp compare"
 )
 # Release 0.1 shared these among its own modules, and its manual does not name them.
-_INTERNAL = {
+INTERNAL = {
     "Trace": "commands cpu_wait_share drive_stalls idle_seconds "
     "judged_seconds latency_peaks mostly_left_out pace_doubt",
     "Stall": "seconds",
@@ -45,7 +45,7 @@ def _members(name: str, kind: type) -> Iterator[str]:
     for base in kind.__mro__:
         if base.__module__.startswith("ssdgate."):
             found |= {*vars(base), *re.findall(r"self\.(\w+)(?:: [^=\n]+)? = ", inspect.getsource(base))}
-    for member in found - {"exit_code", *_INTERNAL.get(name, "").split()}:
+    for member in found - {"exit_code", *INTERNAL.get(name, "").split()}:
         value = getattr(kind, member, None)
         if member.startswith("_") or ":meta private:" in (getattr(value, "__doc__", None) or ""):
             continue

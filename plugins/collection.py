@@ -2,11 +2,12 @@
 
 import difflib
 import inspect
+import math
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -99,9 +100,10 @@ def _cost(item: pytest.Item, table: str) -> Callable[[AssumedDrive], Cost] | Non
         found = _called(
             next(iter(marker.args), marker.kwargs.get("of")), item, tables_of(drive.policy).get(table), drive
         )
-        if not (isinstance(found, Cost) and all(isinstance(it, int | float) for it in vars(found).values())):
+        parts = vars(found).values() if isinstance(found, Cost) else [None]
+        if not all(isinstance(it, int | float) and 0 <= it < math.inf for it in parts):
             raise Refused(f"the cost of {item.name} is {found!r}. Give a Cost, in bytes and seconds.")
-        return found
+        return cast(Cost, found)
 
     return cost
 

@@ -9,7 +9,7 @@ from ssdgate.run import options
 
 from . import hooks
 
-_MARKERS = (
+MARKERS = (
     "requires(*capabilities): ssdgate: the test is unsupported on a drive that lacks one",
     "drive_state(state, erases=..., all_namespaces=..., whole_drive=..., leaves=...): ssdgate: "
     "start from a drive that is erased, filled, steady, or in any state",
@@ -76,7 +76,7 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    for marker in _MARKERS:
+    for marker in MARKERS:
         config.addinivalue_line("markers", marker)
 
 

@@ -1,6 +1,8 @@
 """The installed suites, power switches and backends, built in or not. Each is imported when it is named."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
 from typing import Any, Literal
@@ -61,15 +63,22 @@ def broken(group: Group, name: str, cause: object) -> Refused:
     )
 
 
+@contextmanager
+def calling(group: Group, name: str, *passed_on: type[BaseException]) -> Iterator[None]:
+    """What the plugin's code raises becomes a refusal that names it."""
+    try:
+        yield
+    except BaseException as error:  # also sys.exit and pytest.skip
+        if isinstance(error, (KeyboardInterrupt, *passed_on)):
+            raise
+        raise broken(group, name, error) from None
+
+
 @cache
 def load(group: Group, name: str) -> Any:
     entry = entry_point(group, name)
-    try:
+    with calling(group, name):
         loaded = entry.load()
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:  # also sys.exit and pytest.skip
-        raise broken(group, name, error) from None
     if name not in built_in(group):
         _used[f"{group}.{name}"] = package_of(entry)
     return loaded

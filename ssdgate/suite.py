@@ -69,12 +69,16 @@ class Suite:
 
 @cache
 def _package(name: str) -> tuple[str, Path] | None:
-    """Found without importing the suite."""
-    with contextlib.suppress(Exception):  # importing it gives the cause
+    """Found without importing the suite. Python does import the packages above it."""
+    with contextlib.suppress(Refused), registry.calling("suites", name):  # `find` gives the cause
         spec = importlib.util.find_spec(registry.entry_point("suites", name).module)
         if spec and spec.origin and spec.parent:
             return spec.parent, Path(spec.origin).parent
     return None
+
+
+def _is_names(given: object) -> bool:
+    return isinstance(given, list | tuple) and all(isinstance(each, str) for each in given)
 
 
 @cache
@@ -86,8 +90,10 @@ def find(name: str) -> Suite:
         flaw = f"the Suite is named {suite.name!r}. Give it and its entry point the same plain name"
     elif suite.keys and not (isinstance(suite.keys, type) and issubclass(suite.keys, Keys)):
         flaw = "its keys are not a subclass of Keys"
-    elif any(isinstance(each, str) for each in (suite.plans, suite.opt_ins, suite.shaped_by)):
-        flaw = "plans, opt_ins and shaped_by take lists"
+    elif not all(map(_is_names, (suite.plans, suite.opt_ins, suite.shaped_by))):
+        flaw = "plans, opt_ins and shaped_by take lists of strings"
+    elif not isinstance(suite.position, int):
+        flaw = "its position is not a whole number"
     elif not test_files(name):
         flaw = "it is not in a package with test_*.py files"
     else:

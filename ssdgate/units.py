@@ -119,6 +119,7 @@ def _three_digits(value: float) -> str:
 
 
 def show(value: float | None, unit: str) -> str:
+    """Formats a value for people: `show(0.5, "s")` is "500 ms"."""
     if value is None or not math.isfinite(value):
         return "not measured"
     if unit == "s":
@@ -137,5 +138,6 @@ def show(value: float | None, unit: str) -> str:
 
 
 def show_clock(time_s: float) -> str:
+    """Formats seconds as hours, minutes and seconds."""
     minutes, second = divmod(round(time_s), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}"

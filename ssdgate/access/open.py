@@ -35,14 +35,10 @@ def open_backend(name: str, *, exclusive: bool, transport: str | None = None) ->
 def _of_plugin(scheme: str, name: str, *, exclusive: bool) -> Backend:
     from ssdgate.backends.linux.claims import lock_serial
 
-    try:
+    with registry.calling("backends", scheme, SsdgateError):
         backend: Backend = registry.load("backends", scheme)(name)
         address = backend.address
         simulated, serial = address.simulated, address.serial
-    except SsdgateError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise registry.broken("backends", scheme, error) from None
     try:
         if simulated:  # which would waive every permission
             raise registry.broken("backends", scheme, "only sim: may call its drive simulated")

@@ -16,6 +16,7 @@ from ssdgate.analysis.period import (
     longest_that_may_recur,
 )
 from ssdgate.analysis.reading import Reading, StallReading
+from ssdgate.errors import Refused
 from ssdgate.units import show
 
 _CROWDED = 0.25
@@ -122,7 +123,9 @@ class Trace:
 
     def between(self, start_s: int, end_s: int) -> "Trace":
         """A part of the trace in whole seconds, with its own rates and stalls. It has no latencies."""
-        iops, rates = self.iops[start_s:end_s], self.bytes_per_s[start_s:end_s]
+        if start_s % 1 or end_s % 1 or not 0 <= start_s <= end_s:
+            raise Refused(f"a trace has no part from {start_s} to {end_s}. Give whole seconds, from 0 up.")
+        iops, rates = (each[int(start_s) : int(end_s)] for each in (self.iops, self.bytes_per_s))
         touching = (each for each in self.stalls if each.end_s > start_s and each.start_s < end_s)
         return Trace(
             len(iops),

@@ -50,9 +50,11 @@ class Backend(Protocol):
     def conditions(self) -> list[Condition]:
         """What the host shows that would spoil a run. It sends nothing to the drive."""
 
-    def now(self) -> float: ...
+    def now(self) -> float:
+        """The drive's clock, in seconds."""
 
-    def sleep(self, seconds: float) -> None: ...
+    def sleep(self, seconds: float) -> None:
+        """Waits on that clock."""
 
     def send(self, command: Command, timeout_s: float) -> Reply:
         """Send once and time it, also beside a load. Raises DriveLost where no answer comes."""
@@ -101,4 +103,5 @@ class Backend(Protocol):
     def claim_namespace(self, namespace: int) -> None:
         """Hold another namespace of this drive as this one is held, or raise Refused."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Releases the drive."""

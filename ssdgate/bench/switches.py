@@ -21,9 +21,11 @@ COMMANDS = "commands"
 class Switch(Protocol):
     """A drive's power. Each call returns once the switch has acted, and raises if it could not."""
 
-    def off(self) -> object: ...
+    def off(self) -> object:
+        """Cuts the power, without warning the drive."""
 
-    def on(self) -> object: ...
+    def on(self) -> object:
+        """Restores the power."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,8 @@ def open_switch(written: SwitchSettings, serial: str, deadline_s: float) -> Swit
     make = registry.load("switches", written.kind)
     if make is CommandSwitch:
         return CommandSwitch(serial, written.settings, deadline_s)
-    try:
+    with registry.calling("switches", written.kind):
         switch = make(serial, dict(written.settings))
-    except (Exception, SystemExit) as error:
-        raise registry.broken("switches", written.kind, error) from None
     if not is_switch(switch):
         raise registry.broken("switches", written.kind, f"it returned {switch!r}, which lacks off() or on()")
     return cast(Switch, switch)

@@ -11,7 +11,7 @@ from ssdgate.streams import output_failure, protect_streams
 from ssdgate.text import printable
 
 # Each has a module of its name with `declare(parser)` and `execute(arguments)`, imported on need.
-_COMMANDS = {
+COMMANDS = {
     "drives": "list drives, their capabilities, and why any is unsafe",
     "doctor": "say what would spoil a run on this bench; writes nothing",
     "run": "test a drive and give a verdict",
@@ -23,17 +23,17 @@ _COMMANDS = {
     "policy": "print every key of a policy, with its value and its help",
     "recover": "clear a killed run's ATA password, or a failed sanitize",
 }
-_EXIT_CODES = "exit codes: 0 pass, 1 fail, 2 refused before any write, 3 inconclusive"
+EXIT_CODES = "exit codes: 0 pass, 1 fail, 2 refused before any write, 3 inconclusive"
 
 
 def _dispatch(words: list[str]) -> int:
     parser = argparse.ArgumentParser(
-        prog="ssdgate", description="Decide whether an SSD's firmware may ship.", epilog=_EXIT_CODES
+        prog="ssdgate", description="Decide whether an SSD's firmware may ship.", epilog=EXIT_CODES
     )
     parser.add_argument("--version", action="version", version=metadata.version("pytest-ssdgate"))
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, purpose in _COMMANDS.items():
-        commands.add_parser(name, help=purpose, description=purpose, epilog=_EXIT_CODES, allow_abbrev=False)
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose, description=purpose, epilog=EXIT_CODES, allow_abbrev=False)
     name = parser.parse_args(words[:1]).command
     command = importlib.import_module(f"ssdgate.cli.{name}")
     command.declare(commands.choices[name])

@@ -9,7 +9,6 @@ from ssdgate import registry
 from ssdgate.policy import load
 from ssdgate.policy.model import FORMAT
 from ssdgate.run import options
-from ssdgate.text import one_line
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -39,5 +38,6 @@ def execute(arguments: argparse.Namespace) -> int:
             for key, line in _settings(entry):
                 about = fields[key].description if key in fields else None
                 lines.append(f"{line:<36}  # {about}" if about else line)
-    print("\n".join(map(one_line, lines)))
+    for line in lines:  # a terminal would obey a control character, so it gets TOML's escape
+        print("".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in line))
     return 0

@@ -13,6 +13,7 @@ class BlockLayer:
         self._channel, self._interface, self._require = channel, interface, require
 
     def read(self, lba: int, blocks: int = 1) -> bytes:
+        """Reads blocks through the kernel's block layer."""
         size = self._interface.identity.block_size
         return self._channel.request(BlockRequest("read", lba * size, blocks * size)).data
 
@@ -22,6 +23,7 @@ class BlockLayer:
         return self._channel.request(BlockRequest("read", lba * size, size)).duration_s
 
     def write(self, lba: int, data: bytes) -> None:
+        """Writes whole blocks through the kernel's block layer."""
         size = self._interface.identity.block_size
         self._channel.request(BlockRequest("write", lba * size, whole_blocks(data, size) * size, bytes(data)))
         self._channel.evidence.written_bytes += len(data)

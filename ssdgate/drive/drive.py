@@ -87,6 +87,7 @@ class Drive:
         return self.identity
 
     def supports(self, capability: str) -> bool:
+        """Whether the drive has a capability, such as "trim"."""
         require_known([capability])
         if capability in COUNTERS:
             return getattr(self.health(), COUNTERS[capability]) is not None
@@ -107,6 +108,7 @@ class Drive:
         return self._channel.backend.now()
 
     def sleep(self, time: Quantity) -> None:
+        """Waits on the drive's clock. A running workload continues."""
         until = self.now() + units.seconds(time)
         if self._job and not self._job.wait(time):
             return
@@ -157,6 +159,7 @@ class Drive:
         return self.blocks(offset // self.block_size, min(length, self.capacity - offset) // self.block_size)
 
     def blocks(self, lba: int, count: int = 1) -> Region:
+        """The region of `count` blocks that starts at `lba`."""
         if lba < 0 or count < 1 or lba + count > self.identity.blocks:
             raise Refused(
                 f"{count} blocks at LBA {lba} are not within the drive's {self.identity.blocks}. "
@@ -171,6 +174,7 @@ class Drive:
         return b"".join(self._channel.send(self._interface.read(*piece)).data for piece in pieces)
 
     def write(self, lba: int, data: bytes, *, fua: bool = False) -> None:
+        """Writes whole blocks with passthrough commands. `fua` sets Force Unit Access."""
         blocks = whole_blocks(data, self.block_size)
         self._require_addressable(lba, blocks)
         if fua:
@@ -187,6 +191,7 @@ class Drive:
             raise Refused(f"cannot address {blocks} blocks at LBA {lba}. Give one or more, from LBA 0 up.")
 
     def flush(self) -> None:
+        """Sends Flush, or FLUSH CACHE on SATA."""
         self._channel.send(self._interface.flush())
 
     def trim(self, *regions: Region) -> float:
@@ -288,6 +293,7 @@ class Drive:
             self.write(region.lba + region.blocks - tail // self.block_size, self.random.randbytes(tail))
 
     def health(self) -> Health:
+        """Reads the SMART data now."""
         return self._interface.health("latest")
 
     def run(self, workload: Work, *phases: Work | Idle, judged: bool = True) -> Trace:

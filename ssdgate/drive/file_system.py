@@ -78,6 +78,7 @@ class MountedFiles:
             self._do(f"reserve file {name}", lambda: mounted.reserve(name, length))
 
     def write(self, name: str, size: Quantity) -> None:
+        """Creates a file of this size, and fills it."""
         self.reserve(name, size)
         writes = SequentialWrite(_BLOCK, span=self._region(name), name=f"write file {name}")
         self._drive.run(self._on(writes, name), judged=False)
@@ -90,6 +91,7 @@ class MountedFiles:
         return self._on(copy, source, destination)
 
     def delete(self, name: str) -> None:
+        """Deletes a file."""
         region = self._region(name)
         del self._regions[name]
         if mounted := self._mounted:

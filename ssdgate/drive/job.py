@@ -90,6 +90,7 @@ class Job:
         return self._ran.trace is not None
 
     def stop(self) -> None:
+        """Stops the workload now, and keeps its trace."""
         if self._ran.trace is None:
             with self._witnessed():
                 self._ran.trace = self._annotated(self._running.finish())

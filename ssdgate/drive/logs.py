@@ -26,6 +26,7 @@ class Logs:
         return self._interface.errors(whole=whole)
 
     def firmware_slots(self) -> FirmwareSlots:
+        """Reads the NVMe Firmware Slot Information log."""
         self._require("firmware-slots")
         with self._channel.watching():
             return nvme_logs.firmware_slots(
@@ -33,6 +34,7 @@ class Logs:
             )
 
     def device_statistics(self) -> dict[str, int]:
+        """Reads the ATA Device Statistics log, and returns its counters by name."""
         self._require("device-statistics")
 
         def page(number: int) -> bytes:

@@ -20,6 +20,7 @@ class Nvme(Sender):
 
     def send(self, command: NvmeCommand, *, timeout: Quantity | None = None, check: bool = True) -> Reply:
         """With `check=False`, a failure is returned and not raised."""
+        self._require_sendable(command)
         return self._send(command, timeout, check)
 
     def send_all(self, name: str, each: Iterable[NvmeCommand]) -> tuple[float, float]:

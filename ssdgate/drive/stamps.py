@@ -33,6 +33,7 @@ class Stamps:
         self._written: dict[int, int] = {}
 
     def write(self, *regions: Region, fua: bool = False, block_layer: bool = False) -> None:
+        """Writes a new stamp to each block of the regions."""
         for region in regions:
             generation = next(self._generations)
             data = b"".join(

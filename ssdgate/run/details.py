@@ -1,6 +1,7 @@
 """The `record` fixture: what a test keeps beside its checks."""
 
 import numbers
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -15,15 +16,18 @@ from ssdgate.text import file_name, printable
 
 _MOST_CELLS, _LONGEST_TEXT = 100_000, 1000
 _LARGEST = 1e50
-_OUR_FILES = ("kernel.log", "payloads.bin", "traceback.txt", "smart-after.bin", "error-log.bin")
+_OUR_FILES = re.compile(  # and the workloads' folders
+    r"kernel\.log|traceback\.txt|(payloads|telemetry|(smart|ocp|error)-.*)\.(bin|json)|\d\d+-[^.]*"
+)
 
 
 def _cell(value: object) -> int | float | str | None:
     if isinstance(value, bool) or not isinstance(value, numbers.Real | None):
         return printable(str(value))[:_LONGEST_TEXT]
-    if value is None or not abs(float(value)) < _LARGEST:  # also NaN
+    if value is None:
         return None
-    return int(value) if isinstance(value, numbers.Integral) else float(value)
+    number = int(value) if isinstance(value, numbers.Integral) else float(value)
+    return number if abs(number) < _LARGEST else None  # also for NaN
 
 
 class Record:
@@ -55,7 +59,8 @@ class Record:
     def _detail(self, title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Detail:
         kept: list[list[int | float | str | None]] = []
         for row in rows:
-            kept.append(list(map(_cell, row)))
+            is_row = isinstance(row, Iterable) and not isinstance(row, str)
+            kept.append(list(map(_cell, row if is_row else [row])))
             if not columns or len(kept[-1]) != len(columns):
                 raise Refused(f"a row of {title!r} has {len(kept[-1])} values. Give one for each column.")
             if len(kept) * len(columns) > _MOST_CELLS:
@@ -68,13 +73,15 @@ class Record:
         assert self._evidence.folder
         path, detail = self._evidence.folder / name, Detail(kind="file", title=name)
         if detail not in self._details:
-            if name != file_name(name) or name in _OUR_FILES or path.exists():
+            if name != file_name(name) or _OUR_FILES.fullmatch(name) or path.exists():
                 raise Refused(f"{name!r} is taken, or is not a plain file name. Choose another.")
             self._details.append(detail)
         return path
 
     def data(self, model: BaseModel) -> None:
         """Keeps a pydantic model, as it is when the test ends, for the suite's own `report_section`."""
+        if not isinstance(model, BaseModel):
+            raise Refused(f"record.data was given a {type(model).__name__}. Pass a pydantic model.")
         self._data[:] = [model]
 
     def _workload(self, trace: Trace) -> WorkloadEvidence:

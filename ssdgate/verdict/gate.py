@@ -96,6 +96,7 @@ class Gate:
 
     def breaks(self, key: str, value: float | None) -> bool:
         """Whether this value would fail the test under a `min_` or `max_` key. It records nothing."""
+        _require_number(key, value)
         limit = limit_of(self._policy, key)
         op: Comparison = ">=" if key.rpartition(".")[2].startswith("min_") else "<="
         if limit.value is None or any(waiver.covers(self._test_id, key) for waiver in self._waivers):

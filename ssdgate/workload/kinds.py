@@ -34,6 +34,8 @@ class Region:
 
     def split(self, most: int) -> Iterator["Region"]:
         """Its parts in order, each of at most this many blocks."""
+        if most < 1:
+            raise Refused(f"a region cannot be split into parts of {most} blocks. Give 1 or more.")
         return (replace(self, lba=lba, blocks=min(most, self.lbas.stop - lba)) for lba in self.lbas[::most])
 
 
@@ -80,6 +82,7 @@ class Workload(Work):
         return float(self._words.endswith("read"))
 
     def lasting(self, duration: Quantity) -> "Workload":
+        """A copy of this workload with the given duration."""
         return replace(self, duration=duration, amount=None)
 
     def resolve(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
