@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from ci import reference
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FILE = re.compile(r"```(?:python|toml|ini)\n[#;] ([\w-]+\.(?:py|toml|fio))\n(.*?)```", re.DOTALL)
@@ -81,6 +83,25 @@ def test_the_index_has_every_page():
         page for page in PAGES if page.is_relative_to(index.parent) and "example-plugin" not in page.parts
     }
     assert pages - {index, *(path for path, _ in links(index))} == set()
+
+
+def test_the_generated_pages_are_current_and_explain_everything():
+    for path, text in reference.texts().items():
+        assert [line for line in text.splitlines() if reference.UNDOCUMENTED in line] == []
+        assert path.read_text() == text, "run `python -m ci.reference`"
+
+
+def test_the_api_page_has_no_private_name():
+    text = (reference.FOLDER / "api.md").read_text()
+    assert re.findall(r"^ *- `(_\w*|resolve|judged_seconds)\b", text, re.MULTILINE) == []
+    assert "`pace_doubt" in text
+
+
+def test_the_guide_to_extending_shows_every_file_of_the_example_as_it_is():
+    guide, example = (ROOT / "docs/guides/extending.md").read_text(), ROOT / "docs/example-plugin"
+    shown = re.findall(r"This is \[`(.*?)`\].*?```\w+\n(.*?)```", guide, re.DOTALL)
+    files = [example / "pyproject.toml", *example.glob("*/*.py")]
+    assert dict(shown) == {str(path.relative_to(example)): path.read_text() for path in files}
 
 
 def strings_of_the_product():

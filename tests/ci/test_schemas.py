@@ -72,8 +72,8 @@ def test_a_built_in_or_released_policy_is_valid(path):
 def test_the_policies_of_the_manual_are_valid():
     pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
     documents = map(loads, re.findall(r"```toml\n(.*?)```", pages, re.DOTALL))
-    # Bench files and attribute tables are TOML too.
-    policies = [each for each in documents if not {"drive", "drives", "hosts"} & each.keys()]
+    # Bench files and attribute tables are TOML too, and so is a plugin's pyproject.toml.
+    policies = [each for each in documents if not {"drive", "drives", "hosts", "project"} & each.keys()]
     assert len(policies) >= 6
     assert [fault for policy in policies for fault in faults("policy", policy)] == []
 
