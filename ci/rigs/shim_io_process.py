@@ -3,7 +3,7 @@
 import os
 
 from ssdgate.backends.linux.io_process import IoProcess
-from ssdgate.backends.linux.rpc_server import serve
+from ssdgate.backends.linux.rpc import serve
 
 
 class ShimHolder(IoProcess):

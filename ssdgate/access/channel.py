@@ -29,6 +29,7 @@ ShowProgress = Callable[[str, float | None, float | None], None]
 
 PASSWORD_JOURNAL = "ata-password.json"
 _PAUSE_S = 0.1
+_FROM_THE_HOST = (errno.EINVAL, errno.EOPNOTSUPP, errno.ENOMEM)
 
 
 def failure(command: Command, reply: Reply) -> DriveFailure | BenchError:
@@ -152,9 +153,7 @@ class Channel:
             effect, lambda: self.backend.request(request, limit_s), lambda r: self.evidence.log(name, r, line)
         )
         if not reply.ok:
-            blamed = (
-                BenchError if reply.errno in (errno.EINVAL, errno.EOPNOTSUPP, errno.ENOMEM) else DriveFailure
-            )
+            blamed = BenchError if reply.errno in _FROM_THE_HOST else DriveFailure
             raise blamed(f"the {name} failed: {reply.words}")
         return reply
 
@@ -264,7 +263,7 @@ class Channel:
                 serial = nvme_identify.controller(page).serial
             else:
                 page = self.send(ata.identify()).data
-                serial = ata_identify.identity(page).serial
+                serial = ata_identify.AtaIdentity(page).serial
             if serial != address.serial:
                 raise DriveLost(f"{address.node} now answers as {serial!r}, not {address.serial!r}")
         return page

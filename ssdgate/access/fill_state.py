@@ -1,4 +1,4 @@
-"""What is known of a drive's state, so that a test is prepared only as far as it needs."""
+"""What is known of a drive's state, so that it is preconditioned only as far as a test needs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -54,7 +54,7 @@ class FillState:
         if self.state != "used" or size > capacity / 3 or len(regions) > 4:
             return self.forget()
         self.holes += regions
-        # Refilled in order, the holes are clean flash that random writes must stir again.
+        # Refilled sequentially, the holes are clean flash that random writes must fragment again.
         self.steady, self.random_bytes = False, max(0, self.random_bytes - 4 * size)
         return None
 

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from ssdgate.access.channel import Channel, failure
 from ssdgate.errors import Refused
-from ssdgate.protocol import lengths
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.commands import AtaCommand, Command, NvmeCommand, number
 from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.record.folder import write_atomically
 
 JOURNAL = "settings.json"
-_SAVE, _SAVED = 1 << 31, 2 << 8
+_SAVE, _SAVED = 1 << 31, 2
 # NVMe features that read back as they are set, with the bits of cdw11 that choose among several.
 _SELECTORS = {
     **dict.fromkeys((0x01, 0x02, 0x05, 0x06, 0x08, 0x0A, 0x0B, 0x0C, 0x10, 0x11, 0x16, 0x17), 0),
@@ -58,11 +57,10 @@ class Settings:
         feature, found = command.cdw10 & 0xFF, dict[tuple[int, ...], _Setting]()
         if feature not in _SELECTORS:
             return found
-        chosen, length = command.cdw11 & _SELECTORS[feature], lengths.FEATURE_BYTES.get(feature, 0)
+        chosen = command.cdw11 & _SELECTORS[feature]
         # The saved value first: saving it sets the current one too.
-        for select, save in ([(_SAVED, _SAVE)] if command.cdw10 & _SAVE else []) + [(0, 0)]:
-            words = (nvme.Admin.GET_FEATURES, command.nsid, feature | select, chosen)
-            ask = NvmeCommand(f"get feature {feature:#04x}", True, *words, read_length=length)
+        for select, save in [(_SAVED, _SAVE), (0, 0)] if command.cdw10 & _SAVE else [(0, 0)]:
+            ask = nvme.get_feature(feature, nsid=command.nsid, cdw11=chosen, select=select)
             if (reply := self._channel.send(ask, check=False)).ok:
                 setting = (feature | save, reply.result | chosen, command.nsid, reply.data.hex())
                 found[feature | save, chosen, command.nsid] = setting

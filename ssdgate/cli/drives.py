@@ -47,7 +47,7 @@ def _inspect(disk: sysfs.Disk, among: Sequence[sysfs.Disk]) -> dict[str, Any]:
             interface = open_interface(Channel(backend, Permissions(), load.load().deadlines))
         found |= {"model": interface.identity.model, "firmware": interface.identity.firmware}
         if page := interface.pages.get("device"):
-            found["frozen"] = ata_identify.identity(page).security.frozen
+            found["frozen"] = ata_identify.AtaIdentity(page).security.frozen
         found["capabilities"] = sorted(interface.capabilities - {"nvme", "sata"})
         choose_disk.require_own_serial(disk, among)
     except SsdgateError as error:

@@ -7,11 +7,8 @@ from typing import Protocol
 from ssdgate.conditions import Condition
 from ssdgate.errors import Refused
 from ssdgate.health.snapshot import Health
-from ssdgate.protocol.commands import Command
+from ssdgate.protocol.commands import Command, Range
 from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
-
-Range = tuple[int, int]
-"""The first LBA and the number of blocks."""
 
 
 @dataclass(frozen=True)

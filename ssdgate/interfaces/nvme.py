@@ -10,19 +10,22 @@ from ssdgate.errors import BenchError, CommandFailed
 from ssdgate.health.nvme import from_smart_log
 from ssdgate.health.snapshot import Health
 from ssdgate.interfaces import conditions, nvme_erase
-from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, Range, capabilities_of
-from ssdgate.protocol.commands import Command
+from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, capabilities_of
+from ssdgate.protocol.commands import Command, Range
 from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
 from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.protocol.nvme import identify as nvme_identify
 from ssdgate.protocol.nvme import logs as nvme_logs
 from ssdgate.protocol.nvme import ocp
+from ssdgate.protocol.nvme.commands import Identify, Log
 
 _FIRMWARE_CHUNK = 32 * 1024
 _SANITIZE = {f"sanitize-{action.name.lower()}": action for action in nvme.Sanitize}
 
 
 class NvmeInterface:
+    set_write_cache = staticmethod(nvme.set_write_cache)
+
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._nsid = channel.backend.address.namespace or 1
@@ -36,23 +39,20 @@ class NvmeInterface:
         with channel.watching():
             version = nvme_identify.controller(channel.confirm_serial()).version
             # An older drive cuts the page's number short, and answers with another page.
-            found = self._probe(nvme.Identify.COMMAND_SET_LIMITS) if version >= (1, 2) else None
+            found = channel.probe(nvme.identify(Identify.COMMAND_SET_LIMITS)) if version >= (1, 2) else None
             self._limits_page = found or bytes(nvme.PAGE)
             self._trim_limits = nvme_identify.trim_limits(self._limits_page)
-        self._has_ocp = bool(ocp.smart(channel.probe(nvme.get_log(nvme.Log.OCP_SMART, ocp.LENGTH)) or b""))
+        self._has_ocp = bool(ocp.smart(channel.probe(nvme.get_log(Log.OCP_SMART, ocp.LENGTH)) or b""))
         self.identify()
-
-    def _probe(self, what: nvme.Identify) -> bytes | None:
-        return self._channel.probe(nvme.identify(what))
 
     def _namespaces(self) -> list[int] | None:
         """Detached ones too: an erase reaches them."""
-        active = self._probe(nvme.Identify.ACTIVE_NAMESPACES)
+        active = self._channel.probe(nvme.identify(Identify.ACTIVE_NAMESPACES))
         if active is None:
             return [self._nsid] if self._controller.max_namespaces == 1 else None
         found = {self._nsid, *nvme_identify.namespace_list(active)}
         if self._controller.can_manage_namespaces:
-            allocated = self._probe(nvme.Identify.ALLOCATED_NAMESPACES)
+            allocated = self._channel.probe(nvme.identify(Identify.ALLOCATED_NAMESPACES))
             found |= set(nvme_identify.namespace_list(allocated) if allocated else ())
         return sorted(found)
 
@@ -61,7 +61,7 @@ class NvmeInterface:
         with channel.watching():
             self.pages = pages = {"controller": channel.confirm_serial()}
             self._controller = controller = nvme_identify.controller(pages["controller"])
-            pages["namespace"] = channel.send(nvme.identify(nvme.Identify.NAMESPACE, self._nsid)).data
+            pages["namespace"] = channel.send(nvme.identify(Identify.NAMESPACE, self._nsid)).data
             self._namespace = namespace = nvme_identify.namespace(pages["namespace"])
             channel.guard.reach = Reach(
                 self._namespaces(), controller.erase_reaches_all_namespaces, nvme.format_layout(namespace)
@@ -104,7 +104,7 @@ class NvmeInterface:
         transfer = min(controller.max_transfer_bytes or 2**32, channel.backend.max_transfer_bytes)
         granule = controller.firmware_granule_bytes or nvme.PAGE
         chunk = max(1, min(transfer, _FIRMWARE_CHUNK) // granule) * granule
-        actions = (("at-once",) if controller.activates_without_reset else ()) + ("at-reset",)
+        actions = ("at-once", "at-reset") if controller.activates_without_reset else ("at-reset",)
         self.firmware_rules = FirmwareRules(4, chunk, actions, granule, controller.writable_slots)
         self.limits = Limits(
             activation_s=controller.activation_s,
@@ -141,7 +141,7 @@ class NvmeInterface:
     def conditions(self) -> list[Condition]:
         controller, namespace, found = self._controller, self._namespace, []
         if controller.version >= (1, 3):
-            descriptors = self._channel.probe(nvme.identify(nvme.Identify.DESCRIPTORS, self._nsid))
+            descriptors = self._channel.probe(nvme.identify(Identify.DESCRIPTORS, self._nsid))
             if nvme_identify.command_set(descriptors or b""):
                 found.append(conditions.ZONED)
         if namespace.metadata_bytes:
@@ -155,9 +155,8 @@ class NvmeInterface:
 
     def require_erase_permitted(self) -> None:
         if self._controller.can_format:
-            self._channel.guard.require_for(
-                nvme.format_nvm(self._nsid, self._namespace, nvme.SecureErase.USER_DATA)
-            )
+            command = nvme.format_nvm(self._nsid, self._namespace, nvme.SecureErase.USER_DATA)
+            self._channel.guard.require_for(command)
 
     def erase(self, method: str) -> str:
         self.identify()
@@ -169,7 +168,7 @@ class NvmeInterface:
         nvme_erase.format_namespace(self._channel, nvme.format_nvm(self._nsid, self._namespace, erase))
         return f"NVMe Format, {erase.name.lower().replace('_', ' ')} erase"
 
-    def _log(self, log: nvme.Log, length: int, keep_as: str = "") -> bytes:
+    def _log(self, log: Log, length: int, keep_as: str = "") -> bytes:
         page = self._channel.send(nvme.get_log(log, length)).data
         if keep_as:
             self._channel.evidence.keep(keep_as, page)
@@ -180,17 +179,17 @@ class NvmeInterface:
 
     def self_test(self) -> SelfTest:
         with self._channel.watching():
-            return nvme_logs.self_test(self._log(nvme.Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH))
+            return nvme_logs.self_test(self._log(Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH))
 
     def self_test_results(self) -> bytes | None:
-        return self._log(nvme.Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH)[4:]
+        return self._log(Log.SELF_TEST, nvme_logs.SELF_TEST_LENGTH)[4:]
 
     def errors(self, *, whole: bool = False) -> list[ErrorEntry]:
         """A read of more than one page has crashed drives, so it is a test of its own."""
         most = self.limits.transfer_blocks * self.identity.block_size if whole else nvme.PAGE
         length = min(self._controller.error_log_entries * nvme_logs.ERROR_ENTRY_LENGTH, most)
         with self._channel.watching():
-            entries = nvme_logs.errors(self._log(nvme.Log.ERROR, length, "error-log.bin"))
+            entries = nvme_logs.errors(self._log(Log.ERROR, length, "error-log.bin"))
         self._channel.evidence.error_entries |= {entry.number: entry for entry in entries}
         return entries
 
@@ -201,13 +200,10 @@ class NvmeInterface:
     def write_cache(self) -> bool:
         return bool(self._channel.send(nvme.get_write_cache()).result & 1)
 
-    def set_write_cache(self, on: bool) -> Command:
-        return nvme.set_write_cache(on)
-
     def health(self, label: str) -> Health:
         with self._channel.watching():
-            log = nvme_logs.smart(self._log(nvme.Log.SMART, nvme_logs.SMART_LENGTH, f"smart-{label}.bin"))
+            log = nvme_logs.smart(self._log(Log.SMART, nvme_logs.SMART_LENGTH, f"smart-{label}.bin"))
             extended = None
             if self._has_ocp:
-                extended = ocp.required_smart(self._log(nvme.Log.OCP_SMART, ocp.LENGTH, f"ocp-{label}.bin"))
+                extended = ocp.required_smart(self._log(Log.OCP_SMART, ocp.LENGTH, f"ocp-{label}.bin"))
         return from_smart_log(log, extended, self._controller.warning_temperature_kelvin)

@@ -12,7 +12,7 @@ from ssdgate.errors import BenchError
 from ssdgate.health.smartctl import ARGUMENTS, from_smartctl
 from ssdgate.health.snapshot import Health
 from ssdgate.interfaces import conditions, sata_erase
-from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, Range, capabilities_of
+from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, capabilities_of
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.protocol.ata import logs as ata_logs
@@ -29,6 +29,10 @@ _SANITIZE = {f"sanitize-{action.name.lower()}": action for action in ata_securit
 
 
 class SataInterface:
+    flush = staticmethod(ata.flush)
+    trim = staticmethod(ata.trim)
+    set_write_cache = staticmethod(ata.set_write_cache)
+
     def __init__(self, channel: Channel, attribute_tables: Sequence[Path] = ()) -> None:
         self._channel, self._attribute_tables = channel, attribute_tables
         self.probe()
@@ -40,7 +44,7 @@ class SataInterface:
             return (channel.probe(command) if advertised else None) or bytes(ata.SECTOR)
 
         with channel.watching():
-            page = ata_identify.identity(channel.confirm_serial())
+            page = ata_identify.AtaIdentity(channel.confirm_serial())
             smart = read(ata.smart_data(), page.smart_on)
             general_logs = read(ata.read_log(ata_logs.DIRECTORY), page.has_general_logs)
             smart_logs = read(ata.smart_log(ata_logs.DIRECTORY), page.smart_on)
@@ -68,8 +72,7 @@ class SataInterface:
         found = conditions.of_security(channel, self._page.security)
         if not self._page.security.locked and not self.capabilities.isdisjoint(_SANITIZE):
             found += conditions.of_sanitize(channel, sata_erase.sanitize_state(channel))
-        reply = channel.attempt(ata.check_power_mode())
-        return found + ([conditions.NO_REGISTERS] if not reply.status else [])
+        return found if channel.attempt(ata.check_power_mode()).status else [*found, conditions.NO_REGISTERS]
 
     def require_usable(self) -> None:
         sata_erase.require_unlocked(self._channel, self._page.security)
@@ -77,7 +80,7 @@ class SataInterface:
     def identify(self) -> None:
         backend = self._channel.backend
         self.pages = {"device": self._channel.confirm_serial()}
-        self._page = page = ata_identify.identity(self.pages["device"])
+        self._page = page = ata_identify.AtaIdentity(self.pages["device"])
         self.identity = Identity(
             serial=page.serial,
             model=page.model,
@@ -108,12 +111,11 @@ class SataInterface:
         trim_sectors = min(page.trim_payload_sectors, backend.max_transfer_bytes // ata.SECTOR)
         least, most = page.segment_sectors or (1, 0xFFFF)
         most_trimmed = _SMALL_TRIM if _NEEDS_SMALL_TRIMS.match(page.model) else _MOST_TRIMMED
+        actions = {"deferred": self._can_defer, "segmented": page.segment_sectors, "whole": True}
         self.firmware_rules = FirmwareRules(
             alignment=ata.SECTOR,
             chunk_bytes=max(least, min(most, _FIRMWARE_SECTORS)) * ata.SECTOR,
-            actions=(("deferred",) if self._can_defer else ())
-            + (("segmented",) if page.segment_sectors else ())
-            + ("whole",),
+            actions=tuple(action for action in actions if actions[action]),
             granule_bytes=ata.SECTOR,
             max_image_bytes=MAX_MICROCODE_BYTES,
         )
@@ -129,12 +131,6 @@ class SataInterface:
 
     def write(self, lba: int, data: bytes, fua: bool) -> Command:
         return ata.write(lba, data, self._page.block_size, fua=fua)
-
-    def flush(self) -> Command:
-        return ata.flush()
-
-    def trim(self, ranges: Sequence[Range]) -> Command:
-        return ata.trim(ranges)
 
     def require_erase_permitted(self) -> None:
         """An erase reaches no further than a write."""
@@ -178,9 +174,6 @@ class SataInterface:
         self.identify()
         return self._page.write_cache_on
 
-    def set_write_cache(self, on: bool) -> Command:
-        return ata.set_write_cache(on)
-
     def health(self, label: str) -> Health:
         channel, backend = self._channel, self._channel.backend
         sent = backend.now()
@@ -195,6 +188,5 @@ class SataInterface:
             raise BenchError(f"smartctl could not read SMART: {error}. Try `smartctl -s on`.") from None
         finally:
             reply = Reply(outcome == "success", outcome, start_s=sent, duration_s=backend.now() - sent)
-            channel.evidence.log(
-                "smartctl", reply, shlex.join(["smartctl", *ARGUMENTS, backend.address.node])
-            )
+            line = shlex.join(["smartctl", *ARGUMENTS, backend.address.node])
+            channel.evidence.log("smartctl", reply, line)

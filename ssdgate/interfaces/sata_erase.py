@@ -29,7 +29,7 @@ def _require_ready(channel: Channel, security: Security) -> None:
 
 
 def _security(channel: Channel) -> Security:
-    return ata_identify.identity(channel.confirm_serial()).security
+    return ata_identify.AtaIdentity(channel.confirm_serial()).security
 
 
 def security_erase(channel: Channel, *, enhanced: bool) -> None:
@@ -64,9 +64,8 @@ def clear_password(channel: Channel) -> bool:
     if security.enabled:
         if security.frozen or security.attempts_expired:
             raise BenchError(f"the drive has a password, and takes no security command now. {POWER_CYCLE}.")
-        for command in ([ata_security.unlock()] if security.locked else []) + [
-            ata_security.disable_password()
-        ]:
+        unlock = [ata_security.unlock()] if security.locked else []
+        for command in (*unlock, ata_security.disable_password()):
             if not channel.send(command, check=False).ok:
                 raise BenchError(
                     f"the drive's password is not ssdgate's ({ata_security.PASSWORD!r}). "

@@ -8,9 +8,8 @@ from ssdgate.protocol.log_entries import SelfTest
 
 def run(channel: Channel, interface: Interface, *, extended: bool) -> SelfTest:
     deadlines, now = channel.deadlines, channel.backend.now
-    deadline_s = (
-        deadlines.overwrite if extended else max(deadlines.self_test, 2 * interface.short_self_test_s)
-    )
+    short_s = max(deadlines.self_test, 2 * interface.short_self_test_s)
+    deadline_s = deadlines.overwrite if extended else short_s
 
     def progress() -> float | None:
         state = interface.self_test()

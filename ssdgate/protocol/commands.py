@@ -1,9 +1,13 @@
 """One command and its reply, as every transport carries them."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
+
+Range = tuple[int, int]
+"""The first LBA and the number of blocks."""
 
 
 class Effect(Enum):
@@ -87,6 +91,10 @@ class Reply:
 
 def host_error(errno: int, detail: str = "") -> Reply:
     return Reply(ok=False, words=f"host error: {detail or os.strerror(errno)}", errno=errno)
+
+
+def trim_name(ranges: Sequence[Range]) -> str:
+    return f"trim {sum(blocks for _, blocks in ranges)} from {ranges[0][0]} in {len(ranges)} ranges"
 
 
 def require_length(page: bytes, length: int, name: str) -> None:

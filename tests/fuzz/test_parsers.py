@@ -39,7 +39,7 @@ PAGES = {
     nvme_identify: "controller namespace namespace_list trim_limits max_zeroes_bytes",
     nvme_logs: "errors firmware_slots self_test sanitize",
     ocp: "smart required_smart lists_uuid",
-    ata_identify: "identity",
+    ata_identify: "AtaIdentity",
     ata_logs: "can_self_test has_error_log self_test errors statistics_pages",
 }
 PAGE_PARSERS = [

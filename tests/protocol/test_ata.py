@@ -1,5 +1,4 @@
 import errno
-from dataclasses import asdict
 
 import pytest
 
@@ -82,7 +81,7 @@ def identify_page(words=None):
     ],
 )
 def test_identify(words, expected):
-    found = asdict(ata_identify.identity(identify_page(words)))
+    found = vars(ata_identify.AtaIdentity(identify_page(words)))
     assert {name: found[name] for name in expected} == expected
 
 
@@ -99,7 +98,7 @@ def test_identify_of_a_real_drive():
         "trim_payload_sectors": 8,
         "has_fua": True,
     }
-    assert asdict(ata_identify.identity(captured)).items() >= expected.items()
+    assert vars(ata_identify.AtaIdentity(captured)).items() >= expected.items()
 
 
 @pytest.mark.parametrize(
@@ -114,7 +113,7 @@ def test_identify_of_a_real_drive():
 )
 def test_malformed_identify(data, cause):
     with pytest.raises(MalformedPage, match=cause):
-        ata_identify.identity(data)
+        ata_identify.AtaIdentity(data)
 
 
 DESCRIPTOR = "72 01 00 1d 00 00 00 0e"

@@ -14,8 +14,8 @@ from tests.support import little, page, sample, sealed
 
 def identity(words):
     fields = {2 * word: little(value, 2) for word, value in ({60: 1000} | words).items()}
-    found = asdict(ata_identify.identity(sealed(page(512, fields))))
-    return found.pop("security") | found
+    found = vars(ata_identify.AtaIdentity(sealed(page(512, fields))))
+    return asdict(found.pop("security")) | found
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_an_identify_word_changes_its_own_value_only(words, changed):
 
 
 def test_the_features_of_a_real_drive():
-    found = ata_identify.identity(sealed(sample("raw/samsung-840-evo.ata-identify.bin").read_bytes()))
+    found = ata_identify.AtaIdentity(sealed(sample("raw/samsung-840-evo.ata-identify.bin").read_bytes()))
     assert (found.security.supported, found.security.has_enhanced_erase) == (True, True)
     assert (found.has_write_cache, found.smart_on, found.has_general_logs) == (True, True, True)
 

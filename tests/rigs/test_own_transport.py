@@ -12,7 +12,7 @@ from ssdgate.access.channel import Channel
 from ssdgate.access.guard import Permissions
 from ssdgate.backends.base import Address
 from ssdgate.backends.linux import backend
-from ssdgate.backends.linux.rpc_client import Child
+from ssdgate.backends.linux.rpc import Child
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.firmware import Image
 from ssdgate.errors import BenchError, CommandFailed, DriveLost, DriveVanished
@@ -106,7 +106,7 @@ def quirky(*quirks):
 
 
 def test_a_sound_adapter(shimmed, channel):
-    assert ata_identify.identity(channel.confirm_serial()).firmware == "STEADY"
+    assert ata_identify.AtaIdentity(channel.confirm_serial()).firmware == "STEADY"
     channel.send(WRITE)
     assert channel.send(READ).data == shimmed.device.read(8, 8) == DATA
     assert channel.send(ata.flush()).registers.status == 0x50

@@ -49,7 +49,7 @@ def test_ata_identity():
     drive = open_simulated("sim:lazy-gc,interface=sata")
     page = data_of(drive, ata.identify())
     assert (page[510], sum(page) % 256) == (0xA5, 0)
-    found = ata_identify.identity(page)
+    found = ata_identify.AtaIdentity(page)
     assert (found.serial, found.model, found.firmware) == (
         drive.address.serial,
         "ssdgate simulated SSD",

@@ -29,7 +29,7 @@ def prepared():
 
 
 def security_of(drive):
-    return ata_identify.identity(drive.send(ata.identify(), 10).data).security
+    return ata_identify.AtaIdentity(drive.send(ata.identify(), 10).data).security
 
 
 @pytest.mark.parametrize(("enhanced", "left"), [(False, b"\0"), (True, b"\xa5")])

@@ -19,7 +19,7 @@ SATA = "sim:steady,interface=sata"
 
 
 def security_of(backend):
-    return ata_identify.identity(backend.send(ata.identify(), 10).data).security
+    return ata_identify.AtaIdentity(backend.send(ata.identify(), 10).data).security
 
 
 def journal(folder):

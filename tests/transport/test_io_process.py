@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from ssdgate.backends.linux.io_process import IoProcess
-from ssdgate.backends.linux.rpc_client import Child
+from ssdgate.backends.linux.rpc import Child
 from ssdgate.errors import BenchError
 from ssdgate.protocol.commands import NvmeCommand
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ssdgate.backends.linux.rpc_wire import Wire
+from ssdgate.backends.linux.rpc import Wire
 from ssdgate.backends.linux.transports.base import Buffer
 from ssdgate.protocol.commands import NvmeCommand
 

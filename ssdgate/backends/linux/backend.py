@@ -18,7 +18,7 @@ from ssdgate.backends.linux import choose_disk, claims, host_checks, sysfs
 from ssdgate.backends.linux.ext4 import Ext4
 from ssdgate.backends.linux.kernel_log import KernelLog
 from ssdgate.backends.linux.port_scanner import PortScanner
-from ssdgate.backends.linux.rpc_client import Child
+from ssdgate.backends.linux.rpc import Child
 from ssdgate.backends.linux.sysfs import Disk
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveLost, DriveVanished, Forbidden, Refused
@@ -111,9 +111,8 @@ class LinuxBackend:
 
     def _find(self, disks: Sequence[Disk]) -> Disk | None:
         wanted = self.address.serial, self.address.namespace
-        return next(
-            (disk for disk in disks if (disk.serial, disk.namespace) == wanted and disk.present), None
-        )
+        found = (disk for disk in disks if (disk.serial, disk.namespace) == wanted and disk.present)
+        return next(found, None)
 
     def is_listed(self) -> bool:
         return self._find(sysfs.disks()) is not None

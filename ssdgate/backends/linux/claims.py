@@ -55,7 +55,7 @@ def in_use(disk: Disk) -> Forbidden:
     numbers = {attribute(part / "dev") for part in parts}
     mounts = [line.split() for line in attribute(Path("/proc/self/mountinfo")).splitlines()]
     swaps = {Path(line.split()[0]).name for line in attribute(Path("/proc/swaps")).splitlines()}
-    holders = [io_process.name for part in parts for io_process in part.glob("holders/*")]
+    holders = [holder.name for part in parts for holder in part.glob("holders/*")]
     if mounted := [fields[4] for fields in mounts if fields[2] in numbers]:
         how = f"it is mounted at {mounted[0]}. Unmount it"
     elif swaps & {part.name for part in parts}:

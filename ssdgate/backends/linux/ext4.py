@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ssdgate import tools
-from ssdgate.backends.linux.rpc_client import Child
+from ssdgate.backends.linux.rpc import Child
 from ssdgate.backends.linux.sysfs import attribute
 from ssdgate.errors import BenchError, DriveFailure, DriveLost
 
@@ -45,9 +45,8 @@ class Ext4:
         self._call("delete", name)
 
     def discarded_bytes(self) -> int:
-        sectors = sum(
-            int(attribute(folder / "stat").split()[_DISCARDED_SECTORS]) for folder in self._counters
-        )
+        stats = (attribute(folder / "stat").split() for folder in self._counters)
+        sectors = sum(int(fields[_DISCARDED_SECTORS]) for fields in stats)
         return sectors * 512 - self._discarded_before
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ssdgate.backends.linux import block_io, users
-from ssdgate.backends.linux.rpc_server import serve
+from ssdgate.backends.linux.rpc import serve
 from ssdgate.backends.linux.transports.base import Transport
 from ssdgate.backends.linux.transports.libnvme import Libnvme, NvmeIoctl
 from ssdgate.backends.linux.transports.nvme_cli import NvmeCli
@@ -24,15 +24,15 @@ _NVME_IOCTL_ID = 0x4E40
 # udev, or `ssdgate drives`, may hold a disk for a moment.
 _BUSY_PATIENCE_S = 0.5
 _LOCK_PATIENCE_S = 5.0
+_TRANSPORTS: dict[str, type[Transport[Any]]] = {"sgutils": Sgutils, "libnvme": Libnvme, "nvme-cli": NvmeCli}
 
 
 def _open(node: str, device_number: int, exclusive: bool, patience_s: float = _BUSY_PATIENCE_S) -> int:
     give_up = time.monotonic() + patience_s
+    access = os.O_RDWR | os.O_EXCL if exclusive else os.O_RDONLY
     while True:
         try:
-            descriptor = os.open(
-                node, os.O_RDWR | os.O_EXCL | os.O_DIRECT if exclusive else os.O_RDONLY | os.O_DIRECT
-            )
+            descriptor = os.open(node, access | os.O_DIRECT)
             break
         except OSError as error:
             if error.errno != errno.EBUSY or time.monotonic() > give_up:
@@ -80,12 +80,7 @@ class IoProcess:
     _latest: int
 
     def load_transport(self, name: str) -> dict[str, str]:
-        kinds: dict[str, Callable[[], Transport[Any]]] = {
-            "sgutils": Sgutils,
-            "libnvme": Libnvme,
-            "nvme-cli": NvmeCli,
-        }
-        self._transport = kinds.get(name, _any_nvme_transport)()
+        self._transport = _TRANSPORTS.get(name, _any_nvme_transport)()
         return self._transport.tools
 
     def open(self, node: str, device_number: int, exclusive: bool) -> str:

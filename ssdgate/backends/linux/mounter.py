@@ -7,13 +7,13 @@ import ctypes
 import os
 
 from ssdgate import tools
-from ssdgate.backends.linux.rpc_server import serve
+from ssdgate.backends.linux.rpc import serve
 from ssdgate.errors import BenchError
 
 _CLONE_NEWNS, _MS_REC, _MS_PRIVATE = 0x20000, 0x4000, 0x40000
 # Any folder will do: nobody else sees what is mounted over it.
 _MOUNT_POINT = b"/run/lock"
-# No discard of the whole drive, which would undo its preparation, and no background writes.
+# No discard of the whole drive, which would undo its preconditioning, and no background writes.
 _MKFS_OPTIONS = ("-q", "-F", "-b", "4096", "-N", "1024", "-m", "0", "-E", "nodiscard,lazy_journal_init=1")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, count
 
 from ssdgate.backends.linux import host_checks
-from ssdgate.backends.linux.rpc_client import Child
+from ssdgate.backends.linux.rpc import Child
 from ssdgate.backends.linux.sysfs import Disk
 
 # libata slows a link to 1.5 Gb/s at its third probe within a minute, so scans are few.

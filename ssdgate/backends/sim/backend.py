@@ -14,7 +14,6 @@ from ssdgate.backends.sim.device import Device
 from ssdgate.backends.sim.nvme import controller as nvme_controller
 from ssdgate.backends.sim.nvme.handlers import NAMESPACE
 from ssdgate.backends.sim.parse import parse_spec
-from ssdgate.backends.sim.power import forces_unit_access
 from ssdgate.backends.sim.spec import BLOCK_SIZE
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, Refused
@@ -42,20 +41,19 @@ class SimRunning:
         return Progress(builder.elapsed_s, done_bytes, builder.iops[-1] if builder.iops else None)
 
     def wait(self, seconds: float) -> bool:
+        flow, name = self._flow, self._flow.load.name
         # In slices, so that a drive that stays silent is given up near the deadline.
-        while seconds > 0 and not self._flow.ended:
+        while seconds > 0 and not flow.ended:
             self._device.run_load(min(seconds, 1.0))
             seconds -= 1.0
-            if self._flow.builder.longest_gap_s > self._no_progress_s:
+            if flow.builder.longest_gap_s > self._no_progress_s:
                 self.abort()
-                raise DriveLost(
-                    f"{self._flow.load.name}: no I/O completed for {show(self._no_progress_s, 's')}."
-                )
-        if self._flow.cut_off:
-            raise DriveFailure(f"{self._flow.load.name}: its I/O failed when the drive left its bus.")
-        if (lba := self._flow.wrong_lba) is not None:
-            raise DriveFailure(f"{self._flow.load.name}: wrong data was read back at LBA {lba}.")
-        return self._flow.ended
+                raise DriveLost(f"{name}: no I/O completed for {show(self._no_progress_s, 's')}.")
+        if flow.cut_off:
+            raise DriveFailure(f"{name}: its I/O failed when the drive left its bus.")
+        if (lba := flow.wrong_lba) is not None:
+            raise DriveFailure(f"{name}: wrong data was read back at LBA {lba}.")
+        return flow.ended
 
     def snapshot(self) -> Trace:
         return self._flow.builder.trace(self._flow.last_issue_s)
@@ -135,8 +133,6 @@ class SimBackend:
         if device.activations > activations and quirk == "adapter-ends-activation":
             error = host_error(errno.EIO, "the adapter gave status 0x08")
             return replace(error, start_s=reply.start_s, duration_s=reply.duration_s)
-        if reply.ok and forces_unit_access(command):
-            self._device.cache.drain()
         return reply
 
     def request(self, request: BlockRequest, timeout_s: float) -> Reply:
@@ -180,12 +176,8 @@ class SimBackend:
 
     def _serve(self, request: BlockRequest) -> Reply | None:
         device, lba, blocks = self._device, request.offset // BLOCK_SIZE, request.length // BLOCK_SIZE
-        if (
-            request.offset % BLOCK_SIZE
-            or request.length % BLOCK_SIZE
-            or lba < 0
-            or not device.holds(lba, blocks)
-        ):
+        misaligned = request.offset % BLOCK_SIZE or request.length % BLOCK_SIZE
+        if misaligned or lba < 0 or not device.holds(lba, blocks):
             return host_error(errno.EINVAL)
         device.security.prepared = False
         if device.refuses(writes=request.operation != "read"):

@@ -10,11 +10,12 @@ from ssdgate.backends.sim.counters import Counters
 from ssdgate.backends.sim.firmware import Slots
 from ssdgate.backends.sim.flash import Flash
 from ssdgate.backends.sim.flow import READ_LATENCY_S, WRITE_LATENCY_S, Flow
-from ssdgate.backends.sim.media import Media, Range
-from ssdgate.backends.sim.power import Cache, Supply, flip_a_bit
+from ssdgate.backends.sim.media import Media
+from ssdgate.backends.sim.power import Cache, Supply
 from ssdgate.backends.sim.profiles import PROFILES
 from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec
 from ssdgate.errors import BenchError, DriveFailure
+from ssdgate.protocol.commands import Range
 from ssdgate.workload.load import ResolvedWorkload
 
 State = Literal["none", "running", "passed", "failed", "aborted"]
@@ -89,11 +90,11 @@ class Device:
         self._link_bytes_per_s = _LINK_BYTES_PER_S[spec.interface]
         self._erase_delay_s = 15 * 60 if spec.fault == "erase-slow" else 0
         self._last_busy_s = 0.0
-        self._media = Media(spec)
-        self.cache, self.supply = Cache(self._media, spec.fault), Supply(spec)
+        self.media = Media(spec)
+        self.cache, self.supply = Cache(self.media, spec.fault), Supply(spec)
         self._last_written_lba: int | None = None
         self._flow: Flow | None = None
-        self._booked_reads = self._booked_writes = self._stored_writes = 0
+        self._stored_writes = 0
 
     @property
     def power_on_hours(self) -> int:
@@ -105,22 +106,21 @@ class Device:
         rated_bytes = _RATED_CYCLES * max(self.spec.capacity, Spec.capacity)
         if self.fault == "wears-fast":
             rated_bytes = _POOR_CYCLES * self.spec.capacity
-        return min(
-            255, int(100 * self.flash.programmed_bytes / rated_bytes) + self.counters.extra_wear_percent
-        )
+        worn = int(100 * self.flash.programmed_bytes / rated_bytes)
+        return min(255, worn + self.counters.extra_wear_percent)
 
     @property
     def unique_id(self) -> bytes:
-        changes = {"erase-changes-id": self._media.erases, "reset-changes-id": self.counters.resets}
+        changes = {"erase-changes-id": self.media.erases, "reset-changes-id": self.counters.resets}
         return hashlib.shake_128(f"{self.spec.serial} {changes.get(self.fault, 0)}".encode()).digest(16)
 
     @property
     def format_index(self) -> int:
-        return int(self.fault == "erase-changes-format" and self._media.erases > 0)
+        return int(self.fault == "erase-changes-format" and self.media.erases > 0)
 
     @property
     def read_only(self) -> bool:
-        return self.fault == "erase-refuses-writes" and self._media.erases > 0
+        return self.fault == "erase-refuses-writes" and self.media.erases > 0
 
     @property
     def sanitize_state(self) -> State:
@@ -135,14 +135,6 @@ class Device:
     def ended_self_tests(self) -> list[Task]:
         return [test for test in self.self_tests if test.state(self.now_s) not in ("none", "running")]
 
-    @property
-    def trim_unit(self) -> int:
-        return self._media.trim_unit
-
-    @property
-    def blocks_in_use(self) -> int:
-        return self._media.blocks_in_use
-
     def refuses(self, *, writes: bool) -> bool:
         barred = self.security.locked or self.sanitize_state in ("running", "failed")
         return barred or (writes and self.read_only)
@@ -152,31 +144,31 @@ class Device:
 
     def sleep(self, seconds: float) -> None:
         idle_s = max(0.0, seconds - self.run_load(seconds))
-        self.flash.rest(idle_s, cleans=self.fault != "no-idle-cleaning")
+        self.flash.rest(idle_s, collects=self.fault != "no-idle-cleaning")
         self.now_s += idle_s
 
     def read(self, lba: int, blocks: int) -> bytes:
         self._take(READ_LATENCY_S + blocks * BLOCK_SIZE / self._link_bytes_per_s)
         self.counters.reads += 1
         self.counters.read_bytes += blocks * BLOCK_SIZE
-        return self._media.read(lba, blocks)
+        return self.media.read(lba, blocks)
 
-    def write(self, lba: int, data: bytes) -> None:
+    def write(self, lba: int, data: bytes, fua: bool = False) -> None:
         """Single commands are too small to show in the page map."""
         self._take(WRITE_LATENCY_S + len(data) / self._link_bytes_per_s)
         if self.now_s >= self.supply.fails_at_s:
             if self.fault == "cut-tears-write":
                 half = BLOCK_SIZE // 2
-                self._media.write(lba, data[:half] + self._media.read(lba, 1)[half:])
+                self.media.write(lba, data[:half] + self.media.read(lba, 1)[half:])
             return
-        if self.write_cache or self.fault == "cache-stays-on":
+        if (self.write_cache or self.fault == "cache-stays-on") and not fua:
             self.cache.admit(lba, len(data) // BLOCK_SIZE, self.now_s)
         else:
             self.cache.drain()
         self._last_written_lba = lba
         self.counters.writes += 1
         self.counters.written_bytes += len(data)
-        self._media.write(lba, data)
+        self.media.write(lba, data)
         self._note_write(lba)
 
     def _note_write(self, lba: int) -> None:
@@ -189,7 +181,7 @@ class Device:
     def write_zeroes(self, lba: int, blocks: int) -> None:
         self._take(1e-3 if "small-write-zeroes" in self.quirks else WRITE_LATENCY_S)
         self.cache.drain()
-        self._media.write_zeroes(lba, blocks)
+        self.media.write_zeroes(lba, blocks)
 
     def flush(self) -> None:
         self._take(_FLUSH_S)
@@ -209,7 +201,7 @@ class Device:
             self.counters.note_cut()
             self.kernel_log.append((self.now_s, _CUT_LINES[self.spec.interface]))
             if self.fault == "cut-damages-rest":
-                flip_a_bit(self._media, self.spec.blocks - 1)
+                self.media.flip_a_bit(self.spec.blocks - 1)
         return not supply.is_off
 
     def power_on(self) -> None:
@@ -247,12 +239,12 @@ class Device:
         else:
             self._take(seconds)
         self.cache.drain()
-        self._media.trim(ranges)
+        self.media.trim(ranges)
         if self.fault != "trim-frees-nothing":
             for lba, blocks in ranges:
                 self.flash.trim(lba * BLOCK_SIZE, blocks * BLOCK_SIZE)
         if self.fault == "discard-corrupts" and queued and self._flow and self._stored_writes:
-            self._media.lose_last_write()
+            self.media.lose_last_write()
 
     def reset(self) -> None:
         """A sanitize carries on; a self-test does not."""
@@ -261,7 +253,7 @@ class Device:
         self._stop(_RESET_S)
         self.counters.note_reset()
         if self.fault == "lost-at-reset":
-            self._media.lose_last_write()
+            self.media.lose_last_write()
         self.unit_attention = "unit-attention" in self.quirks
         self.activate()
 
@@ -280,7 +272,7 @@ class Device:
             self.profile = image
             self.flash.boot(image)
         if self.fault == "update-loses-data":
-            self._media.erase(ZEROES)
+            self.media.erase(ZEROES)
         if self.fault == "update-loses-counters":
             self.counters = Counters(self.fault, self.quirks)
         if self._flow:
@@ -295,20 +287,17 @@ class Device:
         """Leaves the pattern in every block. None is a crypto erase."""
         self._stop(_ERASE_S + self._erase_delay_s)
         self.cache.drain()
-        self._media.erase(pattern)
+        self.media.erase(pattern)
         self.flash.erase()
 
-    def start_sanitize(
-        self, code: int, pattern: bytes | None, overwrite_passes: int, clearable: bool
-    ) -> None:
-        length_s = _SANITIZE_S + overwrite_passes * self.spec.capacity / _OVERWRITE_BYTES_PER_S
-        length_s += self._erase_delay_s
+    def start_sanitize(self, code: int, pattern: bytes | None, passes: int, clearable: bool) -> None:
+        length_s = _SANITIZE_S + passes * self.spec.capacity / _OVERWRITE_BYTES_PER_S + self._erase_delay_s
         result: State = "failed" if self.fault == "sanitize-fails" else "passed"
         self._take(0)
         stops_at = 0.01 if self.fault == "sanitize-never-ends" else 1
         self.sanitize = Task(code, self.now_s, length_s, result, stops_at, clearable)
         # At once, since nothing can be read until it ends.
-        self._media.erase(pattern)
+        self.media.erase(pattern)
         self.flash.erase()
 
     def clear_sanitize_failure(self) -> bool:
@@ -337,7 +326,7 @@ class Device:
             self._note_write(load.offset // BLOCK_SIZE)
         self.cache.drain()
         self._flow = Flow(load, self.flash, self._link_bytes_per_s, self.spec.seed)
-        self._booked_reads = self._booked_writes = self._stored_writes = 0
+        self._stored_writes = 0
         return self._flow
 
     def run_load(self, seconds: float) -> float:
@@ -345,10 +334,11 @@ class Device:
         if not (flow := self._flow):
             return 0.0
         self.note_other_command()
+        reads, writes = flow.builder.read_ios, flow.builder.written_ios
         taken_s = flow.advance(seconds)
         self.now_s += taken_s
         self._last_busy_s = self.now_s
-        self._count(flow)
+        self._count(flow.builder.read_ios - reads, flow.builder.written_ios - writes, flow.load.block_size)
         if flow.ended:
             self.drop_load()
         return taken_s
@@ -358,7 +348,7 @@ class Device:
             flow.end()
             self._store(flow)
             if flow.load.verify:
-                flow.wrong_lba = self._media.first_wrong(flow.load, flow.builder.read_ios)
+                flow.wrong_lba = self.media.first_wrong(flow.load, flow.builder.read_ios)
         self._flow = None
 
     def _stop(self, seconds: float) -> None:
@@ -374,22 +364,18 @@ class Device:
         if self._flow:
             self._store(self._flow)
 
-    def _count(self, flow: Flow) -> None:
-        reads = flow.builder.read_ios - self._booked_reads
-        writes = flow.builder.written_ios - self._booked_writes
-        self._booked_reads += reads
-        self._booked_writes += writes
+    def _count(self, reads: int, writes: int, block_size: int) -> None:
         self.counters.reads += reads
         self.counters.writes += writes
-        self.counters.read_bytes += reads * flow.load.block_size
+        self.counters.read_bytes += reads * block_size
         period = 3 * self.spec.capacity
         periods = self.counters.written_bytes // period
-        self.counters.written_bytes += writes * flow.load.block_size
+        self.counters.written_bytes += writes * block_size
         rots = self.fault == "data-rots" and self.counters.written_bytes // period > periods
         if rots and self._last_written_lba is not None:
-            flip_a_bit(self._media, self._last_written_lba)
+            self.media.flip_a_bit(self._last_written_lba)
 
     def _store(self, flow: Flow) -> None:
         if (writes := flow.builder.written_ios) != self._stored_writes:
-            self._media.store(flow.load, self._stored_writes, writes)
+            self.media.store(flow.load, self._stored_writes, writes)
             self._stored_writes = writes

@@ -47,8 +47,8 @@ FAULTS = {
     # Stalls
     "slow-wake": Fault("after 10 s of idle, the next command takes 800 ms more"),
     "smart-blocks-io": Fault("each read of the SMART data stops all I/O for 300 ms"),
-    "trim-frees-nothing": Fault("trimmed blocks read as zeroes, but cleaning still copies them"),
-    "no-idle-cleaning": Fault("the drive does not clean while it is idle"),
+    "trim-frees-nothing": Fault("trimmed blocks read as zeroes, but garbage collection still copies them"),
+    "no-idle-cleaning": Fault("the drive does no garbage collection while it is idle"),
     # Firmware
     "chunk-rejected": Fault("the second part of a download is rejected"),
     "leaves-bus": Fault("an activation takes the drive off its bus for 5 s, which fails a running workload"),

@@ -1,4 +1,4 @@
-"""The flash and its firmware: the page map says what cleaning costs, and the profile when it is paid."""
+"""The flash and its firmware: the page map says what garbage collection costs, the profile when it runs."""
 
 import math
 import random
@@ -69,36 +69,33 @@ class Flash:
         if self._pattern != (range(first, end), load.random):
             self._pattern, self._pattern_pages = (range(first, end), load.random), 0
 
-    def end(self) -> None:
-        self._map_pending_pages()
-
     @property
-    def _cleaning_s_per_byte(self) -> float:
+    def _gc_s_per_byte(self) -> float:
         return self._copies_per_write / (self.profile.copy_bytes_per_s * self.speed)
 
     @property
-    def _must_clean(self) -> bool:
+    def _must_collect(self) -> bool:
         return bool(self._copies_per_write) and self._backlog_bytes >= self._backlog_limit - 1
 
     @property
     def _settled(self) -> bool:
         """More of the same writes would tell the map nothing new, so long runs need not pay for it."""
-        # Writes in order take many passes to sort a stirred map.
+        # Sequential writes take many passes to sort a fragmented map.
         sorting = not self._pattern[1] and self._copies_per_write
         return self._pattern_pages >= (_SORTED_PAGES if sorting else _SETTLED_PAGES)
 
     @property
     def _effort(self) -> float:
-        """The cleaning that writes pay for as they go, over what they make necessary."""
+        """The garbage collection that writes pay for as they go, over what they make necessary."""
         if not (swing := self.profile.swing):
-            return float(self._must_clean and not self.profile.batch_bytes)
-        if self._must_clean or self._backlog_bytes > self._low_mark_bytes + 1:
+            return float(self._must_collect and not self.profile.batch_bytes)
+        if self._must_collect or self._backlog_bytes > self._low_mark_bytes + 1:
             return swing.hard_effort
         return swing.easy_effort if self._backlog_bytes > self._backlog_limit - 2 * swing.depth_bytes else 0.0
 
     @property
     def delay_s_per_byte(self) -> float:
-        return self._effort * self._cleaning_s_per_byte
+        return self._effort * self._gc_s_per_byte
 
     @property
     def bytes_until_change(self) -> float:
@@ -107,7 +104,7 @@ class Flash:
         effort = self._effort
         if self._copies_per_write and effort > 1:
             return min(room, max(1, self._backlog_bytes - self._low_mark_bytes) / (effort - 1))
-        if self._copies_per_write and not self._must_clean:
+        if self._copies_per_write and not self._must_collect:
             return min(room, (self._backlog_limit - self._backlog_bytes) / (1 - effort))
         return room
 
@@ -117,11 +114,11 @@ class Flash:
         # Where whole blocks come free by themselves, the firmware catches up.
         growth = size * (1 - self._effort) if self._copies_per_write else -min(size, self._backlog_bytes)
         self._backlog_bytes = min(self._backlog_bytes + growth, self._backlog_limit)
-        if self._must_clean and self.profile.batch_bytes:
+        if self._must_collect and self.profile.batch_bytes:
             batch = self.profile.batch_bytes * self._rng.uniform(1 - _BATCH_JITTER, 1 + _BATCH_JITTER)
             self._backlog_bytes -= batch
-            self.stop_left_s += batch * self._cleaning_s_per_byte
-        if self._must_clean and (swing := self.profile.swing):
+            self.stop_left_s += batch * self._gc_s_per_byte
+        if self._must_collect and (swing := self.profile.swing):
             depth = swing.depth_bytes * self._rng.uniform(1 - _SWING_JITTER, 1 + _SWING_JITTER)
             self._low_mark_bytes = self._backlog_limit - depth
         elif self._backlog_bytes <= self._low_mark_bytes + 1:
@@ -129,7 +126,7 @@ class Flash:
         if not self._settled:
             self._pending_pages += size / self._page_bytes
             if self._pending_pages >= self._map.room - _SLACK:
-                self._map_pending_pages()
+                self.map_pending_pages()
 
     def tick(self, seconds: float, *, writing: bool) -> None:
         """The timer of the map flush runs whatever the load. Only writes wait for a flush."""
@@ -143,15 +140,15 @@ class Flash:
                 # A huge map must leave the host some of the period.
                 self.stop_left_s += min(self._flush_s, period_s / 2)
 
-    def rest(self, seconds: float, *, cleans: bool) -> None:
+    def rest(self, seconds: float, *, collects: bool) -> None:
         """With no load, the firmware works off its backlog."""
         stopped = min(seconds, self.stop_left_s)
         self.stop_left_s -= stopped
         self.tick(seconds, writing=False)
-        if cleans and (cost := self._cleaning_s_per_byte):
+        if collects and (cost := self._gc_s_per_byte):
             self._backlog_bytes -= min(max(0.0, self._backlog_bytes), (seconds - stopped) / cost)
 
-    def _map_pending_pages(self) -> None:
+    def map_pending_pages(self) -> None:
         count, self._pending_pages = round(self._pending_pages), 0.0
         span, at_random = self._pattern
         if at_random:

@@ -67,14 +67,14 @@ class Flow:
 
     def end(self) -> None:
         if not self.ended and self._flash_bytes_per_io:
-            self._flash.end()
+            self._flash.map_pending_pages()
         self.ended = True
 
     def _ends_now(self) -> bool:
         builder = self.builder
         if self._must_read_back and builder.ios >= self._total_ios - 1e-3:
             self._must_read_back, self._total_ios = False, 2 * self._total_ios
-            self._flash.end()
+            self._flash.map_pending_pages()
             self._mix(reads=1)
         issued_all = (
             builder.elapsed_s >= self.last_issue_s - INSTANT_S or builder.ios >= self._total_ios - 1e-3
@@ -103,10 +103,10 @@ class Flow:
             self._noisy_second = len(self.builder.iops)
             self._noise = self._rng.triangular(1 - _NOISE, 1 + _NOISE)
         depth = self.load.queue_depth * self.load.jobs
-        cleaning_s = self._flash_bytes_per_io * self._flash.delay_s_per_byte
-        cleaning_s += (1 - self._reads) * self._flash.journal_search_s
-        alone_s = self._alone_s + cleaning_s
-        iops = self._noise * min(1 / (self._busy_s + cleaning_s), depth / alone_s)
+        gc_s = self._flash_bytes_per_io * self._flash.delay_s_per_byte
+        gc_s += (1 - self._reads) * self._flash.journal_search_s
+        alone_s = self._alone_s + gc_s
+        iops = self._noise * min(1 / (self._busy_s + gc_s), depth / alone_s)
         if self.load.rate_iops and self.load.rate_iops < iops:
             return self.load.rate_iops, alone_s / self._noise
         return iops, depth / iops

@@ -4,19 +4,21 @@ import random
 
 from ssdgate.backends.sim.contents import Contents
 from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec
+from ssdgate.protocol.commands import Range
 from ssdgate.workload.load import ResolvedWorkload
 
-Range = tuple[int, int]
-"""The first LBA and the number of blocks."""
-
-_ZEROES = bytes(BLOCK_SIZE)
+_ZEROES, _HALF = bytes(BLOCK_SIZE), BLOCK_SIZE // 2
 _TRIM_UNITS = {"nvme": 32, "sata": 8}
+
+
+def _with_a_flipped_bit(data: bytes) -> bytes:
+    return data[:_HALF] + bytes([data[_HALF] ^ 1]) + data[_HALF + 1 :]
 
 
 class Media:
     def __init__(self, spec: Spec) -> None:
         self._fault, self._blocks = spec.fault, spec.blocks
-        self._contents = Contents()
+        self.contents = Contents()
         self.trim_unit = _TRIM_UNITS[spec.interface] if "partial-trim" in spec.quirks else 1
         self._noise = random.Random(spec.serial)
         self._writes = 0
@@ -28,14 +30,14 @@ class Media:
         return lba % 2**32 if self._fault == "address-wrap" else lba
 
     def read(self, lba: int, blocks: int) -> bytes:
-        data = self._contents.read(self._address(lba), blocks)
+        data = self.contents.read(self._address(lba), blocks)
         if self._fault == "trim-unstable":
             each = (data[at : at + BLOCK_SIZE] for at in range(0, len(data), BLOCK_SIZE))
             return b"".join(self._noise.randbytes(BLOCK_SIZE) if one == _ZEROES else one for one in each)
         return data
 
     def write(self, lba: int, data: bytes) -> None:
-        lba, blocks, half = self._address(lba), len(data) // BLOCK_SIZE, BLOCK_SIZE // 2
+        lba, blocks = self._address(lba), len(data) // BLOCK_SIZE
         self._writes += 1
         if self._fault == "erase-drops-writes" and self.erases:
             return
@@ -45,16 +47,16 @@ class Media:
             case "misdirected-write":
                 lba = (lba - 1) % self._blocks
             case "torn-write":
-                data = data[:-half] + self._contents.read(lba + blocks - 1, 1)[half:]
+                data = data[:-_HALF] + self.contents.read(lba + blocks - 1, 1)[_HALF:]
             case "corrupt-write":
-                data = data[:half] + bytes([data[half] ^ 1]) + data[half + 1 :]
-        self._contents.write(lba, data)
+                data = _with_a_flipped_bit(data)
+        self.contents.write(lba, data)
         self._last_write = lba, blocks
         while self._fault == "trim-late" and self._last_trim:
-            self._contents.clear(*self._last_trim.pop())
+            self.contents.clear(*self._last_trim.pop())
 
     def write_zeroes(self, lba: int, blocks: int) -> None:
-        self._contents.clear(lba, blocks + (self._fault == "zeroes-overrun") - (self._fault == "zeroes-miss"))
+        self.contents.clear(lba, blocks + (self._fault == "zeroes-overrun") - (self._fault == "zeroes-miss"))
 
     def trim(self, ranges: list[Range]) -> None:
         self._last_trim = list(ranges)
@@ -62,16 +64,19 @@ class Media:
             for lba, blocks in ranges:
                 first, end = lba + -lba % self.trim_unit, lba + blocks
                 end -= end % self.trim_unit if end < self._blocks else 0
-                self._contents.clear(first, max(0, end - first) + (self._fault == "trim-takes-neighbour"))
+                self.contents.clear(first, max(0, end - first) + (self._fault == "trim-takes-neighbour"))
 
     def erase(self, pattern: bytes | None) -> None:
         """Without a pattern the key is changed, so that every block decrypts to garbage."""
         self.erases += 1
         kept = {"erase-does-nothing": self._blocks, "erase-misses-region": self._blocks // 16}
-        self._contents.fill(0, self._blocks - kept.get(self._fault, 0), pattern or -self.erases)
+        self.contents.fill(0, self._blocks - kept.get(self._fault, 0), pattern or -self.erases)
+
+    def flip_a_bit(self, lba: int) -> None:
+        self.write(lba, _with_a_flipped_bit(self.read(lba, 1)))
 
     def lose_last_write(self) -> None:
-        self._contents.clear(*self._last_write)
+        self.contents.clear(*self._last_write)
 
     def store(self, load: ResolvedWorkload, done: int, writes: int) -> None:
         """Puts filler where the load's writes from `done` on went. Random ones may have hit any block."""
@@ -82,16 +87,12 @@ class Media:
         if (load.random or load.read_share) and not load.verify:
             start, length = 0, span
         self._last_write = first + start, min(length, span - start)
-        self._contents.fill(*self._last_write, load.seed)
-        self._contents.fill(first, max(0, start + length - span), load.seed)
+        self.contents.fill(*self._last_write, load.seed)
+        self.contents.fill(first, max(0, start + length - span), load.seed)
         if self._fault == "corrupt-at-depth" and load.queue_depth * load.jobs > 1:
-            self._contents.clear(first + start + self._noise.randrange(self._last_write[1]), 1)
+            self.contents.clear(first + start + self._noise.randrange(self._last_write[1]), 1)
 
     def first_wrong(self, load: ResolvedWorkload, reads: int) -> int | None:
         """The first LBA in that many reads that does not hold what the load wrote."""
         blocks = reads * load.block_size // BLOCK_SIZE
-        return self._contents.first_without(load.offset // BLOCK_SIZE, blocks, load.seed)
-
-    @property
-    def blocks_in_use(self) -> int:
-        return self._contents.blocks_in_use
+        return self.contents.first_without(load.offset // BLOCK_SIZE, blocks, load.seed)

@@ -5,23 +5,13 @@ import random
 from collections import deque
 
 from ssdgate.backends.sim.media import Media
-from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec
-from ssdgate.protocol.ata import commands as ata
-from ssdgate.protocol.commands import Command, NvmeCommand
-from ssdgate.protocol.nvme import commands as nvme
+from ssdgate.backends.sim.spec import Spec
 
 _WITHOUT_CAPACITOR = ("no-capacitor", "flush-ignored", "cache-stays-on")
 _CACHED_WRITES, _CACHED_S = 64, 1.0
 _RELAY_S = (2e-3, 10e-3)
 _BOOT_S = {"cut-slow-ready": 90.0, "cut-stays-away": math.inf}
 _USUAL_BOOT_S = 2.0
-_NVME_FUA = 1 << 30
-
-
-def forces_unit_access(command: Command) -> bool:
-    if isinstance(command, NvmeCommand):
-        return not command.admin and command.opcode == nvme.Io.WRITE and bool(command.cdw12 & _NVME_FUA)
-    return command.cdb[14:15] == bytes([ata.Op.WRITE_DMA_FUA_EXT])
 
 
 class Cache:
@@ -58,9 +48,3 @@ class Supply:
         """The relay takes a moment, so the cut falls within a later command."""
         if not self.is_off:
             self.fails_at_s = now_s + self._random.uniform(*_RELAY_S)
-
-
-def flip_a_bit(media: Media, lba: int) -> None:
-    data = bytearray(media.read(lba, 1))
-    data[BLOCK_SIZE // 2] ^= 1
-    media.write(lba, bytes(data))

@@ -8,7 +8,7 @@ MODEL = "ssdgate simulated SSD"
 
 @dataclass(frozen=True)
 class Swing:
-    """Cleaning between two marks. An effort is the cleaning done, over what the writes make necessary."""
+    """Garbage collection between two marks. An effort is the work done, over what the writes cause."""
 
     easy_effort: float
     """Under 1, so the backlog grows to its limit."""
@@ -22,13 +22,13 @@ class Swing:
 class Profile:
     revision: str
     write_iops: float
-    """With no cleaning to pay for."""
+    """With no garbage collection to pay for."""
     copy_bytes_per_s: float
-    """How fast cleaning moves valid data out of a block."""
+    """How fast garbage collection moves valid data out of a block."""
     backlog_share: float
-    """The share of the capacity that the host may write before cleaning can no longer be put off."""
+    """The share of the capacity that the host may write before garbage collection must run."""
     batch_bytes: float | None = None
-    """The room that one full stop frees. None: each write pays for its own cleaning, and nothing stops."""
+    """The room that one full stop frees. None: each write pays for its own garbage collection."""
     swing: Swing | None = None
     read_iops: float = 95_000
     trim_bytes_per_s: float = 500e9

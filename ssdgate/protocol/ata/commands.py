@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ssdgate.protocol.commands import AtaCommand, Effect
+from ssdgate.protocol.commands import AtaCommand, Effect, Range, trim_name
 
 SECTOR = 512
 TRIM_RANGES_PER_SECTOR = 64
@@ -142,16 +142,11 @@ def flush() -> AtaCommand:
     return wrap("flush", TaskFile(Op.FLUSH_CACHE_EXT, extended=True))
 
 
-def trim(ranges: Sequence[tuple[int, int]]) -> AtaCommand:
-    """Ranges of (first LBA, blocks)."""
+def trim(ranges: Sequence[Range]) -> AtaCommand:
     entries = b"".join(struct.pack("<Q", lba | blocks << 48) for lba, blocks in ranges)
     sectors = -(-len(entries) // SECTOR)
-    return wrap(
-        f"trim {sum(blocks for _, blocks in ranges)} from {ranges[0][0]} in {len(ranges)} ranges",
-        TaskFile(Op.DATA_SET_MANAGEMENT, features=1, count=sectors, extended=True),
-        payload=entries.ljust(sectors * SECTOR, b"\0"),
-        dma=True,
-    )
+    registers = TaskFile(Op.DATA_SET_MANAGEMENT, features=1, count=sectors, extended=True)
+    return wrap(trim_name(ranges), registers, payload=entries.ljust(sectors * SECTOR, b"\0"), dma=True)
 
 
 def set_write_cache(on: bool) -> AtaCommand:
@@ -174,9 +169,8 @@ def smart_data() -> AtaCommand:
 
 
 def smart_log(log: int) -> AtaCommand:
-    return wrap(
-        f"read SMART log {log}", TaskFile(Op.SMART, 0xD5, count=1, lba=_SMART_KEY | log), read_length=SECTOR
-    )
+    registers = TaskFile(Op.SMART, 0xD5, count=1, lba=_SMART_KEY | log)
+    return wrap(f"read SMART log {log}", registers, read_length=SECTOR)
 
 
 def self_test(*, extended: bool) -> AtaCommand:

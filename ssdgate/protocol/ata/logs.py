@@ -11,16 +11,11 @@ IDENTIFY_LOG, CAPABILITIES_PAGE = 0x30, 3
 _MOST_EXTENDED_ERRORS = 32
 _ERROR_SLOTS, _ERROR_SLOT_BYTES = 5, 90
 _MEDIA_OR_LINK_ERROR, _DEVICE_FAULT = 0xC0, 0x20
-_SELF_TEST_RESULTS: tuple[str, ...] = (
-    "passed",
-    "aborted by the host",
-    "interrupted by a reset",
-    "a fatal error",
+_SELF_TEST_RESULTS = (
+    *("passed", "aborted by the host", "interrupted by a reset", "a fatal error"),
+    *("failed in an unknown part", "failed in the electronics", "failed in the servo"),
+    *("failed in reading", "failed from handling damage"),
 )
-_SELF_TEST_RESULTS += tuple(
-    f"failed in {part}" for part in ("an unknown part", "the electronics", "the servo")
-)
-_SELF_TEST_RESULTS += ("failed in reading", "failed from handling damage")
 
 # By page and offset.
 STATISTICS = {

@@ -32,9 +32,8 @@ def erase_prepare() -> AtaCommand:
 
 
 def erase_unit(*, enhanced: bool) -> AtaCommand:
-    return _with_password(
-        f"{'enhanced ' if enhanced else ''}security erase", Op.SECURITY_ERASE_UNIT, enhanced << 1
-    )
+    name = "enhanced security erase" if enhanced else "security erase"
+    return _with_password(name, Op.SECURITY_ERASE_UNIT, enhanced << 1)
 
 
 class Sanitize(IntEnum):
@@ -76,9 +75,8 @@ def sanitize_state(registers: AtaRegisters) -> SanitizeState:
     progress, count = registers.lba & 0xFFFF, registers.count
     if not registers.whole:
         return SanitizeState(progress != 0xFFFF, None, None, progress / 0x10000)
-    return SanitizeState(
-        bool(count >> 14 & 1), bool(count >> 15 & 1), bool(count >> 13 & 1), progress / 0x10000
-    )
+    running, succeeded, frozen = (bool(count >> bit & 1) for bit in (14, 15, 13))
+    return SanitizeState(running, succeeded, frozen, progress / 0x10000)
 
 
 def sanitize_error(registers: AtaRegisters | None) -> str | None:

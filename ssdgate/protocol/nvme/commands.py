@@ -6,7 +6,7 @@ from dataclasses import replace
 from enum import IntEnum
 
 from ssdgate.protocol import lengths
-from ssdgate.protocol.commands import Effect, NvmeCommand
+from ssdgate.protocol.commands import Effect, NvmeCommand, trim_name
 from ssdgate.protocol.nvme.identify import Namespace
 
 ALL_NAMESPACES = 0xFFFFFFFF
@@ -77,6 +77,7 @@ class Sanitize(IntEnum):
 
 
 WRITE_CACHE_FEATURE, _FIRST_VENDOR_FEATURE = 0x06, 0xC0
+_DEALLOCATE_RANGES = 1 << 2
 FORMAT_LAYOUT_BITS = 0x31FF
 _HARMLESS_ADMIN = (Admin.GET_LOG, Admin.IDENTIFY, Admin.GET_FEATURES)
 _HARMLESS_SELF_TESTS = (0x1, 0x2, 0xF)  # short, extended, abort
@@ -105,9 +106,8 @@ def _name(number: int, known: Iterable[IntEnum] = ()) -> str:
 
 def identify(what: int, nsid: int = 0) -> NvmeCommand:
     """Reads one Identify page. `what` is a member of `Identify`, or any CNS value."""
-    return NvmeCommand(
-        f"identify {_name(what, Identify)}", True, Admin.IDENTIFY, nsid, what, read_length=PAGE
-    )
+    name = f"identify {_name(what, Identify)}"
+    return NvmeCommand(name, True, Admin.IDENTIFY, nsid, what, read_length=PAGE)
 
 
 def get_log(log: int, length: int, *, offset: int = 0, specific: int = 0) -> NvmeCommand:
@@ -218,13 +218,6 @@ def deallocate(nsid: int, ranges: Sequence[tuple[int, int]]) -> NvmeCommand:
     """TRIM of ranges (first LBA, blocks). The payload is a whole page: some drives read past the count."""
     if not 1 <= len(ranges) <= MAX_TRIM_RANGES:
         raise ValueError(f"one command trims 1 to {MAX_TRIM_RANGES} ranges, not {len(ranges)}")
-    payload = b"".join(struct.pack("<IIQ", 0, blocks, lba) for lba, blocks in ranges)
-    return NvmeCommand(
-        f"trim {sum(blocks for _, blocks in ranges)} from {ranges[0][0]} in {len(ranges)} ranges",
-        False,
-        Io.DATASET_MANAGEMENT,
-        nsid,
-        cdw10=len(ranges) - 1,
-        cdw11=1 << 2,
-        payload=payload.ljust(PAGE, b"\0"),
-    )
+    payload = b"".join(struct.pack("<IIQ", 0, blocks, lba) for lba, blocks in ranges).ljust(PAGE, b"\0")
+    words = (len(ranges) - 1, _DEALLOCATE_RANGES)
+    return NvmeCommand(trim_name(ranges), False, Io.DATASET_MANAGEMENT, nsid, *words, payload=payload)

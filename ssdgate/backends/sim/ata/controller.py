@@ -4,8 +4,7 @@ import struct
 from collections.abc import Callable
 from dataclasses import replace
 
-from ssdgate.backends.sim.ata import adapter
-from ssdgate.backends.sim.ata import pages as ata_pages
+from ssdgate.backends.sim.ata import adapter, pages
 from ssdgate.backends.sim.ata.adapter import ABORTED, ADDRESS_NOT_FOUND, CHECK_CONDITION, GOOD
 from ssdgate.backends.sim.device import ZEROES, Device
 from ssdgate.backends.sim.firmware import SEGMENT_BYTES
@@ -21,6 +20,7 @@ _SANITIZE_SIGNATURES = {_CRYPTO: b"Cryp", _BLOCK: b"BkEr", _OVERWRITE: b"OW"}
 _SANITIZE_FAILED, _SANITIZE_UNSUPPORTED, _SANITIZE_FROZEN = 1, 2, 3
 _SEGMENTED, _WHOLE, _DEFERRED, _ACTIVATE = 0x03, 0x07, 0x0E, 0x0F
 _WANTS_MORE, _APPLIED, _SAVED = 1, 2, 3
+_WRITE_CACHE_ON, _WRITE_CACHE_OFF, _LOOK_AHEAD_OFF = 0x02, 0x82, 0x55
 _ENHANCED_ERASE_PATTERN = b"\xa5"
 _GENERAL_LOGS = {3: 2, 4: 8, 0x30: 4}
 
@@ -40,10 +40,6 @@ def _require(condition: object, error: int = ABORTED, *, reason: int | None = No
         raise _Rejected(error, reason)
 
 
-def _identify(device: Device, registers: TaskFile, command: AtaCommand) -> bytes:
-    return ata_pages.identify(device)
-
-
 def _addressed_blocks(device: Device, registers: TaskFile, buffer_length: int) -> int:
     blocks = registers.count or 0x10000
     _require(buffer_length == blocks * BLOCK_SIZE)
@@ -59,7 +55,7 @@ def _read(device: Device, registers: TaskFile, command: AtaCommand) -> bytes:
 
 def _write(device: Device, registers: TaskFile, command: AtaCommand) -> None:
     _addressed_blocks(device, registers, len(command.payload))
-    device.write(registers.lba, command.payload)
+    device.write(registers.lba, command.payload, fua=registers.command == Op.WRITE_DMA_FUA_EXT)
 
 
 def _flush(device: Device, registers: TaskFile, command: AtaCommand) -> None:
@@ -69,14 +65,14 @@ def _flush(device: Device, registers: TaskFile, command: AtaCommand) -> None:
 
 def _trim(device: Device, registers: TaskFile, command: AtaCommand) -> None:
     _require(not device.refuses(writes=True))
-    _require(registers.features & 1 and 1 <= registers.count <= ata_pages.TRIM_PAYLOAD_SECTORS)
+    _require(registers.features & 1 and 1 <= registers.count <= pages.TRIM_PAYLOAD_SECTORS)
     _require(len(command.payload) == registers.count * SECTOR)
     entries = (entry for (entry,) in struct.iter_unpack("<Q", command.payload) if entry >> 48)
     ranges: list[tuple[int, int]] = []
     for entry in entries:
         lba, blocks = entry & 2**48 - 1, entry >> 48
         # An entry holds 32 MiB at most, so a large trim comes as thousands that touch.
-        if ranges and sum(ranges[-1]) == lba and lba % device.trim_unit == 0:
+        if ranges and sum(ranges[-1]) == lba and lba % device.media.trim_unit == 0:
             lba, blocks = ranges[-1][0], ranges.pop()[1] + blocks
         ranges.append((lba, blocks))
     _require(all(device.holds(*each) for each in ranges))
@@ -84,19 +80,11 @@ def _trim(device: Device, registers: TaskFile, command: AtaCommand) -> None:
 
 
 def _set_features(device: Device, registers: TaskFile, command: AtaCommand) -> None:
-    match registers.features:
-        case 0x02 | 0x82:
-            device.write_cache = registers.features == 0x02
-        case ata_pages.LOOK_AHEAD_OFF:
-            device.features[ata_pages.LOOK_AHEAD_OFF] = 1
-        case 0xAA:
-            device.features.pop(ata_pages.LOOK_AHEAD_OFF, None)
-        case _:
-            raise _Rejected(ABORTED, None)
-
-
-def _check_power_mode(device: Device, registers: TaskFile, command: AtaCommand) -> TaskFile:
-    return replace(registers, count=0xFF)
+    if registers.features in (_WRITE_CACHE_ON, _WRITE_CACHE_OFF):
+        device.write_cache = registers.features == _WRITE_CACHE_ON
+    else:
+        _require(registers.features in (pages.LOOK_AHEAD_ON, _LOOK_AHEAD_OFF))
+        device.features[pages.LOOK_AHEAD_ON] = registers.features == pages.LOOK_AHEAD_ON
 
 
 def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | TaskFile | None:
@@ -105,9 +93,9 @@ def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | 
     match registers.features, registers.lba & 0xFF:
         case 0xD0, _:
             device.read_smart()
-            return ata_pages.smart_data(device)
+            return pages.smart_data(device)
         case 0xD1, _:
-            return ata_pages.thresholds(device)
+            return pages.thresholds(device)
         case 0xDA, _:
             return replace(registers, lba=(_SMART_FAILING if device.counters.unreliable else _SMART_KEY) << 8)
         case 0xD4, (1 | 2) as test:
@@ -117,11 +105,11 @@ def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | 
             device.self_test.abort(device.now_s)
             return None
         case 0xD5, 0:
-            return ata_pages.directory({1: has_summary, 6: 1})
+            return pages.directory({1: has_summary, 6: 1})
         case 0xD5, 1 if has_summary and device.fault != "log-refused":
-            return ata_pages.error_log(device)
+            return pages.error_log(device)
         case 0xD5, 6:
-            return ata_pages.self_test_log(device)
+            return pages.self_test_log(device)
     raise _Rejected(ABORTED, None)
 
 
@@ -129,15 +117,15 @@ def _log_page(device: Device, log: int, page: int) -> bytes:
     refused = device.fault == "log-refused"
     match log, page:
         case 0, 0:
-            return ata_pages.directory(_GENERAL_LOGS)
+            return pages.directory(_GENERAL_LOGS)
         case 3, _ if not refused:
-            return ata_pages.extended_error_page(device, page)
+            return pages.extended_error_page(device, page)
         case 4, _ if not (page and refused):
-            return ata_pages.statistics_page(device, page)
+            return pages.statistics_page(device, page)
         case 0x30, 0:
             return bytes((1, 0, 0, 0, 0, 0, 0, 0, 2, 0, 3)).ljust(SECTOR, b"\0")
         case 0x30, 3:
-            return ata_pages.capabilities_page(device)
+            return pages.capabilities_page(device)
     raise _Rejected(ABORTED, None)
 
 
@@ -220,7 +208,7 @@ def _download_microcode(device: Device, registers: TaskFile, command: AtaCommand
 
 # Each returns its data, or the registers where it changes them.
 _HANDLERS: dict[int, Callable[[Device, TaskFile, AtaCommand], bytes | TaskFile | None]] = {
-    Op.IDENTIFY: _identify,
+    Op.IDENTIFY: lambda device, registers, command: pages.identify(device),
     Op.READ_DMA_EXT: _read,
     Op.WRITE_DMA_EXT: _write,
     Op.WRITE_DMA_FUA_EXT: _write,
@@ -228,7 +216,7 @@ _HANDLERS: dict[int, Callable[[Device, TaskFile, AtaCommand], bytes | TaskFile |
     Op.FLUSH_CACHE_EXT: _flush,
     Op.DATA_SET_MANAGEMENT: _trim,
     Op.SET_FEATURES: _set_features,
-    Op.CHECK_POWER_MODE: _check_power_mode,
+    Op.CHECK_POWER_MODE: lambda device, registers, command: replace(registers, count=0xFF),
     Op.SMART: _smart,
     Op.READ_LOG_EXT: _read_log,
     Op.SECURITY_SET_PASSWORD: _set_password,

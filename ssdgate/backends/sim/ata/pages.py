@@ -12,7 +12,7 @@ from ssdgate.protocol.ata.commands import SECTOR
 TRIM_PAYLOAD_SECTORS = 8
 _ERROR_SLOTS, _EXTENDED_ERROR_SLOTS, _SELF_TEST_SLOTS = 5, 8, 21
 _SELF_TEST_STATUS = {"aborted": 0x20, "failed": 0x70}
-LOOK_AHEAD_OFF = 0x55
+LOOK_AHEAD_ON = 0xAA
 
 Statistics = dict[int, tuple[str, dict[int, tuple[str, int, int]]]]
 """By page: its title and, by offset, each entry's name, size and value."""
@@ -28,6 +28,7 @@ def identify(device: Device) -> bytes:
     texts = {10: f"{device.spec.serial:20}", 23: f"{device.profile.revision:8}", 27: f"{MODEL:40}"}
     for word, text in texts.items():
         page[2 * word : 2 * word + len(text)] = bytes(ord(text[index ^ 1]) for index in range(len(text)))
+    look_ahead = device.features.get(LOOK_AHEAD_ON, True)
     words = {
         49: 1 << 9 | 1 << 8,  # LBA, DMA
         59: 0xF << 12,  # Sanitize by block, overwrite and crypto
@@ -36,10 +37,7 @@ def identify(device: Device) -> bytes:
         77: (2 if "slow-link" in device.quirks else 3) << 1,
         80: 1 << 10,  # ACS-3
         82: 0b11 << 5 | 1 << 1 | 1,  # look-ahead, write cache, Security, SMART
-        85: (LOOK_AHEAD_OFF not in device.features) << 6
-        | device.write_cache << 5
-        | bool(device.security.password) << 1
-        | 1,
+        85: look_ahead << 6 | device.write_cache << 5 | bool(device.security.password) << 1 | 1,
         83: 1 << 14 | 0b11 << 12 | 1 << 10 | 1,  # both flushes, 48-bit addresses, microcode
         86: 1 << 15 | 0b11 << 12 | 1 << 10 | 1,  # and words 119 and 120 are valid
         **dict.fromkeys((84, 87), 1 << 14 | 1 << 8 | 0b11 << 5 | 0b11),  # WWN, FUA, logs, self-test

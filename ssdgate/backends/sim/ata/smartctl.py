@@ -2,7 +2,7 @@
 
 import json
 
-from ssdgate.backends.sim.ata import pages as ata_pages
+from ssdgate.backends.sim.ata import pages
 from ssdgate.backends.sim.counters import TEMPERATURE_LIMIT_C
 from ssdgate.backends.sim.device import Device
 from ssdgate.backends.sim.profiles import MODEL
@@ -33,8 +33,8 @@ def _statistics_page(number: int, title: str, rows: dict[int, tuple[str, int, in
 
 def report(device: Device, node: str) -> str:
     counters = device.counters
-    attributes = [_attribute(number, *rest) for number, rest in ata_pages.attributes(device).items()]
-    pages = [_statistics_page(number, *rest) for number, rest in ata_pages.statistics(device).items()]
+    attributes = [_attribute(number, *rest) for number, rest in pages.attributes(device).items()]
+    statistics = [_statistics_page(number, *rest) for number, rest in pages.statistics(device).items()]
     exit_status = counters.unreliable << 3 | bool(counters.error_count) << 6
     output = {
         "json_format_version": [1, 0],
@@ -52,7 +52,7 @@ def report(device: Device, node: str) -> str:
         "power_on_time": {"hours": device.power_on_hours},
         "power_cycle_count": counters.power_cycles,
         "temperature": {"current": counters.temperature_c, "op_limit_max": TEMPERATURE_LIMIT_C},
-        "ata_device_statistics": {"pages": pages},
+        "ata_device_statistics": {"pages": statistics},
         "ata_smart_error_log": {"extended": {"revision": 1, "count": min(counters.error_count, 0xFFFF)}},
     }
     return json.dumps(output, indent=2)

@@ -10,7 +10,7 @@ from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.nvme.commands import PAGE, Io
 from ssdgate.protocol.nvme.status import Status
 
-_DEALLOCATE, _WHOLE_NAMESPACE = 1 << 25, 1 << 23
+_FUA, _DEALLOCATE, _WHOLE_NAMESPACE = 1 << 30, 1 << 25, 1 << 23
 
 
 def _addressed_blocks(device: Device, command: NvmeCommand, buffer_length: int | None) -> tuple[int, int]:
@@ -33,7 +33,7 @@ def _read(device: Device, command: NvmeCommand) -> bytes:
 @handles(Io.WRITE, admin=False, has_lba=True)
 def _write(device: Device, command: NvmeCommand) -> None:
     lba, blocks = _addressed_blocks(device, command, len(command.payload))
-    device.write(lba, command.payload[: blocks * BLOCK_SIZE])
+    device.write(lba, command.payload[: blocks * BLOCK_SIZE], fua=bool(command.cdw12 & _FUA))
 
 
 @handles(Io.WRITE_ZEROES, admin=False, has_lba=True)

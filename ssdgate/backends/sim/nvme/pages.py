@@ -28,9 +28,7 @@ def command_limits(device: Device) -> tuple[int, int]:
     """The most blocks of a Write Zeroes, and of a range to trim. 0 is no limit."""
     if "limits-change" in device.quirks and device.activations:
         return 2048, 2**24 - 1
-    if "small-write-zeroes" in device.quirks:
-        return 4096, 2**32 - 1
-    return (4096, 2**32 - 1) if "limits-alone" in device.quirks else (0, 0)
+    return (4096, 2**32 - 1) if device.quirks & {"small-write-zeroes", "limits-alone"} else (0, 0)
 
 
 def command_set_limits(device: Device) -> bytes:
@@ -41,9 +39,8 @@ def command_set_limits(device: Device) -> bytes:
 
 def descriptors(device: Device) -> bytes:
     """The NGUID, and the command set."""
-    return page(
-        PAGE, {0: 2, 1: 16, 4: device.unique_id, 20: 4, 21: 1, 24: (2 if "zoned" in device.quirks else 0)}
-    )
+    command_set = 2 if "zoned" in device.quirks else 0
+    return page(PAGE, {0: 2, 1: 16, 4: device.unique_id, 20: 4, 21: 1, 24: command_set})
 
 
 def _io_commands(device: Device) -> int:
@@ -82,19 +79,19 @@ def controller(device: Device) -> bytes:
     return bytes(built)
 
 
-def uuid_list() -> bytes:
+def uuid_list(device: Device) -> bytes:
     return page(PAGE, {48: _OCP_UUID.to_bytes(16, "big")})
 
 
 def namespace(device: Device) -> bytes:
     fields: dict[int, bytes | int] = {
         **dict.fromkeys((0, 8), device.spec.blocks),
-        16: device.blocks_in_use,
-        24: (device.trim_unit > 1) << 4,  # NSFEAT: NPWG is valid
+        16: device.media.contents.blocks_in_use,
+        24: (device.media.trim_unit > 1) << 4,  # NSFEAT: NPWG is valid
         25: 1,  # two LBA formats
         26: device.format_index,
         33: int(device.fault != "trim-unstable"),  # DLFEAT 1: deallocated blocks read as zeroes
-        64: device.trim_unit - 1,
+        64: device.media.trim_unit - 1,
         104: device.unique_id,
         128: 8 if "metadata" in device.quirks else 0,
         **dict.fromkeys((130, 134), 9),  # both formats have 2^9 bytes

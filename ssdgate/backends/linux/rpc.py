@@ -3,18 +3,48 @@
 import contextlib
 import errno
 import itertools
+import os
+import pickle
 import select
 import socket
 import subprocess
+import sys
 import threading
 import time
 from typing import Any
 
-from ssdgate.backends.linux.rpc_wire import Wire
-from ssdgate.errors import BenchError
+from ssdgate.errors import BenchError, SsdgateError
 from ssdgate.tools import own_program
 
 _EXIT_PATIENCE_S = 3.0
+_HEADER = 8
+_READ_SIZE = 2**16
+
+
+class Wire:
+    """Pickled messages. Lighter than multiprocessing's, to import and to use."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._unread = bytearray()
+
+    def send(self, message: object) -> None:
+        data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+        unsent = memoryview(len(data).to_bytes(_HEADER, "little") + data)
+        while unsent:
+            unsent = unsent[os.write(self._descriptor, unsent) :]
+
+    def receive(self) -> list[Any]:
+        """Reads once, and returns the messages that are whole by then. Raises EOFError at the end."""
+        if not (data := os.read(self._descriptor, _READ_SIZE)):
+            raise EOFError
+        unread, messages = self._unread, []
+        unread += data
+        while len(unread) >= (end := _HEADER + int.from_bytes(unread[:_HEADER], "little")):
+            message = unread[_HEADER:end]
+            del unread[:end]
+            messages.append(pickle.loads(message))
+        return messages
 
 
 class ChildTraceback(Exception):
@@ -70,3 +100,30 @@ class Child:
         self._socket.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_EXIT_PATIENCE_S)
+
+
+def _for_parent(error: Exception, method: str) -> Exception:
+    import traceback  # seldom needed, and slow to load
+
+    text = "".join(traceback.format_exception(error))
+    if not isinstance(error, OSError | SsdgateError):
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        error = BenchError(
+            f"ssdgate's own call {method!r} raised {error!r} at {place.filename}:{place.lineno}. "
+            "Report this as a bug."
+        )
+    vars(error)["child_traceback"] = text  # pickle drops the real one
+    return error
+
+
+def serve(servant: object) -> None:
+    """The child's side: calls its methods for the parent, until the parent closes the connection or dies."""
+    wire = Wire(int(sys.argv[1]))
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            for ticket, method, arguments in wire.receive():
+                try:
+                    answer = getattr(servant, method)(*arguments)
+                except Exception as error:
+                    answer = _for_parent(error, method)
+                wire.send((ticket, answer))
