@@ -17,7 +17,8 @@ from ssdgate.record.model import DriveResult, TestResult
 from ssdgate.record.verdict import EXIT_REFUSED
 from ssdgate.report.console import open_console, say
 from ssdgate.report.progress import ProgressDisplay
-from ssdgate.report.summary import describe_drive, print_summary
+from ssdgate.report.summary import print_summary
+from ssdgate.report.wording import describe_drive
 from ssdgate.report.write import write_reports
 from ssdgate.run.coordinator import Coordinator
 from ssdgate.run.run_options import DrivePlan, TestsToRun

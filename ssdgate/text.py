@@ -37,7 +37,7 @@ def one_line(text: str) -> str:
 
 
 def file_name(text: str) -> str:
-    """One harmless path component. Different texts give different names."""
+    """One harmless path component. Different strings give different names."""
     name = re.sub(r"[^A-Za-z0-9_.-]+", "_", text).strip("._-")[:80]
     if name and name == text:
         return name

@@ -19,7 +19,7 @@ else:
 MAX_DEPTH = 16
 _MAX_WORD = 200
 _TOP_KEYS = ("extends", "format", "labels")
-_TEXTS_AND_COMMENTS = re.compile(
+_STRINGS_AND_COMMENTS = re.compile(
     r'("""(?s:.*?)(?:"{3,5}|\Z)'
     r"|'''(?s:.*?)(?:'{3,5}|\Z)"
     r'|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
@@ -57,8 +57,8 @@ def _float(written: str) -> float | str:
 
 
 def loads(text: str) -> dict[str, Any]:
-    """Also with the quotes and spaces of a word processor. What is inside a text stays as it is."""
-    parts = _TEXTS_AND_COMMENTS.split(text)
+    """Also with the quotes and spaces of a word processor. What is inside a string stays as it is."""
+    parts = _STRINGS_AND_COMMENTS.split(text)
     parts[::2] = [_ODD_SPACE.sub(" ", bare) for bare in parts[::2]]
     parts[1::2] = map(_straightened, parts[1::2])
     _require_within_limits(" ".join(parts[::2]))
@@ -76,8 +76,8 @@ def _remedy(error: ValueError, lines: list[str]) -> str:
     if re.search("Expected '='|Invalid statement", str(error)):
         return f'In {reprlib.repr(line)}, write a setting like key = "value", or begin a comment with #.'
     if "\\" in line:
-        return "A text with backslashes needs single quotes."
-    return 'Check that line: a text or a quantity needs quotes, like "500 ms".'
+        return "A string with backslashes needs single quotes."
+    return 'Check that line: a string or a quantity needs quotes, like "500 ms".'
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -41,9 +41,8 @@ def remedy(advice: str) -> WrapValidator:
         except ValidationError as errors:
             if errors.errors()[0]["type"] == "value_error":
                 raise
-            raise ValueError(
-                f"is {'missing' if written is None else reprlib.repr(written)}. {advice}"
-            ) from None
+            found = "missing" if written is None else reprlib.repr(written)
+            raise ValueError(f"is {found}. {advice}") from None
 
     return WrapValidator(check)
 

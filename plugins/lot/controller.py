@@ -22,7 +22,7 @@ from ssdgate.errors import CannotRecord, Refused
 from ssdgate.record.model import DriveResult, TestResult
 from ssdgate.report.console import STYLES, say
 from ssdgate.report.progress import describe_progress
-from ssdgate.report.summary import describe_drive
+from ssdgate.report.wording import describe_drive
 from ssdgate.run.coordinator import Coordinator
 from ssdgate.run.run_options import DrivePlan
 from ssdgate.text import file_name, one_line

@@ -62,7 +62,7 @@ class _Pool:
         self.stalls, self.resolution_s = stalls, resolution_s
         self.starts = [start for start, _ in stalls]
         # Stalls cannot overlap, which makes even random ones somewhat regular.
-        shortest_gap = min(b - a for a, b in zip(self.starts, self.starts[1:], strict=False))
+        shortest_gap = min(b - a for a, b in itertools.pairwise(self.starts))
         self.dead_s = min(shortest_gap, statistics.fmean(length for _, length in stalls))
 
     def chance(self, first_s: float, last_s: float, tolerance_s: float) -> float:
@@ -95,7 +95,7 @@ class _Pool:
 
     def even_chain(self, allowed: float) -> _Chain | None:
         """All of the pool, if evenly spaced. This exact test needs the fewest stalls."""
-        gaps = [b - a for a, b in zip(self.starts, self.starts[1:], strict=False)]
+        gaps = [b - a for a, b in itertools.pairwise(self.starts)]
         mean = statistics.fmean(gaps)
         if mean < _MIN_STEPS * self.resolution_s or mean <= self.dead_s or max(gaps) > 1.4 * mean:
             return None

@@ -62,7 +62,7 @@ def _config_file(name: str, info: ValidationInfo) -> str:
 _Text = Annotated[
     str,
     Field(pattern=r"^\s*[^\x00\s][^\x00]*$"),
-    remedy("Write a text, in quotes."),
+    remedy("Write a string, in quotes."),
     AfterValidator(str.strip),
 ]
 _Command = Annotated[
@@ -74,7 +74,7 @@ _Command = Annotated[
 ]
 _Labels = Annotated[
     dict[str, Annotated[str, BeforeValidator(lambda one: one if isinstance(one, dict | list) else str(one))]],
-    remedy('A label is one text or number. Write it like labels = { slot = "A1" }.'),
+    remedy('A label is one string or number. Write it like labels = { slot = "A1" }.'),
 ]
 
 

@@ -5,14 +5,18 @@ import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
 from ssdgate.fio.logs.run import ImportedRun, read_run
 from ssdgate.policy.load import keys_set_by_user, load
 from ssdgate.record.checks import describe
 from ssdgate.record.model import FORMAT, Metrics
 from ssdgate.record.verdict import EXIT_CODES
-from ssdgate.report.console import STYLES, open_console, say, say_table
-from ssdgate.report.summary import CHECK_HEADINGS, check_cells
-from ssdgate.text import one_line
+from ssdgate.report.console import STYLES, open_console, say
+from ssdgate.report.wording import check_cells
+from ssdgate.text import one_line, printable
 from ssdgate.units import show
 from ssdgate.verdict.log_checks import JudgedLogs, judge_logs
 
@@ -37,11 +41,14 @@ def _print(run: ImportedRun, judged: JudgedLogs) -> None:
     if run.logs:
         rows = "averaged rows" if run.averaged else "a row for each I/O"
         say(console, f"{show(trace.duration_s, 's')} of {rows}; resolution {show(trace.resolution_s, 's')}.")
-    cells = [
-        (*check_cells(check)[:3], "not judged" if check.passed is None else check_cells(check)[3])
-        for check in checks
-    ]
-    say_table(console, CHECK_HEADINGS, cells)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in ("Check", "Value", "Limit", "Result"):
+        table.add_column(heading, overflow="fold")
+    for check in checks:
+        *cells, result = check_cells(check)
+        cells.append("not judged" if check.passed is None else result)
+        table.add_row(*(Text(printable(cell), style=STYLES.get(cell, "")) for cell in cells))
+    console.print(table)
     say(console)
     for check in checks:
         if not check.passed:

@@ -14,7 +14,7 @@ from ssdgate.record.stored import StoredRun, open_run
 from ssdgate.record.verdict import EXIT_CODES, decide
 from ssdgate.report.changes import print_comparison
 from ssdgate.report.console import STYLES, open_console, say
-from ssdgate.report.summary import describe_drive
+from ssdgate.report.wording import describe_drive
 from ssdgate.text import one_line
 
 

@@ -55,10 +55,10 @@ def execute(arguments: argparse.Namespace) -> int:
         print(json.dumps({"format": 1, "verdict": None, **answer}, indent=1))
         return 0 if ready else 2
     console = open_console()
-    heading = "{serial}: {model}, firmware {firmware}, {node}".format(**facts) if facts["serial"] else None
-    say(
-        console, one_line(heading or arguments.drive) + (" (simulated)" if facts["simulated"] else ""), "bold"
-    )
+    heading = arguments.drive
+    if facts["serial"]:
+        heading = "{serial}: {model}, firmware {firmware}, {node}".format(**facts)
+    say(console, one_line(heading) + (" (simulated)" if facts["simulated"] else ""), "bold")
     for condition in found:
         level, style = ("refused", "bold red") if condition.blocks else ("warning", "yellow")
         say(console, one_line(f"{level} [{condition.name}]: {condition.text}."), style)

@@ -8,8 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ssdgate.errors import Refused
-from ssdgate.health import saved_reports as files
-from ssdgate.health import vendors
+from ssdgate.health import saved_reports, vendors
 from ssdgate.health.saved_reports import DriveHealth
 from ssdgate.health.verdict import findings, verdict
 from ssdgate.record.verdict import EXIT_CODES
@@ -69,10 +68,8 @@ def _read_drive(name: str, transport: str | None, tables: Sequence[Path]) -> Dri
     channel = open_channel(name, transport)
     with closing(channel.backend):
         interface = open_interface(channel, tables)
-        drive = interface.identity
-        return DriveHealth(
-            interface.health("now"), drive.model, drive.serial, drive.firmware, drive.simulated
-        )
+        drive, health = interface.identity, interface.health("now")
+    return DriveHealth(health, drive.model, drive.serial, drive.firmware, drive.simulated)
 
 
 def _read(arguments: argparse.Namespace) -> DriveHealth:
@@ -84,7 +81,7 @@ def _read(arguments: argparse.Namespace) -> DriveHealth:
         return _read_drive(drives[0], arguments.ssdgate_transport, tables)
     if arguments.ssdgate_transport:
         raise Refused("--transport has no effect on a file. Leave it out, or use --drive.")
-    return files.read(arguments.file, tables)
+    return saved_reports.read(arguments.file, tables)
 
 
 def _print(reading: DriveHealth, source: str) -> None:
@@ -116,9 +113,8 @@ def execute(arguments: argparse.Namespace) -> int:
         identity = asdict(reading)
         health = identity.pop("health")
         found = [asdict(finding) for finding in findings(reading.health)]
-        print(
-            json.dumps({"format": 1, "verdict": outcome, **identity, **health, "findings": found}, indent=1)
-        )
+        answer = {"format": 1, "verdict": outcome, **identity, **health, "findings": found}
+        print(json.dumps(answer, indent=1))
     else:
         _print(reading, str(arguments.file or arguments.drive[0]))
     return EXIT_CODES[outcome]

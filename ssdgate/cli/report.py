@@ -54,9 +54,8 @@ def _name_in(folder: Path, path: Path) -> str | None:
 
 def _discord(folder: Path, sums: manifest.Sums) -> str:
     """Empty if record and evidence are as the run left them."""
-    found = ([f"{RESULT} is not listed"] if RESULT not in sums else []) + manifest.mismatches(
-        folder, sums, REPORTS
-    )
+    found = [] if RESULT in sums else [f"{RESULT} is not listed"]
+    found += manifest.mismatches(folder, sums, REPORTS)
     return f"{folder} does not match its {manifest.MANIFEST}: {_some(found)}." if found else ""
 
 
@@ -66,13 +65,11 @@ def _rebuild(run: StoredRun, others: list[StoredRun]) -> None:
     if sums is not None and (discord := _discord(run.folder, sums)):
         raise Refused(f"{discord} Copy the run's folder again, or write a page elsewhere with --out.")
     write_reports(run, others, sums)
+    console = open_console()
     if sums is None:
-        say(
-            open_console(),
-            f"The run had no {manifest.MANIFEST}. The new one lists its files as they are now.",
-        )
+        say(console, f"The run had no {manifest.MANIFEST}. The new one lists its files as they are now.")
     elif added := [name for name in manifest.files(run.folder) if name not in sums and name not in REPORTS]:
-        say(open_console(), f"Added after the run, and left out of {manifest.MANIFEST}: {_some(added)}.")
+        say(console, f"Added after the run, and left out of {manifest.MANIFEST}: {_some(added)}.")
 
 
 def _write_page(out: Path, run: StoredRun, others: list[StoredRun]) -> None:
@@ -104,8 +101,7 @@ def execute(arguments: argparse.Namespace) -> int:
         else:
             _rebuild(run, others)
     except OSError as error:
-        raise Refused(
-            f"cannot write to {out or run.folder}: {error.strerror}. Choose another --out."
-        ) from None
+        place = out or run.folder
+        raise Refused(f"cannot write to {place}: {error.strerror}. Choose another --out.") from None
     say(open_console(), f"Report: {out or run.folder / REPORT}")
     return 0

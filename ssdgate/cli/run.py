@@ -34,9 +34,8 @@ def _pytest_words(arguments: argparse.Namespace) -> list[str]:
             os.environ[options.NO_AUTOLOAD] = "1"
     if os.environ.get(options.NO_AUTOLOAD):
         words += ["-p", "ssdgate"]
-        words += (
-            ["-p", "xdist"] if arguments.ssdgate_bench is not None or len(arguments.ssdgate_drive) > 1 else []
-        )
+        if arguments.ssdgate_bench is not None or len(arguments.ssdgate_drive) > 1:
+            words += ["-p", "xdist"]
     return [*words, *targets, *arguments.passed_on]
 
 

@@ -71,9 +71,8 @@ def _written(value: Any, unit: str) -> str:
 
 def _setting(record: RunRecord, key: str, value: Any, entry: Entry) -> str:
     if in_bytes := entry.use.in_bytes:
-        return _written(
-            in_bytes(value, record.policy[key.partition(".")[0]], record.drives[0].capacity_bytes or 0), "B"
-        )
+        table = record.policy[key.partition(".")[0]]
+        return _written(in_bytes(value, table, record.drives[0].capacity_bytes or 0), "B")
     return _written(value, entry.unit)
 
 
@@ -106,14 +105,6 @@ def _limit(seen: Sequence[Check | Figure], built_in: float | None) -> tuple[str,
     return _written(next(filter(can_fail, earlier), built_in), unit), comment
 
 
-def _failures(runs: Sequence[StoredRun]) -> Iterator[str]:
-    """A limit may have been set too high for a good drive, so such a run is taken. It may also be bad."""
-    for run in runs:
-        checks = (check for test in run.record.tests for check in test.checks)
-        if broken := dict.fromkeys(each.name for each in checks if each.passed is False and not each.waiver):
-            yield f"{run.folder} failed {', '.join(broken)}. Use this policy only if that drive is good."
-
-
 def _heading(runs: Sequence[StoredRun]) -> Iterator[str]:
     yield "# Limits a margin beyond the worst that these runs measured:"
     for run in runs:
@@ -121,9 +112,13 @@ def _heading(runs: Sequence[StoredRun]) -> Iterator[str]:
             simulated = " (simulated)" if drive.simulated else ""
             facts = f"{drive.model}, firmware {drive.firmware}, {drive.serial}{simulated}"
             yield one_line(f"#   {run.folder}: {facts}")
-    for failure in _failures(runs):
-        warn(failure)
-        yield one_line(f"# Warning: {failure}")
+    # A limit may have been set too high for a good drive, so such a run is taken. It may also be bad.
+    for run in runs:
+        checks = (check for test in run.record.tests for check in test.checks)
+        if broken := dict.fromkeys(each.name for each in checks if each.passed is False and not each.waiver):
+            failure = f"{run.folder} failed {', '.join(broken)}. Use this policy only if that drive is good."
+            warn(failure)
+            yield one_line(f"# Warning: {failure}")
     yield from (f"format = {FORMAT}", f'extends = "{load.DEFAULT}"')
 
 
@@ -140,31 +135,24 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
                 raise Refused(f"{run.folder} and {runs[0].folder} differ in {key}. Give runs of one method.")
         for test in run.record.tests:
             # A waived failure is a known bug, not a measure of a good drive.
-            measured: list[Check | Figure] = [
-                *(check for check in test.checks if not check.waiver),
-                *test.figures,
-            ]
-            for each in measured:
+            unwaived: list[Check | Figure] = [check for check in test.checks if not check.waiver]
+            for each in unwaived + test.figures:
                 if each.value is not None and each.op != "==" and _is_calibrated(each.name, known):
                     seen[each.name].append(each)
     if not seen:
         raise Refused("these runs measured no limit. Give runs of the consistency or stalls suite.")
 
     lines = {
-        key: (
-            _setting(runs[0].record, key, value, known[key]),
-            "as in the runs",
-        )
+        key: (_setting(runs[0].record, key, value, known[key]), "as in the runs")
         for key, value in settings.items()
         # A time that is written alone would stop growing with the capacity.
         if any(settings.get(each) != known[each].value for each in (key, key.removesuffix(PER_TB)))
         if not _cannot_fail(key, value) and key.removesuffix(PER_TB) not in seen
     }
     for table_name, keys in runs[0].record.policy.get("custom", {}).items():
-        lists = {name: value for name, value in keys.items() if isinstance(value, list)}
-        lines |= {
-            f"custom.{table_name}.{name}": (_written(it, ""), "as in the runs") for name, it in lists.items()
-        }
+        for name, value in keys.items():
+            if isinstance(value, list):
+                lines[f"custom.{table_name}.{name}"] = _written(value, ""), "as in the runs"
     lines |= {key: _limit(values, known[key].value if key in known else None) for key, values in seen.items()}
     text, table = list(_heading(runs)), None
     for key, (value, comment) in sorted(lines.items(), key=lambda line: line[0].rpartition(".")[::2]):

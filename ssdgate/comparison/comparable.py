@@ -58,7 +58,7 @@ def _job_file(workload: WorkloadResult) -> str:
 
 
 def _loads(old: TestResult, new: TestResult) -> Iterator[str]:
-    """Preparation is left out: it depends on the tests that ran before."""
+    """Preconditioning is left out: it depends on the tests that ran before."""
     olds, news = ([each for each in test.workloads if each.judged] for test in (old, new))
     if old.outcome == new.outcome == "pass" and len(olds) != len(news):
         yield _differs(f"the number of workloads in {new.id}", len(olds), len(news))
@@ -113,8 +113,8 @@ def _other_bench(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
             yield _differs(name, *(own[0] if len(own) == 1 else own for own in both))
 
 
-def _preparations(record: RunRecord) -> Iterator[tuple[str, str]]:
-    """Each test that ran a load, with the erase before it. One preparation serves several tests."""
+def _erases(record: RunRecord) -> Iterator[tuple[str, str]]:
+    """Each test that ran a load, with the erase before it. One preconditioning serves several tests."""
     last: dict[str, str | None] = {}
     for test in record.tests:
         last[test.drive] = method = test.erase_method or last.get(test.drive)
@@ -124,7 +124,7 @@ def _preparations(record: RunRecord) -> Iterator[tuple[str, str]]:
 
 def _other_erases(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
     tests: dict[tuple[str, str], list[str]] = {}
-    olds, news = (dict.fromkeys(_preparations(record)) for record in (baseline, candidate))
+    olds, news = (dict.fromkeys(_erases(record)) for record in (baseline, candidate))
     for (old_id, before), (new_id, after) in product(olds, news):
         if old_id == new_id and before != after:
             tests.setdefault((before, after), []).append(new_id)

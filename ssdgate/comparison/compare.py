@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ssdgate.comparison.change import change_of
+from ssdgate.comparison.change import answered, change_of, outcome_change
 from ssdgate.comparison.comparable import bench_warnings, require_comparable
 from ssdgate.comparison.measures import Metric, Sample, metrics_of
-from ssdgate.comparison.outcomes import answered, outcome_change
 from ssdgate.policy.tables import Tolerances
 from ssdgate.record.model import FLASH_ID, FLASH_SUITE, Change, RunComparison, RunRecord, TestResult, Verdict
 from ssdgate.record.stored import StoredRun
@@ -44,9 +43,8 @@ def _pairings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iterator[
             usable = [old for old in olds if _has_values(old.test)]
             metrics = list(metrics_of(usable, Sample(candidate, new))) if new and _has_values(new) else []
             measured = bool(new and new.measured and answered(new))
-            yield _Pairing(
-                name, drive.serial, outcome_change(name, [old.test for old in olds], new), metrics, measured
-            )
+            outcome = outcome_change(name, [old.test for old in olds], new)
+            yield _Pairing(name, drive.serial, outcome, metrics, measured)
 
 
 def _name(changes: Sequence[Change]) -> str:
@@ -73,10 +71,8 @@ def _warnings(pairings: Sequence[_Pairing]) -> Iterator[str]:
         yield f"the baseline did not measure {new[0]}" + (f" and {len(new) - 1} more" if len(new) > 1 else "")
     for metric in (metric for pairing in pairings for metric in pairing.metrics):
         for source in filter(None, (measure.source for measure in (*metric.baselines, metric.candidate))):
-            run = source.sample.run
-            if metric.name.endswith("mean_iops") and not run.evidence(
-                source.sample.test, source.workload.trace
-            ):
+            run, test = source.sample.run, source.sample.test
+            if metric.name.endswith("mean_iops") and not run.evidence(test, source.workload.trace):
                 yield f"traces are missing from {run.folder}, so the noise within that run is left out"
 
 

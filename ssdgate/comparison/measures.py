@@ -1,6 +1,5 @@
 """The values of a test that are worth comparing, and what kind of value each is."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import Literal
 
 from ssdgate import suite
 from ssdgate.analysis.trace import Trace
-from ssdgate.comparison.values import by_name, finite
+from ssdgate.comparison.values import by_name, finite, numbered
 from ssdgate.record.model import Check, Figure, TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
 
@@ -97,13 +96,6 @@ class Metric:
     candidate: Measure
 
 
-def _numbered(names: Sequence[str]) -> Iterator[str]:
-    seen: Counter[str] = Counter()
-    for name in names:
-        seen[name] += 1
-        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
-
-
 def _of_workloads(sample: Sample) -> dict[tuple[int, str], Measure]:
     measures = {}
     for index, workload in enumerate(each for each in sample.test.workloads if each.judged):
@@ -131,7 +123,7 @@ def _of_checks(sample: Sample) -> dict[str, Measure]:
     everything: list[Check | Figure] = [*test.checks, *test.figures]
     amounts = list(filter(_is_amount, everything))
     host_paced = any(workload.host_paced for workload in test.workloads if workload.judged)
-    for name, held in zip(_numbered([each.name for each in amounts]), amounts, strict=True):
+    for name, held in zip(numbered([each.name for each in amounts]), amounts, strict=True):
         is_trim = held.name == _TRIM_RATE
         is_rate = held.unit in ("IOPS", "B/s", "fraction") and not is_trim
         tolerance: Literal["worst_rate", "latency"] = "worst_rate" if is_rate else "latency"
@@ -163,7 +155,7 @@ def _repeats(checks: Sequence[Measure | None], workloads: Sequence[dict[tuple[in
 def metrics_of(baselines: Sequence[Sample], candidate: Sample) -> Iterator[Metric]:
     """Those that a baseline measured. The candidate's value may be None."""
     workloads = [_of_workloads(sample) for sample in (*baselines, candidate)]
-    names = list(_numbered([each.name for each in candidate.test.workloads if each.judged]))
+    names = list(numbered([each.name for each in candidate.test.workloads if each.judged]))
     for (index, name), now in workloads[-1].items():
         olds = [own[index, name] for own in workloads[:-1] if (index, name) in own]
         olds = [old for old in olds if old.value is not None]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
-from ssdgate.comparison.outcomes import answered
+from ssdgate.comparison.change import answered
 from ssdgate.comparison.values import Value, values_of
 from ssdgate.record.lot import Lot, Outlier, Spread
 from ssdgate.record.model import RunRecord, TestResult
@@ -92,7 +92,6 @@ def _spreads(test_id: str, tests: Sequence[TestResult]) -> Iterator[Spread]:
 def lot_of(record: RunRecord) -> Lot:
     """Only tests that passed or failed count: the values of the others tell of the bench."""
     by_id: dict[str, list[TestResult]] = {test.id: [] for test in record.tests}
-    for test in record.tests:
-        if answered(test):
-            by_id[test.id].append(test)
+    for test in filter(answered, record.tests):
+        by_id[test.id].append(test)
     return Lot(spreads=[spread for each in by_id.items() for spread in _spreads(*each)])

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ssdgate.record.lot import Kind
@@ -35,19 +35,17 @@ def _unit(metric: str) -> str:
     return next((unit for ending, unit in endings.items() if metric.endswith(ending)), "")
 
 
-def _unnumbered(test: TestResult) -> Iterator[Value]:
-    for check in test.checks:
-        yield Value("check", check.name, check.value, check.unit, check)
-    for figure in test.figures:
-        yield Value("figure", figure.name, figure.value, figure.unit)
-    for name, amount in by_name(test.metrics).items():
-        yield Value("metric", name, amount, _unit(name))
+def numbered(names: Iterable[str]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
 
 
 def values_of(test: TestResult) -> Iterator[Value]:
-    seen: Counter[tuple[Kind, str]] = Counter()
-    for value in _unnumbered(test):
-        seen[value.kind, value.name] += 1
-        number = seen[value.kind, value.name]
-        name = value.name if number == 1 else f"{value.name} #{number}"
-        yield Value(value.kind, name, finite(value.amount), value.unit, value.check)
+    for name, check in zip(numbered(each.name for each in test.checks), test.checks, strict=True):
+        yield Value("check", name, finite(check.value), check.unit, check)
+    for name, figure in zip(numbered(each.name for each in test.figures), test.figures, strict=True):
+        yield Value("figure", name, finite(figure.value), figure.unit)
+    for name, amount in by_name(test.metrics).items():
+        yield Value("metric", name, finite(amount), _unit(name))

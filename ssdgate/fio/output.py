@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ssdgate.analysis.trace import LatencyPeak
 from ssdgate.fio.job import LATENCY_LOG
@@ -23,11 +24,12 @@ class FioSummary:
     """The seconds and the bytes of each reporting group."""
 
 
-def _seconds_and_bytes(job: dict[str, dict[str, int]]) -> tuple[float, int]:
-    sides = [job[interface] for interface in ("read", "write") if job[interface]["total_ios"]]
-    return max((interface["runtime"] for interface in sides), default=0) / 1000, sum(
-        interface["io_bytes"] for interface in sides
-    )
+def _sides(job: dict[str, Any]) -> list[dict[str, Any]]:
+    return [job[way] for way in ("read", "write") if job[way]["total_ios"]]
+
+
+def _seconds_and_bytes(sides: list[dict[str, Any]]) -> tuple[float, int]:
+    return max((side["runtime"] for side in sides), default=0) / 1000, sum(side["io_bytes"] for side in sides)
 
 
 def read_summary(path: Path) -> FioSummary | None:
@@ -35,25 +37,24 @@ def read_summary(path: Path) -> FioSummary | None:
     try:
         text = path.read_text(errors="replace")
         jobs = json.JSONDecoder().raw_decode(text[text.index("{\n") :])[0]["jobs"]
-        sides = [
-            job[interface] for job in jobs for interface in ("read", "write") if job[interface]["total_ios"]
-        ]
-        ios = sum(interface["total_ios"] for interface in sides)
+        sides = [side for job in jobs for side in _sides(job)]
+        runtime_s, moved_bytes = _seconds_and_bytes(sides)
+        ios = sum(side["total_ios"] for side in sides)
         percentiles: dict[float, float] = {}
-        for interface in sides:
-            for rank, value in interface["lat_ns"].get("percentile", {}).items():
+        for side in sides:
+            for rank, value in side["lat_ns"].get("percentile", {}).items():
                 percentiles[float(rank)] = max(percentiles.get(float(rank), 0), value / 1e9)
-        total_latency_ns = sum(interface["lat_ns"]["mean"] * interface["total_ios"] for interface in sides)
+        total_latency_ns = sum(side["lat_ns"]["mean"] * side["total_ios"] for side in sides)
         return FioSummary(
             error=next((job["error"] for job in jobs if job["error"]), 0),
             ios=ios,
-            moved_bytes=sum(interface["io_bytes"] for interface in sides),
-            runtime_s=max((interface["runtime"] for interface in sides), default=0) / 1000,
+            moved_bytes=moved_bytes,
+            runtime_s=runtime_s,
             cpu_share=max(job["usr_cpu"] + job["sys_cpu"] for job in jobs) / 100,
             mean_latency_s=total_latency_ns / ios / 1e9 if ios else None,
-            max_latency_s=max((interface["lat_ns"]["max"] for interface in sides), default=0) / 1e9,
+            max_latency_s=max((side["lat_ns"]["max"] for side in sides), default=0) / 1e9,
             percentiles=percentiles,
-            groups=tuple(map(_seconds_and_bytes, jobs)),
+            groups=tuple(_seconds_and_bytes(_sides(job)) for job in jobs),
         )
     except (OSError, ValueError, KeyError):
         return None

@@ -20,7 +20,7 @@ _NOT_GIVEN = ("", "-", "n/a")
 
 
 def parse(text: str) -> Document:
-    """The one JSON object in a text that may have a banner above it and a prompt below."""
+    """The one JSON object in output that may have a banner above it and a prompt below."""
     if not (start := _START.search(text)):
         raise ValueError("it holds no JSON object" if text.strip() else "it is empty")
     try:

@@ -30,14 +30,3 @@ def from_smart_log(log: SmartLog, ocp: dict[str, int] | None = None, warning_kel
         uncorrectable_reads=ocp.get("uncorrectable_reads"),
         end_to_end_errors=detected and max(0, detected - ocp.get("end_to_end_corrected", 0)),
     )
-
-
-def from_ocp_log(
-    *, media_written_bytes: int | None, uncorrectable_reads: int | None, throttle_events: int | None
-) -> Health:
-    """For the OCP log on its own. Beside a SMART log, that one counts errors and throttling."""
-    return Health(
-        media_written_bytes=media_written_bytes,
-        media_errors=uncorrectable_reads,
-        throttle_events=throttle_events,
-    )

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from ssdgate.health.document import Document, count, first, times, words
-from ssdgate.health.nvme import from_ocp_log
 from ssdgate.health.snapshot import Health
 from ssdgate.protocol.nvme import ocp
 from ssdgate.protocol.nvme.logs import DATA_UNIT_BYTES, critical_warnings
@@ -71,12 +70,13 @@ def from_counters(log: Document) -> Health:
 
 
 def _from_ocp(log: Document) -> Health:
+    """For the OCP log on its own. Beside a SMART log, that one counts errors and throttling."""
     guid = words(log, "log_page_guid")
     if guid and guid.lower().removeprefix("0x") not in (ocp.GUID[::-1].hex(), ocp.GUID.hex()):
         raise ValueError(f"its GUID is {guid[:40]}, so it is a vendor's own log and not OCP's")
-    return from_ocp_log(
+    return Health(
         media_written_bytes=_count(log, _MEDIA_WRITTEN),
-        uncorrectable_reads=_count(log, "uncorrectable_read_error_count", "uncorrectable_read_errors"),
+        media_errors=_count(log, "uncorrectable_read_error_count", "uncorrectable_read_errors"),
         throttle_events=_count(log, "number_of_thermal_throttling_events", "thermal_throttling_events"),
     )
 

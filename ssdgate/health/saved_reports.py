@@ -7,7 +7,6 @@ from pathlib import Path
 from ssdgate.errors import Refused
 from ssdgate.health import smartctl
 from ssdgate.health.document import parse, words
-from ssdgate.health.nvme import from_ocp_log
 from ssdgate.health.nvme_json import from_nvme_cli
 from ssdgate.health.snapshot import Health
 from ssdgate.protocol.nvme import ocp
@@ -42,8 +41,11 @@ def _raw_page(path: Path) -> bytes:
 def _read(path: Path, tables: Sequence[Path]) -> DriveHealth:
     page = _raw_page(path)
     if log := ocp.smart(page):
-        names = ("media_written_bytes", "uncorrectable_reads", "throttle_events")
-        return DriveHealth(from_ocp_log(**{name: log[name] for name in names}))
+        media, errors = log["media_written_bytes"], log["uncorrectable_reads"]
+        health = Health(
+            media_written_bytes=media, media_errors=errors, throttle_events=log["throttle_events"]
+        )
+        return DriveHealth(health)
     if b"\0\0\0\0" in page:
         raise ValueError("it is a binary page without the GUID of the OCP log")
     document = parse(read_text(path, _MAX_FILE_BYTES))

@@ -104,21 +104,19 @@ def _warnings(attributes: Sequence[Document]) -> tuple[str, ...] | None:
     return tuple(f"attribute {number} at its threshold" for number in failing)
 
 
-def from_ata(report: Document, table: vendors.VendorTable) -> Health:
+def from_ata(report: Document, entries: Sequence[dict[str, Any]]) -> Health:
     sector = count(report, "logical_block_size")
     attributes = rows(report, "ata_smart_attributes", "table")
-    rules = table.rules_for(
-        *(words(report, key) or "" for key in ("model_name", "model_family", "firmware_version"))
-    )
+    drive = (words(report, key) or "" for key in ("model_name", "model_family", "firmware_version"))
+    rules = vendors.rules_for(entries, *drive)
     from_attributes, steps = _from_attributes(attributes, rules, sector)
     statistics = _statistics(report, sector)
     values: dict[str, Any] = from_attributes | statistics
+    logged = (count(report, "ata_smart_error_log", log, "count") for log in ("extended", "summary"))
     return Health(
         **{field: value for field, value in values.items() if field not in vendors.PAGE_COUNTERS},
         critical_warnings=_warnings(attributes),
-        error_log_entries=first(
-            *(count(report, "ata_smart_error_log", log, "count") for log in ("extended", "summary"))
-        ),
+        error_log_entries=first(*logged),
         write_amplification=_write_amplification(values),
         counter_unit_bytes=_counter_unit(statistics, steps, sector),
     )

@@ -42,7 +42,7 @@ _OneOrMore = Annotated[list[_Item], BeforeValidator(lambda one: one if isinstanc
 _Choices = Annotated[_OneOrMore[_Item], BeforeValidator(lambda written: [] if written == "none" else written)]
 _Patterns = Annotated[
     _OneOrMore[Annotated[str, Field(pattern=r"\S"), AfterValidator(_pattern)]],
-    remedy('Write a text or a list of texts, like "ACME S1*".'),
+    remedy('Write a string or a list of strings, like "ACME S1*".'),
 ]
 
 

@@ -47,19 +47,15 @@ def _is_for(entry: dict[str, Any], model: str, family: str, firmware: str) -> bo
     return named and (not entry.get("firmware") or _matches(entry["firmware"], firmware))
 
 
-@dataclass(frozen=True)
-class VendorTable:
-    entries: tuple[dict[str, Any], ...]
-
-    def rules_for(self, model: str, family: str, firmware: str) -> Rules:
-        """For each field, the first entry that fits the drive and names the field decides."""
-        return {
-            field: [Rule(**rule) for rule in _listed(written) if rule != "none"]
-            for entry in reversed(self.entries)
-            if _is_for(entry, model, family, firmware)
-            for field, written in entry.items()
-            if field not in ("model", "family", "firmware")
-        }
+def rules_for(entries: Sequence[dict[str, Any]], model: str, family: str, firmware: str) -> Rules:
+    """For each field, the first entry that fits the drive and names the field decides."""
+    return {
+        field: [Rule(**rule) for rule in _listed(written) if rule != "none"]
+        for entry in reversed(entries)
+        if _is_for(entry, model, family, firmware)
+        for field, written in entry.items()
+        if field not in ("model", "family", "firmware")
+    }
 
 
 @functools.cache
@@ -72,6 +68,6 @@ def _entries(path: Path) -> list[dict[str, Any]]:
     return read_entries(path)
 
 
-def load(tables: Sequence[Path] = ()) -> VendorTable:
+def load(tables: Sequence[Path] = ()) -> list[dict[str, Any]]:
     """The user's tables in their order, then the built-in one."""
-    return VendorTable(tuple(entry for path in (*tables, BUILT_IN) for entry in _entries(path.absolute())))
+    return [entry for path in (*tables, BUILT_IN) for entry in _entries(path.absolute())]

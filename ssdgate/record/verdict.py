@@ -11,7 +11,7 @@ if TYPE_CHECKING:  # `ssdgate health` needs the exit codes, and no pydantic
 
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 EXIT_REFUSED = 2
-_RANKS: dict[Verdict, int] = {"pass": 0, "inconclusive": 1, "fail": 2}
+_WORST_LAST = ("pass", "inconclusive", "fail")
 
 
 def _count(tests: Sequence[TestResult]) -> str:
@@ -52,9 +52,8 @@ def settle(record: RunRecord) -> None:
     if record.verdict != "pass" and 0 < len(alike) < len(record.drives) and alike[0] not in record.reason:
         record.reason += f", on {alike[0]}" + (f" and {len(alike) - 1} more" if len(alike) > 1 else "")
     if comparison := record.comparison:
-        if _RANKS[comparison.verdict] > _RANKS[record.verdict]:
+        if _WORST_LAST.index(comparison.verdict) > _WORST_LAST.index(record.verdict):
             record.verdict, record.reason = comparison.verdict, comparison.reason
         for drive in record.drives:
-            drive.verdict = max(
-                drive.verdict, against_baseline(comparison, drive.serial), key=_RANKS.__getitem__
-            )
+            compared = against_baseline(comparison, drive.serial)
+            drive.verdict = max(drive.verdict, compared, key=_WORST_LAST.index)

@@ -39,9 +39,8 @@ def _command(number: int, line: str) -> LoggedCommand:
     try:
         entry = json.loads(line)
         times = f"{entry['time_s']:.3f} s", show(entry["duration_s"], "s")
-        return LoggedCommand(
-            number, *times, entry["command"], entry["ok"], entry["status"], entry["replay"] or ""
-        )
+        replay = entry["replay"] or ""
+        return LoggedCommand(number, *times, entry["command"], entry["ok"], entry["status"], replay)
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         return LoggedCommand(number, "", "", "", False, "this line of the log is damaged", "")
 

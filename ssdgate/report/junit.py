@@ -37,9 +37,8 @@ def _add_case(suite: ElementTree.Element, test: TestResult) -> None:
     case.set("time", f"{test.duration_s or 0:.3f}")
     values: list[tuple[str, object]] = [("outcome", test.outcome)]
     for check in test.checks:
-        values += [
-            (f"{check.name}.{part}", getattr(check, part)) for part in ("value", "op", "limit", "unit")
-        ]
+        for part in ("value", "op", "limit", "unit"):
+            values.append((f"{check.name}.{part}", getattr(check, part)))
         if check.requirement:
             values.append((f"{check.name}.requirement", check.requirement))
     _properties(case, values)
@@ -49,17 +48,11 @@ def _add_case(suite: ElementTree.Element, test: TestResult) -> None:
 
 
 def _facts(drive: DriveResult) -> list[tuple[str, object]]:
-    facts = drive.model_dump(
-        exclude={"capabilities", "host", "labels", "bench", "conditions", "identify", "health"}
-    )
+    left_out = {"capabilities", "host", "labels", "bench", "conditions", "identify", "health"}
+    facts = drive.model_dump(exclude=left_out)
     facts |= {"host": drive.host} if drive.host else {}
     facts |= {f"condition.{each.name}": str(each) for each in drive.conditions}
     return [*facts.items(), *((f"label.{key}", value) for key, value in drive.labels.items())]
-
-
-def _reason(record: RunRecord, tests: list[TestResult]) -> str:
-    """That of a lot may be about another drive."""
-    return decide(tests, finished=record.finished)[1] if is_lot(record) else record.reason
 
 
 def _comparison_case(comparison: RunComparison, serial: str) -> TestResult:
@@ -89,7 +82,9 @@ def render(record: RunRecord) -> str:
             _add_case(suite, _comparison_case(record.comparison, drive.serial))
         verdict = TestResult(id="verdict", suite="ssdgate", drive=drive.serial, outcome=drive.verdict)
         if (tag := _tag(verdict)) and suite.find(f"testcase/{tag}") is None:
-            _add_case(suite, verdict.model_copy(update={"reason": _reason(record, tests)}))
+            # The reason of a lot may be about another drive.
+            verdict.reason = decide(tests, finished=record.finished)[1] if is_lot(record) else record.reason
+            _add_case(suite, verdict)
         counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
         suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
     ElementTree.indent(root)

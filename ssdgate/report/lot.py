@@ -6,10 +6,16 @@ from collections.abc import Iterable, Sequence
 from ssdgate.comparison.spread import FEWEST_DRIVES, lot_of
 from ssdgate.record.lot import Outlier, Spread
 from ssdgate.record.model import DriveResult, RunRecord, TestResult
-from ssdgate.report.wording import counted, describe_model, is_lot, name_drives, outcome, with_requirement
+from ssdgate.report.wording import (
+    counted,
+    describe_model,
+    grouped,
+    is_lot,
+    name_drives,
+    outcome,
+    with_requirement,
+)
 from ssdgate.units import show
-
-Outliers = dict[str, list[tuple[Spread, Outlier]]]
 
 TOO_FEW = f"Outliers are sought among {FEWEST_DRIVES} drives or more."
 _WORST_FIRST = ("fail", "inconclusive", "not-run", "pass", "unsupported")
@@ -22,10 +28,7 @@ def spreads(record: RunRecord) -> list[Spread]:
 
 
 def by_test(found: Iterable[Spread]) -> dict[str, list[Spread]]:
-    groups: dict[str, list[Spread]] = {}
-    for spread in found:
-        groups.setdefault(spread.test, []).append(spread)
-    return groups
+    return grouped((spread.test, spread) for spread in found)
 
 
 def _is_headline(spread: Spread) -> bool:
@@ -42,13 +45,10 @@ def spread_cells(spread: Spread) -> tuple[str, ...]:
     return with_requirement(spread.name, spread.requirement), *amounts, str(spread.count)
 
 
-def outliers(found: Sequence[Spread]) -> Outliers:
+def outliers(found: Sequence[Spread]) -> dict[str, list[tuple[Spread, Outlier]]]:
     """By drive, with the values that a test holds first."""
-    groups: Outliers = {}
-    for spread in sorted(found, key=lambda spread: not _is_headline(spread)):
-        for outlier in spread.outliers:
-            groups.setdefault(outlier.drive, []).append((spread, outlier))
-    return groups
+    ordered = sorted(found, key=lambda spread: not _is_headline(spread))
+    return grouped((each.drive, (spread, each)) for spread in ordered for each in spread.outliers)
 
 
 def describe_outlier(spread: Spread, outlier: Outlier) -> str:
@@ -85,10 +85,8 @@ def verdicts(record: RunRecord) -> str:
 
 def not_run(record: RunRecord) -> list[str]:
     """A line for each cause: a lost host leaves hundreds of tests with the same one."""
-    ids: dict[tuple[str, str, str], list[str]] = {}
-    for test in record.tests:
-        if test.outcome == "not-run":
-            ids.setdefault((outcome(test), test.reason, test.drive), []).append(test.id)
+    tests = (test for test in record.tests if test.outcome == "not-run")
+    ids = grouped(((outcome(test), test.reason, test.drive), test.id) for test in tests)
     drives: dict[tuple[str, str, str], list[str]] = {}
     for (state, reason, serial), own in ids.items():
         what = ", ".join(own) if len(own) <= _MOST_NAMED_TESTS else counted(len(own), "test")

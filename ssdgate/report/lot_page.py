@@ -1,13 +1,12 @@
 """What the page holds of each drive of a lot, so that its size grows little with their number."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ssdgate.record.model import DriveResult, RunRecord
 from ssdgate.record.stored import StoredRun
 from ssdgate.report import lot
-from ssdgate.report.plots import Plots, gather
-from ssdgate.report.thinning import MOST_POINTS, thin
+from ssdgate.report.plots import MOST_POINTS, Plots, gather, thin
 from ssdgate.report.wording import is_lot
 
 _DRIVES_IN_FULL = 3
@@ -24,11 +23,6 @@ def detailed_tests(record: RunRecord) -> set[tuple[str, str]]:
     return {(test.drive, test.id) for test in tests}
 
 
-def _alone(run: StoredRun, drive: DriveResult) -> StoredRun:
-    own = {"drives": [drive], "tests": lot.tests_of(run.record, drive)}
-    return StoredRun(run.folder, run.record.model_copy(update=own))
-
-
 def _thin_lines(part: dict[str, Any], most: int) -> bool:
     """Whether any line lost points."""
     if "x" not in part:
@@ -40,13 +34,10 @@ def _thin_lines(part: dict[str, Any], most: int) -> bool:
     return len(kept) < len(points)
 
 
-def _drawn(run: StoredRun, serials: Sequence[str]) -> Iterator[tuple[DriveResult, int | None]]:
+def _drawn(run: StoredRun, serials: Sequence[str]) -> Sequence[tuple[DriveResult, int | None]]:
     """Each with the position of the drive switch at which it shows; None for all positions."""
-    same = [drive for drive in run.record.drives if drive.serial in serials]
-    if is_lot(run.record) and same:
-        yield from ((drive, serials.index(drive.serial)) for drive in same)
-    else:
-        yield from ((drive, None) for drive in run.record.drives[:1])
+    same = [(drive, serials.index(drive.serial)) for drive in run.record.drives if drive.serial in serials]
+    return same if is_lot(run.record) and same else [(drive, None) for drive in run.record.drives[:1]]
 
 
 def gather_by_drive(runs: Sequence[StoredRun]) -> Plots:
@@ -56,7 +47,8 @@ def gather_by_drive(runs: Sequence[StoredRun]) -> Plots:
     plots = Plots()
     for number, run in enumerate(runs):
         for drive, position in _drawn(run, serials):
-            own = gather([_alone(run, drive)])
+            alone = {"drives": [drive], "tests": lot.tests_of(run.record, drive)}
+            own = gather([StoredRun(run.folder, run.record.model_copy(update=alone))])
             in_full = position is None or (position < _DRIVES_IN_FULL and drives[position].verdict != "pass")
             for label in own.missing:
                 plots.missing.append(f"Run {number + 1}, {drive.serial}, {label.partition(', ')[2]}")

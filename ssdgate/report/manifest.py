@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from ssdgate.errors import Refused
+from ssdgate.record.folder import write_atomically
 
 MANIFEST = "manifest.sha256"
 _CHUNK_BYTES = 2**20
@@ -46,15 +47,7 @@ def _line(name: str, digest: str) -> bytes:
 
 def _store(folder: Path, sums: Iterable[tuple[str, str]]) -> None:
     """As bytes, since a file's name need not be UTF-8."""
-    draft = folder / f".{MANIFEST}.new"
-    try:
-        with draft.open("wb") as file:
-            file.writelines(_line(*each) for each in sums)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(folder / MANIFEST)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(folder / MANIFEST, b"".join(_line(*each) for each in sums))
 
 
 def write(folder: Path) -> None:

@@ -4,16 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ssdgate.record.model import RunRecord
-from ssdgate.report import changes, lot, overview
-from ssdgate.report.wording import (
-    counted,
-    describe_drive,
-    describe_model,
-    interruptions,
-    is_lot,
-    labels,
-    warnings,
-)
+from ssdgate.report import changes, lot, overview, wording
+from ssdgate.report.wording import counted, describe_drive, describe_model, is_lot, labels
 from ssdgate.text import one_line
 
 _MOST_ITEMS = 10
@@ -37,21 +29,14 @@ def _section(heading: str, items: Sequence[str], most: int = _MOST_ITEMS) -> lis
     return [f"### {heading}", "\n".join(lines)] if lines else []
 
 
-def _failure(failure: overview.Failure) -> str:
-    where = _code(failure.test) + (f" on {_code(failure.drives)}" if failure.drives else "")
-    if not failure.margin:
-        what = ": ".join(filter(None, (failure.check, failure.detail or failure.value)))
-        return f"{where}: {_code(what)}"
-    amounts = f"{failure.check}: {failure.value}, limit {failure.limit}"
-    return f"{where}: {_code(amounts)} ({failure.margin})"
-
-
-def _failures(record: RunRecord) -> list[str]:
-    items = []
-    for first, *others in overview.failures_by_check(record):
-        also = f"; also on {_code(', '.join(each.drives for each in others))}" if others else ""
-        items.append(_failure(first) + also)
-    return items
+def _failures(first: overview.Failure, *others: overview.Failure) -> str:
+    where = _code(first.test) + (f" on {_code(first.drives)}" if first.drives else "")
+    also = f"; also on {_code(', '.join(each.drives for each in others))}" if others else ""
+    if not first.margin:
+        what = ": ".join(filter(None, (first.check, first.detail or first.value)))
+        return f"{where}: {_code(what)}{also}"
+    amounts = f"{first.check}: {first.value}, limit {first.limit}"
+    return f"{where}: {_code(amounts)} ({first.margin}){also}"
 
 
 def _drives(record: RunRecord) -> list[str]:
@@ -77,13 +62,10 @@ def _outliers(record: RunRecord) -> list[str]:
 
 def render(record: RunRecord) -> str:
     marks = overview.marks(record)
-    blocks = [
-        f"## ssdgate: {record.verdict}" + (f" ({', '.join(marks)})" if marks else ""),
-        _code(record.reason),
-    ]
-    blocks += _drives(record)
-    blocks += _section("Failed", _failures(record))
-    whole = [_code(each, 3 * _MOST_CHARACTERS) for each in warnings(record)]  # the remedy comes last
+    remark = f" ({', '.join(marks)})" if marks else ""
+    blocks = [f"## ssdgate: {record.verdict}{remark}", _code(record.reason), *_drives(record)]
+    blocks += _section("Failed", [_failures(*same) for same in overview.failures_by_check(record)])
+    whole = [_code(each, 3 * _MOST_CHARACTERS) for each in wording.warnings(record)]  # the remedy comes last
     blocks += _section("Bench and method", whole, 3 * _MOST_ITEMS)
     blocks += _section("Outliers, which change no verdict", _outliers(record))
     if comparison := record.comparison:
@@ -97,6 +79,7 @@ def render(record: RunRecord) -> str:
         ]
         blocks += _section(f"Against the baseline: {comparison.verdict}", items)
     blocks += _section("Not measured, left out or waived", [_code(each) for each in overview.caveats(record)])
-    blocks += _section("Interruptions", [*map(_code, interruptions(record))], len(record.interruptions))
+    resumes = [_code(each) for each in wording.interruptions(record)]
+    blocks += _section("Interruptions", resumes, len(resumes))
     blocks.append("Plots and evidence: `report.html`, in the run's folder.")
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from ssdgate.record.checks import describe
 from ssdgate.record.model import Check, RunRecord, TestResult
-from ssdgate.report import lot
-from ssdgate.report.wording import Remark, check_cells, is_lot, merged, name_drives, not_run_together, remarks
+from ssdgate.report import lot, wording
+from ssdgate.report.wording import Remark, check_cells, grouped, is_lot, merged, name_drives
 
 
 @dataclass(frozen=True)
@@ -46,30 +46,24 @@ def _failures(test: TestResult) -> Iterator[Failure]:
 
 def failures(record: RunRecord) -> list[Failure]:
     failed = (test for test in record.tests if test.outcome == "fail" and not test.waived)
-    found = [(test.drive, failure) for test in failed for failure in _failures(test)]
+    alike = [(failure, test.drive) for test in failed for failure in _failures(test)]
     if not is_lot(record):
-        return [failure for _, failure in found]
-    alike: dict[Failure, list[str]] = {}
-    for serial, failure in found:
-        alike.setdefault(failure, []).append(serial)
-    return [replace(failure, drives=name_drives(record, own)) for failure, own in alike.items()]
+        return [failure for failure, _ in alike]
+    return [replace(failure, drives=name_drives(record, own)) for failure, own in grouped(alike).items()]
 
 
 def failures_by_check(record: RunRecord) -> list[list[Failure]]:
     """In a lot, the failures of one check on all drives belong together."""
-    groups: dict[object, list[Failure]] = {}
-    for number, failure in enumerate(failures(record)):
-        groups.setdefault((failure.test, failure.check) if is_lot(record) else number, []).append(failure)
-    return list(groups.values())
+    if not is_lot(record):
+        return [[failure] for failure in failures(record)]
+    return list(grouped(((each.test, each.check), each) for each in failures(record)).values())
 
 
 def _gaps(test: TestResult, name: str) -> Iterator[Remark]:
     if test.outcome in ("inconclusive", "not-run"):
         state = "Inconclusive" if test.outcome == "inconclusive" else "Not run"
-        yield (
-            test.drive,
-            ": ".join(filter(None, (state + (", waived" if test.waived else ""), name, test.reason))),
-        )
+        state += ", waived" if test.waived else ""
+        yield test.drive, ": ".join(filter(None, (state, name, test.reason)))
     else:
         unknown = (check for check in test.checks if check.passed is None)
         yield from ((test.drive, f"Not measured: {test.id}: {describe(check)}") for check in unknown)
@@ -80,8 +74,8 @@ def caveats(record: RunRecord) -> list[str]:
     tests, not_run = record.tests, []
     if is_lot(record):
         tests, not_run = [test for test in tests if test.outcome != "not-run"], lot.not_run(record)
-    gaps = (gap for test, name in not_run_together(tests) for gap in _gaps(test, name))
-    return [*not_run, *merged(record, gaps), *remarks(record)]
+    gaps = (gap for test, name in wording.not_run_together(tests) for gap in _gaps(test, name))
+    return [*not_run, *merged(record, gaps), *wording.remarks(record)]
 
 
 def marks(record: RunRecord) -> dict[str, str]:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any, get_args
 
 from ssdgate import suite
@@ -12,13 +13,14 @@ from ssdgate.analysis.trace import Cause, Trace
 from ssdgate.errors import Refused
 from ssdgate.record.model import TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
-from ssdgate.report.thinning import MOST_POINTS, Point, thin
 from ssdgate.units import show
 
+MOST_POINTS = 3000
 _MOST_STALLS = 1000
 _MOST_LBA_PARTS = 200
 _OTHERS = "workloads"
 
+Point = tuple[float, float]
 Series = dict[str, Any]
 
 
@@ -43,6 +45,18 @@ class Plots:
     def groups(self) -> dict[str, list[list[Series]]]:
         """Without the labels: plotly interprets markup, so it gets no text from a drive or a user."""
         return {name: list(section.positions.values()) for name, section in self.sections.items()}
+
+
+def thin(points: Sequence[Point], most: int = MOST_POINTS) -> list[Point]:
+    """The lowest and the highest of each stretch, in order. A mean would hide a second without I/O."""
+    if len(points) <= most:
+        return list(points)
+    stretches = most // 2
+    kept: list[Point] = []
+    for index in range(stretches):
+        stretch = points[index * len(points) // stretches : (index + 1) * len(points) // stretches]
+        kept += sorted({min(stretch, key=itemgetter(1)), max(stretch, key=itemgetter(1))})
+    return kept
 
 
 def _line(points: Iterable[Point], most: int = MOST_POINTS) -> dict[str, list[float]]:
@@ -108,14 +122,10 @@ def _add_test(plots: Plots, number: int, run: StoredRun, test: TestResult) -> No
     name, plot = (f"plots-{own.name}", own.plot) if own else ("", None)
     seen: Counter[str] = Counter()
     passes = {}
+    has_section = test.suite_data and own and own.report_section
     for workload in test.workloads:
         # Such a suite's own section has its plots. These are for a stall that needs explaining.
-        if (
-            test.suite_data
-            and own
-            and own.report_section
-            and not (test.outcome == "fail" and workload.metrics.max_stall_s)
-        ):
+        if has_section and not (test.outcome == "fail" and workload.metrics.max_stall_s):
             continue
         seen[workload.name] += 1
         label = f"{title}: {workload.name}" + (f" ({seen[workload.name]})" if seen[workload.name] > 1 else "")
@@ -130,23 +140,19 @@ def _add_test(plots: Plots, number: int, run: StoredRun, test: TestResult) -> No
             continue
         if isinstance(plot, suite.SustainedPlot) and workload.judged and seen[workload.name] == 1:
             position = test.id.rpartition("::")[2].rpartition("=")[2].removesuffix("]")
-            plots.add(
-                name, Section("sustained", plot.title, plot.switch), position, {"run": number, **series}
-            )
+            section = Section("sustained", plot.title, plot.switch)
+            plots.add(name, section, position, {"run": number, **series})
         else:
             label += "" if workload.judged else " (not judged)"
-            series |= {"run": number, "interest": _interest(test, workload)}
+            # The switch starts at the workload that says most.
+            interest = 2 if test.outcome == "fail" else 1
+            series |= {"run": number, "interest": interest if workload.judged else 0}
             plots.add(_OTHERS, Section("workloads", "Workloads", "Workload"), label, series)
         if isinstance(plot, suite.RateByLbaPlot) and workload.name in (plot.before, plot.after):
             passes[workload.name] = trace
     if isinstance(plot, suite.RateByLbaPlot) and len(passes) == 2:
         by_lba = _by_lba(test, plot.limit, passes[plot.before], passes[plot.after])
         plots.add(name, Section("lba", plot.title, "Test"), title, {"run": number, **by_lba})
-
-
-def _interest(test: TestResult, workload: WorkloadResult) -> int:
-    """The switch starts at the workload that says most."""
-    return (2 if test.outcome == "fail" else 1) if workload.judged else 0
 
 
 def gather(runs: Sequence[StoredRun]) -> Plots:

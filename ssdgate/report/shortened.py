@@ -12,10 +12,8 @@ from ssdgate.units import show
 
 def _length(value: Any) -> float | None:
     """A stored policy may hold anything."""
-    numbers = [
-        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, int | float)
-    ]
-    return max(numbers, default=None)
+    values = value if isinstance(value, list) else [value]
+    return max((each for each in values if isinstance(each, int | float)), default=None)
 
 
 def shortened(record: RunRecord) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Drives, checks and remarks in words, for every kind of report."""
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from ssdgate import suite
 from ssdgate.record.checks import CONDITIONS
@@ -9,8 +10,17 @@ from ssdgate.report.shortened import shortened
 from ssdgate.text import one_line
 from ssdgate.units import show
 
+_Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 Remark = tuple[str | None, str]
 """The serial of the drive that it is about, if any, and its text."""
+
+
+def grouped(pairs: Iterable[tuple[_Key, _Item]]) -> dict[_Key, list[_Item]]:
+    groups: dict[_Key, list[_Item]] = {}
+    for key, item in pairs:
+        groups.setdefault(key, []).append(item)
+    return groups
 
 
 def is_lot(record: RunRecord) -> bool:
@@ -25,15 +35,10 @@ def labels(drive: DriveResult) -> str:
     return ", ".join(f"{key}={value}" for key, value in drive.labels.items())
 
 
-def whereabouts(drive: DriveResult) -> str:
-    """Host and labels, to follow a drive's name."""
-    return "".join(f"; {part}" for part in (drive.host and f"host {drive.host}", labels(drive)) if part)
-
-
 def describe_model(drive: DriveResult, *, firmware: bool = True) -> str:
-    parts = [drive.model or "unidentified"] + (
-        [f"firmware {drive.firmware or 'unknown'}"] if firmware else []
-    )
+    parts = [drive.model or "unidentified"]
+    if firmware:
+        parts.append(f"firmware {drive.firmware or 'unknown'}")
     parts.append("NVMe" if drive.interface == "nvme" else "SATA")
     if drive.capacity_bytes:
         parts.append(show(drive.capacity_bytes, "B"))
@@ -41,7 +46,8 @@ def describe_model(drive: DriveResult, *, firmware: bool = True) -> str:
 
 
 def describe_drive(drive: DriveResult) -> str:
-    return one_line(f"{drive.serial}: {describe_model(drive)}{whereabouts(drive)}")
+    parts = (describe_model(drive), drive.host and f"host {drive.host}", labels(drive))
+    return one_line(f"{drive.serial}: {'; '.join(filter(None, parts))}")
 
 
 def name_drives(record: RunRecord, serials: Iterable[str]) -> str:
@@ -86,11 +92,8 @@ def _remarks(record: RunRecord) -> Iterator[Remark]:
             yield test.drive, f"Unsupported: {test.id}: {test.reason}"
         yield from ((test.drive, line) for line in suite.ask(test.id, "remarks", test) or ())
         judged = any(workload.judged for workload in test.workloads)
-        if (
-            test.outcome == "pass"
-            and judged
-            and all(check.name.startswith("health.") for check in test.checks)
-        ):
+        only_health = all(check.name.startswith("health.") for check in test.checks)
+        if test.outcome == "pass" and judged and only_health:
             yield test.drive, f"No limit: {test.id} gave the gate no limit for its workload"
     for test_id, option in record.left_out.items():
         yield None, f"Left out: {test_id}: it needs {option}"

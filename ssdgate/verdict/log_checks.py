@@ -58,11 +58,8 @@ def _rate_measures(run: ImportedRun, trace: Trace, window: str) -> list[_Measure
         "There is no whole second of IOPS. They need an IOPS log, a row for each I/O, "
         "or a bandwidth log with fio's JSON for the block size."
     )
-    doubt = (
-        f"Rows {show(run.rate_interval_s, 's')} apart can hide a slow second."
-        if run.rate_interval_s > 1
-        else ""
-    )
+    apart_s = run.rate_interval_s
+    doubt = f"Rows {show(apart_s, 's')} apart can hide a slow second." if apart_s > 1 else ""
     slowest: float | None = trace.min_iops
     if not run.logs and run.summary and run.summary.mean_iops:
         slowest = Reading(run.summary.mean_iops, "IOPS", "That is the mean; the slowest second had no more.")
@@ -80,9 +77,8 @@ def _stall_measure(key: str, seen: Reading | None, run: ImportedRun, policy: Pol
         hidden = seen + (2 * trace.resolution_s if run.averaged else 0)
         ceiling = max(min(hidden, trace.max_latency or hidden), trace.resolution_s, MIN_STALL_S)
         if ceiling > (policy[key] or 0):
-            doubt = (
-                f"At a resolution of {show(trace.resolution_s, 's')}, one of {show(ceiling, 's')} could hide."
-            )
+            resolution = show(trace.resolution_s, "s")
+            doubt = f"At a resolution of {resolution}, one of {show(ceiling, 's')} could hide."
             doubt = doubt if run.averaged else f"Stalls are seen from {show(MIN_STALL_S, 's')} up."
     return _Measure(key, "<=", seen, "The JSON alone shows no stalls. Give the logs too.", doubt)
 

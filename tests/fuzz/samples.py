@@ -72,7 +72,7 @@ def _policy(path: Path) -> object:
 
 def _table(path: Path) -> object:
     vendors._entries.cache_clear()
-    return vendors.load([path]).entries[0]
+    return vendors.load([path])[0]
 
 
 def _job(path: Path) -> object:

@@ -39,8 +39,8 @@ def test_the_built_in_table_is_valid_and_means_the_same_when_it_is_validated(sav
             return listed(written[0]) if len(written) == 1 else [*map(listed, written)] or "none"
         return written
 
-    built_in = list(vendors.load().entries)
-    validated = vendors.load([saved(vendors.BUILT_IN.read_text(), "copy.toml")]).entries[: len(built_in)]
+    built_in = vendors.load()
+    validated = vendors.load([saved(vendors.BUILT_IN.read_text(), "copy.toml")])[: len(built_in)]
     assert listed(list(validated)) == listed(built_in)
 
 
@@ -69,7 +69,7 @@ def test_a_table_is_read_once(saved):
         ("[[drive]]\nmodel = 'A'", "Did you mean 'drives'"),
         (ENTRY + "[[drives]]\nmedia_errors = {attribute = 1}", "entry 2: it names no drive"),
         ("[[drives]]\nmodel = 'ACME.*'", "regular expression"),
-        ("[[drives]]\nmodel = 5", "Write a text"),
+        ("[[drives]]\nmodel = 5", "Write a string"),
         (ENTRY + "media_error = {attribute = 1}", "Did you mean 'media_errors'"),
         (ENTRY + "media_errors = 187", "media_errors is 187. Write a table"),
         (ENTRY + "media_errors = [{attribute = 1}, {}]", "media_errors, entry 2: attribute is missing"),

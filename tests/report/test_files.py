@@ -14,8 +14,8 @@ from markdown_it import MarkdownIt
 from ssdgate.cli.main import main
 from ssdgate.report import details, junit, markdown, overview, page
 from ssdgate.report.console import open_console
+from ssdgate.report.plots import thin
 from ssdgate.report.summary import print_summary
-from ssdgate.report.thinning import thin
 from tests.report.made_up import MARKUP, bare, comparison, lot, result, stored, trace
 
 

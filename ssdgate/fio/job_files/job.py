@@ -48,6 +48,7 @@ class FioJob(Work):
         if all(job.runtime_s for job in moving):
             duration = sum(max(job.runtime_s for job in stage) for stage in stages)
         rates = [_paced_iops(job) for job in beside]
+        sections = (_written(job, index, *spans[index], seed) for index, job in enumerate(self._jobs))
         return ResolvedWorkload(
             name=self.path.name,
             random=main.mode.startswith("rand"),
@@ -61,9 +62,7 @@ class FioJob(Work):
             total_bytes=None if duration else sum(amounts),
             rate_iops=sum(rates) if all(rates) else None,
             seed=seed,
-            fio_job="".join(
-                _written(job, index, *spans[index], seed) for index, job in enumerate(self._jobs)
-            ),
+            fio_job="".join(sections),
             plan=JobPlan(
                 ends=tuple(_end(job, amount) for job, amount in zip(self._jobs, amounts, strict=True)),
                 idle_s=max(job.idle_s for job in moving),

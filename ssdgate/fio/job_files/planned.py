@@ -20,9 +20,8 @@ def without_planned_idle(trace: Trace, plan: JobPlan) -> Trace:
     """Each pause between jobs excuses one host gap. No second of rest counts towards the rates."""
     stalls, idle = list(trace.stalls), set[int]()
     for pause_s in sorted(plan.pauses_s, reverse=True):
-        if fitting := [
-            gap for gap in stalls if gap.cause == "host" and gap.length_s <= pause_s + plan.idle_s
-        ]:
+        longest_s = pause_s + plan.idle_s
+        if fitting := [gap for gap in stalls if gap.cause == "host" and gap.length_s <= longest_s]:
             pause = max(fitting, key=lambda gap: gap.length_s)
             stalls.remove(pause)
             idle.update(pause.seconds)

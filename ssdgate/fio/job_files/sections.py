@@ -103,11 +103,8 @@ class Section:
     @property
     def rate_iops(self) -> float | None:
         """Of one job, in its slowest direction."""
-        limits = [
-            *self.numbers("rate_iops"),
-            *(rate / max(self.block_sizes) for rate in self.numbers("rate")),
-        ]
-        return min(filter(None, limits), default=None)
+        by_bytes = (rate / max(self.block_sizes) for rate in self.numbers("rate"))
+        return min(filter(None, (*self.numbers("rate_iops"), *by_bytes)), default=None)
 
     @property
     def idle_s(self) -> float:
@@ -128,11 +125,9 @@ def in_stages(sections: list[Section]) -> list[list[Section]]:
 
 
 def _covers(writer: Section, trimmer: Section) -> bool:
-    starts, ends = trimmer.seconds("startdelay"), trimmer.seconds("startdelay") + trimmer.runtime_s
-    steady = writer.timed and writer.read_share < 1 and not writer.only_trims and not writer.idle_s
-    return steady and writer.seconds("startdelay") <= starts < ends <= writer.runtime_s + writer.seconds(
-        "startdelay"
-    )
+    writes_from, trims_from = writer.seconds("startdelay"), trimmer.seconds("startdelay")
+    within = writes_from <= trims_from < trims_from + trimmer.runtime_s <= writes_from + writer.runtime_s
+    return within and writer.timed and writer.read_share < 1 and not writer.only_trims and not writer.idle_s
 
 
 def _unmeasurable(stage: list[Section]) -> Iterator[Problem]:
@@ -153,10 +148,8 @@ def _past_limits(jobs: list[Section]) -> Iterator[Problem]:
     stages = in_stages(jobs)
     if sum(job.jobs for job in jobs) > MAX_JOBS:
         yield jobs[-1].problem("numjobs", f"the file starts over {MAX_JOBS} jobs. Lower numjobs.")
-    if (
-        sum(max(job.seconds("startdelay") + job.runtime_s for job in each) for each in stages)
-        > MAX_WORKLOAD_S
-    ):
+    total_s = sum(max(job.seconds("startdelay") + job.runtime_s for job in stage) for stage in stages)
+    if total_s > MAX_WORKLOAD_S:
         yield jobs[-1].problem("runtime", f"the file runs over {MAX_WORKLOAD_S // 86400} days. Shorten it.")
     for stage in stages:
         if sum(job.buffer_bytes for job in stage) > _MAX_BUFFER_BYTES:

@@ -8,7 +8,7 @@ _WHOLE = re.compile(r"(0|[1-9][0-9]{0,17})(?:[.,]0{0,2}|[.,]0{4,})?")  # 001 and
 _SCIENTIFIC = re.compile(r"([0-9](?:[.,][0-9]{1,20})?)[eE]\+?([0-9]{1,2})")
 _GROUPED = re.compile(r"[0-9]{1,3}([.,'\s][0-9]{3})+([.,]0+)?")
 _IN_ONE_CELL = re.compile(r'\s*"([^"]*)"[\s,;]*')
-_REMEDY = "Give fio's own log, or save the numbers with all their digits and no separators."
+REMEDY = "Give fio's own log, or save the numbers with all their digits and no separators."
 
 
 def _unwrapped(text: str) -> str:
@@ -44,9 +44,5 @@ def number(cell: str) -> tuple[int, int]:
         if value < 10**18 and value == int(value):
             return int(value), len(value.as_tuple().digits)
     if _GROUPED.fullmatch(cell):
-        raise ValueError(f"{cell[:30]!r} has a thousands separator or a fraction. {_REMEDY}")
+        raise ValueError(f"{cell[:30]!r} has a thousands separator or a fraction. {REMEDY}")
     raise ValueError(f"{cell[:30]!r} is not a whole number. The log is damaged, or is not fio's.")
-
-
-def rounded(cell: str) -> str:
-    return f"{cell!r} is in scientific notation and may have lost digits. {_REMEDY}"

@@ -184,7 +184,9 @@ class Rows:
         if lost.any():
             at, column = np.argwhere(lost.T)[0]
             text = block.text.split(b"\n")[lines[at] - block.line].decode(errors="replace")
-            raise refusal(self.path, lines[at], cells.rounded(cells.split(text, self._separator)[column]))
+            cell = cells.split(text, self._separator)[column]
+            cause = f"{cell!r} is in scientific notation and may have lost digits. {cells.REMEDY}"
+            raise refusal(self.path, lines[at], cause)
         return list(values), np.array(lines, np.int64)
 
     def _misshapen(self, line: int, text: str) -> Refused:

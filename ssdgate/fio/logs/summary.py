@@ -43,18 +43,16 @@ def _number(fields: dict[str, Any], key: str, default: float | None = None) -> f
     raise ValueError(f'"{key}" is {reprlib.repr(value)}, which fio does not write. The JSON is damaged.')
 
 
-def _add_direction(summary: Summary, direction: int, interface: dict[str, Any]) -> None:
-    summary.mean_iops += _number(interface, "iops")
-    summary.ios += (ios := _number(interface, "total_ios", 0))
+def _add_direction(summary: Summary, direction: int, side: dict[str, Any]) -> None:
+    summary.mean_iops += _number(side, "iops")
+    summary.ios += (ios := _number(side, "total_ios", 0))
     if ios >= 1:
-        kibibytes = _number(
-            interface, "io_kbytes", _number(interface, "io_bytes", 0)
-        )  # fio 2 counts io_bytes in KiB
-        if "io_kbytes" not in interface and summary.latency_unit_s < 1e-6:
+        kibibytes = _number(side, "io_kbytes", _number(side, "io_bytes", 0))  # fio 2 counts io_bytes in KiB
+        if "io_kbytes" not in side and summary.latency_unit_s < 1e-6:
             kibibytes /= 1024
         summary.block_sizes.setdefault(direction, set()).add(round(kibibytes * 2 / ios) * 512)
     for key, unit in (("lat_ns", 1e-9), ("lat", 1e-6), ("clat_ns", 1e-9), ("clat", 1e-6)):
-        if longest := _number(interface.get(key, {}), "max", 0) * unit:
+        if longest := _number(side.get(key, {}), "max", 0) * unit:
             summary.max_latency_s = max(summary.max_latency_s or 0, longest)
             break  # the total latency includes the other
 
@@ -70,18 +68,14 @@ def _summarise(path: Path, document: dict[str, Any], reports: int) -> Summary:
         summary.in_turn |= at > 0 and bool({"stonewall", "wait_for_previous", "wait_for"} & set(options))
         if re.fullmatch(r"\d{1,9}", interval := str(options.get("log_avg_msec", ""))):
             summary.intervals_ms.add(int(interval))
-        if (
-            error := _number(job, "error", 0)
-            or _number(job, "first_error", 0)
-            or _number(job, "total_err", 0)
-        ):
+        errors = (_number(job, key, 0) for key in ("error", "first_error", "total_err"))
+        if error := next(filter(None, errors), 0):
             summary.errors.append(f"Job {reprlib.repr(job.get('jobname'))} met error {error:.0f}.")
-        sides = {index: job[name] for index, name in enumerate(_DIRECTIONS) if name in job} or {
-            0: job["mixed"]
-        }
-        summary.runtimes_ms.append(max(_number(interface, "runtime") for interface in sides.values()))
-        for direction, interface in sides.items():
-            _add_direction(summary, direction, interface)
+        sides = {index: job[name] for index, name in enumerate(_DIRECTIONS) if name in job}
+        sides = sides or {0: job["mixed"]}
+        summary.runtimes_ms.append(max(_number(side, "runtime") for side in sides.values()))
+        for direction, side in sides.items():
+            _add_direction(summary, direction, side)
     if not jobs:
         raise KeyError("jobs")
     if max(summary.runtimes_ms) > limits.RUN_DAYS * limits.DAY_MS:
