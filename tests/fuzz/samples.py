@@ -76,7 +76,7 @@ def _table(path: Path) -> object:
 
 
 def _job(path: Path) -> object:
-    return FioJob(path)._load(Region(0, 2**21, 512), 7, open_ended=False).fio_job
+    return FioJob(path).resolve(Region(0, 2**21, 512), 7, open_ended=False).fio_job
 
 
 KINDS = {
