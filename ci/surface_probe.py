@@ -97,7 +97,8 @@ def _of_pytest(request: pytest.FixtureRequest) -> Iterator[str]:
         if name.startswith("pytest_ssdgate_"):
             yield from (f"hook {name}", f"hook-parameters {name}({', '.join(hook.spec.argnames)})")
     yield from re.findall(
-        r"marker \w+\(.*\)(?=: ssdgate:)", "\nmarker ".join(request.config.getini("markers"))
+        r"marker \w+\(.*\)(?=: ssdgate:)",
+        "\n".join(f"marker {line}" for line in request.config.getini("markers")),
     )
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from ssdgate import suite
 from ssdgate.errors import Refused, SsdgateError
+from ssdgate.protocol.commands import MalformedPage
 from ssdgate.run.current_test import CurrentTest
 from ssdgate.run.record_writer import INTERRUPTED
 from ssdgate.verdict.outcome import Finding, finding_of
@@ -46,7 +47,7 @@ def _crash(error: BaseException, item: pytest.Item, current: CurrentTest) -> Fin
             return Finding(
                 "inconclusive",
                 f"a {wide[2]}-scoped fixture asks for `{wide[1]}`, which lasts for one test. "
-                "Remove the scope. To prepare the drive once, use the drive_state marker.",
+                "Remove the scope. To precondition the drive once, use the drive_state marker.",
             )
         # pytest itself fails a test that it cannot call, such as a coroutine.
         is_assertion = bool(place)
@@ -62,6 +63,8 @@ def _crash(error: BaseException, item: pytest.Item, current: CurrentTest) -> Fin
 def finding_for(error: BaseException, item: pytest.Item, current: CurrentTest) -> Finding:
     if isinstance(error, Refused):
         return Finding("inconclusive", f"{error}{_place(error, item)}")
+    if isinstance(error, MalformedPage):  # from a decoder of `ssdgate.nvme`
+        return Finding("fail", f"the drive returned a malformed page: {error}")
     if isinstance(error, SsdgateError):
         return finding_of(error)
     if isinstance(error, pytest.skip.Exception | pytest.xfail.Exception):

@@ -138,7 +138,7 @@ def _refuse_misspelt_markers(item: pytest.Item) -> None:
 
 
 def _turn(test: Selected, wanted: Collection[str | None]) -> tuple[int, bool]:
-    """By the state that they need, so that one preparation serves several."""
+    """By the state that they need, so that one preconditioning serves several."""
     own, prepared = STATES.index(test.state or "any"), _STATES_LEFT.get(test.leaves or "")
     # A test that does most of the preconditioning for a later state runs just before those that need it.
     if prepared and prepared in wanted and STATES.index(prepared) > own:

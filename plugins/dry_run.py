@@ -32,7 +32,7 @@ def print_plan(
     costs = list(estimate(assumed, [(test.state, test.leaves, test.cost) for test in runnable]))
     total, complete = sum(costs, Cost()), all(test.cost for test in runnable)
     for test, cost in zip(runnable, costs, strict=True):
-        unknown = "" if test.cost else " (preparation only: its own I/O is unknown)"
+        unknown = "" if test.cost else " (preconditioning only: its own I/O is unknown)"
         say(console, _line(cost, test.id + unknown))
     say(
         console,

@@ -5,7 +5,8 @@ from ssdgate.analysis.rate_by_lba import rates_by_lba
 from ssdgate.analysis.reading import StallReading
 from ssdgate.backends.base import Address, Backend
 from ssdgate.bench.switches import Switch
-from ssdgate.errors import DriveLost, Refused
+from ssdgate.conditions import Condition
+from ssdgate.errors import DriveLost, DriveVanished, Refused
 from ssdgate.health.counters import bytes_counted
 from ssdgate.policy.cost import AssumedDrive, Cost
 from ssdgate.policy.keys import (
@@ -35,7 +36,7 @@ from ssdgate.report.templates import render
 from ssdgate.suite import ComparedAs, RateByLbaPlot, Suite, SustainedPlot
 from ssdgate.text import suggest
 from ssdgate.units import Unit, show_clock
-from ssdgate.workload.load import ResolvedWorkload, Running
+from ssdgate.workload.load import Progress, ResolvedWorkload, Running
 
 __all__ = [
     "Address",
@@ -44,10 +45,12 @@ __all__ = [
     "Backend",
     "BlockRequest",
     "ComparedAs",
+    "Condition",
     "Cost",
     "Count",
     "CountLimit",
     "DriveLost",
+    "DriveVanished",
     "DriveWrites",
     "Flag",
     "InUnit",
@@ -56,6 +59,7 @@ __all__ = [
     "Number",
     "OneOrMore",
     "Period",
+    "Progress",
     "RateByLbaPlot",
     "RateLimit",
     "Refused",

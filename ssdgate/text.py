@@ -57,6 +57,7 @@ def detect_encoding(data: bytes) -> str | None:
     from charset_normalizer import from_bytes  # slow to load
 
     whole = data.rstrip(bytes(range(0x80, 0xF5)))  # what a cut leaves of a UTF-8 character
+    whole = whole.replace("\u200b".encode(), b"")  # pasted with text, and chaos to the library
     # The library ranks by likeness to prose, which misreads short settings. So it only rules out what does
     # not decode, and what begins as chaotically as UTF-16 does when it is read byte by byte.
     matches = from_bytes(

@@ -73,7 +73,7 @@ class Record:
         assert self._evidence.folder
         path, detail = self._evidence.folder / name, Detail(kind="file", title=name)
         if detail not in self._details:
-            if name != file_name(name) or _OUR_FILES.fullmatch(name) or path.exists():
+            if name != file_name(name) or _OUR_FILES.fullmatch(name) or path.is_dir():
                 raise Refused(f"{name!r} is taken, or is not a plain file name. Choose another.")
             self._details.append(detail)
         return path

@@ -4,12 +4,7 @@ import math
 
 import pytest
 
-from ssdgate import (
-    Drive,
-    Gate,
-    Policy,
-    RandomWrite,
-)
+from ssdgate import Drive, Gate, Policy, RandomWrite
 
 from .window import cost, sustain
 
@@ -20,7 +15,7 @@ QUEUE_DEPTH = 32
 @pytest.mark.cost(of=lambda keys, drive, spare: cost(drive, spare))
 @pytest.mark.for_each("spare", "consistency.spare")
 def test_sustained_random_write(drive: Drive, gate: Gate, policy: Policy, spare: float) -> None:
-    """With no clean flash left, the drive must still complete writes in every second."""
+    """When garbage collection must free each block, the drive must still complete writes in every second."""
     rules = policy.consistency
     span = drive.region(size=drive.capacity * (1 - spare))
     writes = RandomWrite("4 KiB", jobs=rules.jobs, queue_depth=math.ceil(QUEUE_DEPTH / rules.jobs), span=span)

@@ -2,16 +2,7 @@
 
 import math
 
-from ssdgate import (
-    Cost,
-    Drive,
-    Gate,
-    Job,
-    Policy,
-    Region,
-    Trace,
-    Workload,
-)
+from ssdgate import Cost, Drive, Gate, Job, Policy, Region, Trace, Workload
 from ssdgate.extend import AssumedDrive
 
 _REVIEW_EVERY_S = 60

@@ -4,14 +4,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from ssdgate import (
-    Drive,
-    Gate,
-    Policy,
-    RandomWrite,
-    SequentialWrite,
-    Stamps,
-)
+from ssdgate import Drive, Gate, Policy, RandomWrite, SequentialWrite, Stamps
 
 from . import Endurance
 from .wear import WearMeter, cost

@@ -2,12 +2,7 @@
 
 import math
 
-from ssdgate import (
-    Cost,
-    Drive,
-    Reading,
-    show,
-)
+from ssdgate import Cost, Drive, Reading, show
 from ssdgate.extend import AssumedDrive
 
 from . import Endurance

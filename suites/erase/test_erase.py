@@ -2,12 +2,7 @@
 
 import pytest
 
-from ssdgate import (
-    Cost,
-    Drive,
-    Gate,
-    Stamps,
-)
+from ssdgate import Cost, Drive, Gate, Stamps
 
 SANITIZE = pytest.mark.opt_in("sanitize")
 METHODS = [

@@ -2,16 +2,7 @@
 
 import pytest
 
-from ssdgate import (
-    Cost,
-    Drive,
-    Firmware,
-    Gate,
-    ImageRejected,
-    Policy,
-    RandomWrite,
-    Stamps,
-)
+from ssdgate import Cost, Drive, Firmware, Gate, ImageRejected, Policy, RandomWrite, Stamps
 
 pytestmark = [
     pytest.mark.drive_state("any"),

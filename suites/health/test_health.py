@@ -2,14 +2,7 @@
 
 import pytest
 
-from ssdgate import (
-    Cost,
-    Drive,
-    Gate,
-    Policy,
-    SequentialRead,
-    SequentialWrite,
-)
+from ssdgate import Cost, Drive, Gate, Policy, SequentialRead, SequentialWrite
 
 from .counters import counter_error
 

@@ -2,15 +2,7 @@
 
 import pytest
 
-from ssdgate import (
-    CommandFailed,
-    Cost,
-    Drive,
-    Gate,
-    Policy,
-    RandomWrite,
-    Stamps,
-)
+from ssdgate import CommandFailed, Cost, Drive, Gate, Policy, RandomWrite, Stamps
 
 from . import Integrity
 

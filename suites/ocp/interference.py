@@ -3,12 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ssdgate import (
-    CommandSpan,
-    Reading,
-    Trace,
-    show,
-)
+from ssdgate import CommandSpan, Reading, Trace, show
 
 
 def slowdown(alone: Sequence[Trace], disturbed: Trace, limit: float | None) -> Reading | None:

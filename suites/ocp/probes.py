@@ -3,11 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ssdgate import (
-    Drive,
-    Reading,
-    nvme,
-)
+from ssdgate import Drive, Reading, nvme
 
 
 def lists_uuid(drive: Drive) -> bool:

@@ -2,15 +2,7 @@
 
 import pytest
 
-from ssdgate import (
-    Cost,
-    Drive,
-    Gate,
-    Policy,
-    RandomMix,
-    RandomRead,
-    Stamps,
-)
+from ssdgate import Cost, Drive, Gate, Policy, RandomMix, RandomRead, Stamps
 
 from . import Ocp, probes
 from .interference import added_delay, slowdown, stall_during

@@ -9,11 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
-from ssdgate import (
-    Drive,
-    Mismatch,
-    Region,
-)
+from ssdgate import Drive, Mismatch, Region
 from ssdgate.extend import stamp
 
 from .expected import ExpectedData

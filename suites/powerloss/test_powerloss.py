@@ -4,15 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from ssdgate import (
-    BenchError,
-    Cost,
-    Drive,
-    Gate,
-    Policy,
-    Power,
-    Record,
-)
+from ssdgate import BenchError, Cost, Drive, Gate, Policy, Power, Record
 from ssdgate.extend import AssumedDrive
 
 from .journal import Journal, Losses

@@ -4,10 +4,7 @@ import statistics
 from collections.abc import Sequence
 from typing import cast
 
-from ssdgate import (
-    Reading,
-    Trace,
-)
+from ssdgate import Reading, Trace
 
 Readings = Sequence[Reading | None]
 

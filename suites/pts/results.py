@@ -3,11 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 
-from ssdgate import (
-    Gate,
-    Reading,
-    Trace,
-)
+from ssdgate import Gate, Reading, Trace
 from ssdgate.extend import show_clock, steady
 
 from .keys import Pts

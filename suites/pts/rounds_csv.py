@@ -2,12 +2,7 @@
 
 import csv
 
-from ssdgate import (
-    Drive,
-    Reading,
-    Record,
-    Trace,
-)
+from ssdgate import Drive, Reading, Record, Trace
 from ssdgate.extend import StallReading
 
 from .readings import measure, worst_of

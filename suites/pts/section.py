@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ssdgate import (
-    show,
-)
+from ssdgate import show
 from ssdgate.extend import RunRecord, TestResult, render, steady
 
 from .method import MATRICES, RESULTS, UNITS

@@ -5,18 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ssdgate import (
-    Drive,
-    Gate,
-    Job,
-    Policy,
-    RandomMix,
-    Reading,
-    Record,
-    SequentialMix,
-    Trace,
-    Workload,
-)
+from ssdgate import Drive, Gate, Job, Policy, RandomMix, Reading, Record, SequentialMix, Trace, Workload
 from ssdgate.extend import steady
 
 from ..endurance import Endurance

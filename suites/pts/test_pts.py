@@ -10,16 +10,7 @@ Mixes are given as reads/writes.
 
 import pytest
 
-from ssdgate import (
-    Drive,
-    Gate,
-    Policy,
-    RandomMix,
-    RandomWrite,
-    Record,
-    SequentialMix,
-    SequentialWrite,
-)
+from ssdgate import Drive, Gate, Policy, RandomMix, RandomWrite, Record, SequentialMix, SequentialWrite
 
 from . import costs
 from .keys import Pts

@@ -2,13 +2,7 @@
 
 from collections.abc import Sequence
 
-from ssdgate import (
-    Drive,
-    Mismatch,
-    Region,
-    Stamps,
-    nvme,
-)
+from ssdgate import Drive, Mismatch, Region, Stamps, nvme
 from ssdgate.extend import stamp
 
 _FILL = {"zeroes": b"\x00", "ones": b"\xff"}

@@ -4,15 +4,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from ssdgate import (
-    Cost,
-    Drive,
-    Gate,
-    Policy,
-    RandomWrite,
-    Region,
-    Stamps,
-)
+from ssdgate import Cost, Drive, Gate, Policy, RandomWrite, Region, Stamps
 
 from ..integrity import Integrity
 from . import claims

@@ -9,6 +9,7 @@ from ssdgate.access.open import open_channel
 from ssdgate.drive.drive import Drive
 from ssdgate.errors import BenchError, DriveFailure
 from ssdgate.interfaces.open import open_interface
+from ssdgate.protocol.commands import MalformedPage
 from ssdgate.suites.ocp import probes
 from tests.fuzz import spoiling
 from tests.fuzz.spoiling import GARBAGE, spoil
@@ -69,7 +70,7 @@ def test_each_page(monkeypatch, interface, page, when, garbage):
             # C0h is vendor-specific: without the OCP identifier it may hold anything.
             assert "ocp" not in open_interface(channel).capabilities
             return
-        with pytest.raises(BenchError if page == "smartctl" else DriveFailure):
+        with pytest.raises(BenchError if page == "smartctl" else (DriveFailure, MalformedPage)):
             read_every_page(Drive(channel, opened or open_interface(channel), "seed"))
 
 

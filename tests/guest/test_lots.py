@@ -40,7 +40,7 @@ def test_nvme_and_sata_run_at_once_and_a_full_host_fails_neither(bench):
 def test_a_lot_with_one_drive_not_permitted_writes_to_none(bench):
     before = bench.guest.storage("GUESTNVME").digest()
     run = bench.start(f"erase {BOTH}").wait()
-    assert run.code == 2 and "--allow-erase GUESTSATA" in run.output
+    assert run.code == 2 and "serial number GUESTSATA" in run.output
     assert bench.guest.storage("GUESTNVME").digest() == before and not run.folder.exists()
 
 

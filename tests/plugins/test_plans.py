@@ -41,7 +41,10 @@ def test_a_dry_run_runs_no_test_and_leaves_no_record(project):
     project.write("test_own.py", OWN)
     run = project.gate("smoke", "test_own.py", "--dry-run", drive=SMALL)
     assert run.code == 3, run.stdout + run.stderr
-    assert "test_steady (preparation only" in run.stdout and "stalls::test_recurring_stalls[seq" in run.stdout
+    assert (
+        "test_steady (preconditioning only" in run.stdout
+        and "stalls::test_recurring_stalls[seq" in run.stdout
+    )
     assert "consistency" not in run.stdout and "there is no verdict" in run.stdout
     assert not run.folder.exists() and not (project.folder / "ran").exists()
 

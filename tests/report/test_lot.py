@@ -106,7 +106,7 @@ def test_plots_of_many_drives_are_thinned_and_keep_their_dips(tmp_path: Path) ->
     iops = [1000 if second == 777 else 2000 + second % 7 for second in range(1000)]
     test = result(tmp_path, "a::b", {"writes": trace(iops)})
     run = lot(tmp_path, [[test]] * 31 + [[test.model_copy(update={"outcome": "fail"})]])
-    [[*others, failed]] = lot_page.gather_by_drive([run]).workloads.values()
+    [[*others, failed]] = lot_page.gather_by_drive([run]).sections["workloads"].positions.values()
     assert len(failed["whole"]["y"]) == 1000
     assert all(len(it["whole"]["y"]) < 300 and 1000 in it["whole"]["y"] and it["thinned"] for it in others)
 

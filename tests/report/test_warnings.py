@@ -43,7 +43,7 @@ def test_conditions_and_a_shortened_method_are_shown_as_text(tmp_path):
         ("stalls::a", None, "stalls.idle_gaps=1s", "is 1.00 s, not 15.0 s"),
         ("consistency::a", "datacenter", "consistency.min_drive_writes=1", "is 1, not 2"),
         ("powerloss::a", None, "powerloss.cuts=2", "is 2, not 10"),
-        ("endurance::a", None, "endurance.amount=1%", "is 1 %, not 2 %"),
+        ("endurance::a", None, "endurance.amount=1%", "is 3.00 TB, not 6.00 TB"),
         ("endurance::a", None, "endurance.amount=1TB", "is 1.00 TB, not 6.00 TB"),
     ],
 )
