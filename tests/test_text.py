@@ -121,4 +121,4 @@ def test_unreadable_text(tmp_path, content, cause):
 
 def test_a_file_may_begin_with_a_zero_width_space(tmp_path):
     (tmp_path / "a").write_text(pasted := '\u200bmax = "5 \u00b5s"\n', encoding="utf-8")
-    assert read_text(tmp_path / "a") == pasted
+    assert text.read_text(tmp_path / "a") == pasted

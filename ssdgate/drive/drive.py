@@ -220,7 +220,7 @@ class Drive:
         return sum(self._channel.send(command).duration_s for command in commands)
 
     def erase(self, method: str | None = None) -> float:
-        """By the method named, or as preparation does. Returns the seconds that it took."""
+        """By the method named, or as preconditioning does. Returns the seconds that it took."""
         if method is not None and method not in ERASE_METHODS:
             raise Refused(f"unknown erase method {method!r}. {suggest(method, ERASE_METHODS, 'methods')}")
         if self._job:
@@ -284,7 +284,7 @@ class Drive:
             )
 
     def fill(self, region: Region | None = None) -> None:
-        """Writes every block once, in order. This is preparation: it is recorded, not judged."""
+        """Writes every block once, sequentially. This is preconditioning: it is recorded, not judged."""
         region = region or self.region()
         tail = region.size % _FILL_BLOCK
         if region.size > tail:
