@@ -101,7 +101,7 @@ def test_whole_drive(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -
 @pytest.mark.requires("discard")
 @pytest.mark.cost(
     of=lambda _, drive: (
-        drive.sequential_write(min(drive.policy["integrity.verify_size"], drive.capacity / 4)) + Cost(0, 20)
+        drive.sequential_write(min(drive.policy.of(Integrity).verify_size, drive.capacity / 4)) + Cost(0, 20)
     )
 )
 def test_discards_beside_verified_writes(drive: Drive, gate: Gate, stamps: Stamps, policy: Policy) -> None:

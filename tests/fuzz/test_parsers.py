@@ -195,7 +195,7 @@ def test_smart_json(fuzz, tmp_path):
 
 @pytest.mark.parametrize("name", ["result.json", "test-0/0.json"])
 def test_a_stored_run_is_refused_or_reported(fuzz, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(page, "_plotly_script", lambda: "")
+    monkeypatch.setattr(page.templates, "plotly_script", lambda: "")
     writes = made_up.trace(
         [2000, 500, 2000], [Stall(1, 0.7, "write", "drive"), Stall(2.1, 0.1, "both", "host")]
     )

@@ -100,7 +100,7 @@ def test_critical_warning(monkeypatch, drive):
 
 def test_unreadable_smart(monkeypatch, drive):
     backend = drive._channel.backend
-    reply = backend.send(drive._side.flush(), 1)
+    reply = backend.send(drive._interface.flush(), 1)
     monkeypatch.setattr(backend, "send", lambda *_: replace(reply, ok=False, words="invalid log page"))
     monkeypatch.setattr(backend, "smartctl", lambda *_: "{}")
 

@@ -52,7 +52,7 @@ def settle(page: Page) -> None:
     page.wait_for_function("() => !document.querySelector('[aria-busy]')")
 
 
-def drawn(page: Page, name: str, section: str = "consistency") -> dict:
+def drawn(page: Page, name: str, section: str = "plots-consistency") -> dict:
     settle(page)
     return page.locator(f"#{section} [data-plot={name}]").evaluate(
         """plot => ({
@@ -98,14 +98,14 @@ def test_switches_change_the_data_and_keep_the_scales(tmp_path: Path, open_repor
     assert before["y"] == [[3000] * 4, [2000] * 4]
     assert drawn(page, "whole")["axis"]["range"] == drawn(page, "steady-log")["axis"]["range"]
 
-    page.check("[name=spare][value='1']")
+    page.check("[name=plots-consistency][value='1']")
     assert drawn(page, "steady-linear")["y"] == [[40000] * 4, [30000] * 4]
 
     page.uncheck("#runs [value='1']")
     after = drawn(page, "steady-linear")
     assert (after["y"], after["axis"]["range"]) == ([[30000] * 4], before["axis"]["range"])
     assert drawn(page, "stalls")["text"] == [["200 ms stall (drive)"], ["300 ms stall (host)"]]
-    assert drawn(page, "lba", "trim")["y"] == [[16.384] * 4, [8.192] * 4]
+    assert drawn(page, "lba", "plots-stalls")["y"] == [[16.384] * 4, [8.192] * 4]
 
     page.select_option("#workloads select", label="stalls::test_trim_restores_speed: fresh pass")
     assert drawn(page, "whole", "workloads")["y"] == [[4000] * 4]
