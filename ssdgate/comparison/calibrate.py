@@ -140,7 +140,9 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
                 if each.value is not None and each.op != "==" and _is_calibrated(each.name, known):
                     seen[each.name].append(each)
     if not seen:
-        raise Refused("these runs measured no limit. Give runs of the consistency or stalls suite.")
+        raise Refused(
+            "these runs measured no limit. Give runs of the consistency or stalls suite, or install their plugin."
+        )
 
     lines = {
         key: (_setting(runs[0].record, key, value, known[key]), "as in the runs")

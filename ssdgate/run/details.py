@@ -74,7 +74,7 @@ class Record:
         path, detail = self._evidence.folder / name, Detail(kind="file", title=name)
         if detail not in self._details:
             if name != file_name(name) or _OUR_FILES.fullmatch(name) or path.is_dir():
-                raise Refused(f"{name!r} is taken, or is not a plain file name. Choose another.")
+                raise Refused(f"{name!r} is taken, or is not a plain file name. Use letters, digits and _.-")
             self._details.append(detail)
         return path
 

@@ -1,5 +1,6 @@
 """From the suites, plans and paths of a command line to what pytest collects."""
 
+import difflib
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,7 @@ from ssdgate.text import suggest
 
 DEFAULT_PLAN = "release"
 _TAKE_INCLUDED_SUITES = (DEFAULT_PLAN, "qualification")
+_DEFINED = re.compile(r"^(?:def|class) ([Tt]est\w+)", re.MULTILINE)
 
 
 def plans_of(suites: Iterable[str]) -> dict[str, list[str]]:
@@ -19,6 +21,11 @@ def plans_of(suites: Iterable[str]) -> dict[str, list[str]]:
     for each in sorted(map(suite.find, suites), key=lambda each: (each.position, each.name)):
         for plan, separator, test in (entry.partition("::") for entry in each.plans):
             plans.setdefault(plan, []).append(f"{each.name}{separator}{test}")
+    for plan, (member, *_) in plans.items():  # or a release would pass without that suite
+        if (meant := difflib.get_close_matches(plan, _TAKE_INCLUDED_SUITES, 1, 0.85)) and meant != [plan]:
+            raise registry.broken(
+                "suites", member.partition("::")[0], f"its plan {plan!r} is too like {meant[0]!r}"
+            )
     return plans
 
 
@@ -34,7 +41,9 @@ def _members(target: str) -> list[str]:
         return []
     if target not in (plans := plans_of(suites)):
         hint = suggest(target, [*suites, *plans], "suites and plans")
-        raise Refused(f"no suite, plan or file is named {target!r}. {hint}")
+        raise Refused(
+            f"no suite, plan or file is named {target!r}. {hint} A plugin must be installed with pip."
+        )
     return plans[target]
 
 
@@ -57,9 +66,12 @@ def _paths(member: str) -> list[str]:
     files = suite.test_files(suite.find(name).name)
     if not separator:
         return list(map(str, files))
-    defines = re.compile(rb"^(?:def|class) %s\b" % re.escape(os.fsencode(re.split(r"[:\[]", test)[0])), re.M)
-    # Where none has it, pytest says so.
-    return [f"{next((file for file in files if defines.search(file.read_bytes())), files[0])}::{test}"]
+    wanted = re.split(r"[:\[]", test)[0]
+    homes = {word: file for file in files for word in re.findall(r"\b[Tt]est\w+", file.read_text("latin-1"))}
+    homes |= {word: file for file in files for word in _DEFINED.findall(file.read_text("latin-1"))}
+    if wanted not in homes:
+        raise Refused(f"the suite {name} has no test {wanted!r}. {suggest(wanted, homes, 'tests')}")
+    return [f"{homes[wanted]}::{test}"]
 
 
 def expand(targets: Sequence[str], included: Sequence[str] = ()) -> list[str]:

@@ -5,6 +5,9 @@ import shlex
 
 import pytest
 
+from ssdgate import suite
+from ssdgate.errors import Refused
+from ssdgate.run import plans
 from tests.support import SMALL
 
 OWN = """
@@ -68,3 +71,13 @@ def test_the_dry_run_is_near_what_release_does(project):
     assert int(hours) * 3600 + int(minutes) * 60 == pytest.approx(
         sum(t["duration_s"] for t in tests), rel=0.4
     )
+
+
+def test_a_misspelt_test_gets_the_nearest_name(project):
+    project.gate("trim::test_one_blok", "--dry-run").assert_refused("Did you mean 'test_one_block'?")
+
+
+def test_a_misspelt_plan_of_a_suite_is_refused(monkeypatch):
+    monkeypatch.setattr(suite, "find", lambda name: suite.Suite(name, plans=["relase"]))
+    with pytest.raises(Refused, match="'relase' is too like 'release'"):
+        plans.plans_of(["trim"])

@@ -45,7 +45,7 @@ FAULTS = {
     "trim-past-count": Fault("every range in the payload is trimmed, whatever the count", "nvme"),
     "discard-corrupts": Fault("a discard through the block layer also takes a workload's latest write"),
     # Stalls
-    "slow-wake": Fault("after 10 s of idle, the next command takes 800 ms more"),
+    "slow-wake": Fault("after 10 s of idle, the next I/O command takes 800 ms more"),
     "smart-blocks-io": Fault("each read of the SMART data stops all I/O for 300 ms"),
     "trim-frees-nothing": Fault("trimmed blocks read as zeroes, but garbage collection still copies them"),
     "no-idle-cleaning": Fault("the drive does no garbage collection while it is idle"),

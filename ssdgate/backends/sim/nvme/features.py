@@ -6,7 +6,7 @@ from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.nvme.commands import WRITE_CACHE_FEATURE, Admin
 from ssdgate.protocol.nvme.status import Status
 
-_OTHER_FEATURES = (0x02, 0x04, 0x05)  # the power state, a temperature threshold, error recovery
+_OTHER_FEATURES = (0x01, 0x02, 0x04, 0x05, 0x07, 0x08, 0x09, 0x0A, 0x0B)  # mandatory, and without effect here
 
 
 @handles(Admin.GET_FEATURES, admin=True, despite_sanitize=ALWAYS)
