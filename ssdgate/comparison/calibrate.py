@@ -8,8 +8,7 @@ from typing import Any
 
 from ssdgate.errors import Refused
 from ssdgate.policy import load
-from ssdgate.policy.model import FORMAT, Entry, entries
-from ssdgate.policy.scaling import PER_TB
+from ssdgate.policy.model import FORMAT, PER_TB, Entry, entries
 from ssdgate.record.model import Check, Figure, RunRecord
 from ssdgate.record.stored import StoredRun
 from ssdgate.text import one_line, warn

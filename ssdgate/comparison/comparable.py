@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from ssdgate.errors import Refused
-from ssdgate.policy.stored import keys_of_suites
+from ssdgate.policy.load import keys_of_suites
 from ssdgate.record.model import RunRecord, TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
 

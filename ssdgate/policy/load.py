@@ -15,8 +15,7 @@ from pydantic_core import ErrorDetails, PydanticUndefined
 from ssdgate import registry, suite, units
 from ssdgate.errors import Refused
 from ssdgate.policy.keys import Keys
-from ssdgate.policy.model import FORMAT, Policy
-from ssdgate.policy.scaling import PER_TB, growing
+from ssdgate.policy.model import FORMAT, PER_TB, Entry, Policy, entries, growing
 from ssdgate.text import require_format, suggest
 from ssdgate.toml import MAX_DEPTH, loads, read_toml
 
@@ -153,9 +152,8 @@ def _explain(error: ErrorDetails, tables: Tables) -> str:
     location = error["loc"]
     key = ".".join(part for part in location if isinstance(part, str))
     if error["type"] == "extra_forbidden":
-        return (
-            f"unknown key {key!r}. {suggest(str(location[-1]), _known_keys(tables, location[:-1]), 'keys')}"
-        )
+        known = _known_keys(tables, location[:-1])
+        return f"unknown key {key!r}. {suggest(str(location[-1]), known, 'keys')}"
     if error["type"] in ("model_type", "dict_type"):
         return f"{key} must be a table of keys, not {error['input']!r}."
     if error["type"] == "value_error":
@@ -193,15 +191,17 @@ def _tables(suites: Iterable[str]) -> Tables:
     """ssdgate's own, those of the built-in suites, and those of the plugins named."""
     kinds = {name: field.annotation for name, field in Policy.model_fields.items()}
     tables = {name: kind for name, kind in kinds.items() if isinstance(kind, type) and issubclass(kind, Keys)}
-    for name in (
-        *registry.built_in("suites"),
-        *(name for name in suites if name in registry.names("suites")),
-    ):
+    installed = [name for name in suites if name in registry.names("suites")]
+    for name in (*registry.built_in("suites"), *installed):
         if keys := suite.find(name).keys:
             if name in (*kinds, "extends", "format"):
                 raise registry.broken("suites", name, f"[{name}] is a table of ssdgate's own")
             tables[name] = keys
     return tables
+
+
+def _defaults(keys: type[Keys]) -> dict[str, Any]:
+    return {key: it.default for key, it in keys.model_fields.items() if it.default is not PydanticUndefined}
 
 
 def written(
@@ -216,13 +216,7 @@ def written(
     included = [str(each) for plan in plans for each in _as_list(plan.get("include", []))]
     tables = _tables([*suites, *included, *(table for _, layer in layers for table in layer)])
     _refuse_unknown_tables(layers, tables)
-    defaults = {
-        table: {
-            key: it.default for key, it in keys.model_fields.items() if it.default is not PydanticUndefined
-        }
-        for table, keys in tables.items()
-    }
-    layers[0] = layers[0][0], defaults
+    layers[0] = layers[0][0], {table: _defaults(keys) for table, keys in tables.items()}
     merged = reduce(_merge, (layer for _, layer in layers))
     _fit_steady_window(merged, layers, file_count)
     _stop_growth_of_set_times(merged, tables, layers, file_count)
@@ -259,3 +253,13 @@ def keys_set_by_user(name: str | None = None, settings: Sequence[str] = ()) -> s
     layers = [*_file_layers(name or DEFAULT), *map(_setting_layer, settings)]
     tables = [item for origin, layer in layers if origin not in built_in for item in layer.items()]
     return {f"{table}.{key}" for table, keys in tables if isinstance(keys, dict) for key in keys}
+
+
+def keys_of_suites(test_ids: Iterable[str], policy: str | None = None) -> dict[str, dict[str, Entry]]:
+    """For each installed suite among these tests: its own keys, and those that shape it."""
+    suites = {each.name: each for each in map(suite.of_test, test_ids) if each}
+    known = entries(load(policy, suites=suites)) if suites else {}
+    return {
+        name: {key: it for key, it in known.items() if key.startswith(f"{name}.") or key in each.shaped_by}
+        for name, each in sorted(suites.items(), key=lambda pair: (pair[1].position, pair[0]))
+    }

@@ -11,11 +11,12 @@ from ssdgate import units
 from ssdgate.errors import Refused
 from ssdgate.policy import tables
 from ssdgate.policy.keys import InUnit, Keys, KeyUse, is_none, listed
-from ssdgate.policy.requirements import Requirement
-from ssdgate.policy.waivers import Waiver
+from ssdgate.policy.waivers import Requirement, Waiver
 from ssdgate.text import suggest
 
 FORMAT = 1
+PER_TB = "_per_tb"
+"""A time that grows with the drive's capacity has a second key with this ending."""
 _K = TypeVar("_K", bound=Keys)
 
 
@@ -131,3 +132,20 @@ def resolved(policy: Policy) -> dict[str, Any]:
         **policy.model_dump(include={"name", "requirement", "waiver"}),
         "custom": {name: {key: it.value for key, it in own.items()} for name, own in policy.custom.items()},
     }
+
+
+def growing(table: type[Keys]) -> list[str]:
+    return [key for key in table.model_fields if key + PER_TB in table.model_fields]
+
+
+def for_capacity(policy: Policy, capacity_bytes: int) -> Policy:
+    """Each time is the longer of its own value and of its value for each TB."""
+    scaled = {}
+    for name, table in tables_of(policy).items():
+        grown = {}
+        for key in growing(type(table)):
+            least, per_tb = getattr(table, key), getattr(table, key + PER_TB)
+            if least is not None and per_tb is not None:
+                grown[key] = max(least, min(per_tb * capacity_bytes / 1e12, units.MAX_WORKLOAD_S))
+        scaled[name] = table.model_copy(update=grown)
+    return policy.model_copy(update=scaled)

@@ -1,11 +1,13 @@
-"""Known bugs that the policy lets pass."""
+"""The policy's entries that name checks: waivers for known bugs, and requirements of a specification."""
 
 import re
 from fnmatch import fnmatchcase
 from typing import Annotated
 
-from pydantic import StringConstraints, model_validator
+from pydantic import BeforeValidator, StringConstraints, model_validator
 
+from ssdgate import units
+from ssdgate.errors import Refused
 from ssdgate.policy.keys import Keys
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -53,3 +55,32 @@ class Waiver(Keys):
             return False
         is_named = self.check is None or (check is not None and matches(self.check, check))
         return is_named and in_test(self.test, test_id)
+
+
+def _readable(written: str | float) -> str | float:
+    try:
+        units.parse(written, units.unit_of(written))
+    except Refused as error:
+        raise ValueError(str(error)) from None
+    return written
+
+
+class Requirement(Keys):
+    id: Text
+    check: Text
+    test: Text | None = None
+    limit: Annotated[str | float, BeforeValidator(_readable)] | None = None
+    """The specification's own."""
+
+    def covers(self, test_id: str, check: str) -> bool:
+        return matches(self.check, check) and in_test(self.test, test_id)
+
+    def is_shown_by(self, op: str, limit: float, unit: str) -> bool:
+        """A check that was loosened beyond the specification could pass a drive that breaks it."""
+        if self.limit is None:
+            return True
+        own_unit = units.unit_of(self.limit, self.check)
+        if own_unit not in ("", unit):
+            return False
+        own = units.parse(self.limit, own_unit)
+        return limit >= own if op == ">=" else limit <= own

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 from ssdgate.policy import load
-from ssdgate.policy.stored import keys_of_suites
 from ssdgate.record.model import RunRecord
 from ssdgate.units import show
 
@@ -20,7 +19,7 @@ def shortened(record: RunRecord) -> Iterator[str]:
     name = str(record.policy.get("name"))
     ran = (test.id for test in record.tests if test.outcome not in ("not-run", "unsupported"))
     capacity = max((drive.capacity_bytes or 0 for drive in record.drives), default=0)
-    for suite, keys in keys_of_suites(ran, name if name in load.BUILT_IN else None).items():
+    for suite, keys in load.keys_of_suites(ran, name if name in load.BUILT_IN else None).items():
         found = []
         for key, entry in keys.items():
             used, whole, unit = _length(record.setting(key)), _length(entry.value), entry.unit

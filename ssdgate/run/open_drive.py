@@ -18,8 +18,7 @@ from ssdgate.interfaces import conditions
 from ssdgate.interfaces.base import Interface
 from ssdgate.interfaces.open import open_interface
 from ssdgate.interfaces.sata_erase import clear_password
-from ssdgate.policy.model import Policy
-from ssdgate.policy.scaling import for_capacity
+from ssdgate.policy.model import Policy, for_capacity
 from ssdgate.policy.waivers import Waiver
 from ssdgate.protocol.commands import Effect
 from ssdgate.record.model import DriveResult

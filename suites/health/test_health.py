@@ -24,13 +24,7 @@ def test_counter_moves_by_what_was_sent(drive: Drive, gate: Gate, policy: Policy
     kind = SequentialWrite if direction == "written" else SequentialRead
     workload = kind("128 KiB", amount=max(LEAST_BYTES, LEAST_UNITS * unit))
 
-    error, detail = counter_error(
-        drive,
-        f"host_{direction}_bytes",
-        lambda: drive.run(workload, judged=False),
-        unit,
-        policy.health.counter_lag,
-    )
+    error, detail = counter_error(drive, f"host_{direction}_bytes", workload, unit, policy.health.counter_lag)
 
     gate.at_most("health.max_counter_error", error, detail=detail)
 

@@ -5,7 +5,6 @@ import pytest
 from ssdgate import Cost, Drive, Gate, Policy, RandomMix, RandomRead, Stamps
 
 from . import Ocp, probes
-from .interference import added_delay, slowdown, stall_during
 
 pytestmark = [
     pytest.mark.drive_state("any"),
@@ -73,13 +72,13 @@ def test_admin_command_time(drive: Drive, gate: Gate) -> None:
         if drive.supports("telemetry"):
             drive.logs.telemetry()
 
-    with probes.slowest_command(drive) as slowest:
+    first = len(drive.commands())
+    ask_everything()
+    with drive.running(RandomMix("4 KiB", span="10 %"), judged=False):
+        drive.sleep("1 s")
         ask_everything()
-        with drive.running(RandomMix("4 KiB", span="10 %"), judged=False):
-            drive.sleep("1 s")
-            ask_everything()
 
-    gate.at_most("ocp.max_admin_time", slowest.seconds, detail=slowest.words)
+    gate.at_most("ocp.max_admin_time", probes.slowest(drive.commands()[first:]))
 
 
 @pytest.mark.parametrize("log", ["smart", pytest.param("extended", marks=pytest.mark.requires("ocp"))])
@@ -159,7 +158,7 @@ def test_reading_smart_does_not_block_io(drive: Drive, gate: Gate, policy: Polic
         while not job.wait("1 s"):
             probes.read_smart_logs(drive)
 
-    gate.at_most("ocp.max_log_stall", stall_during(job.trace, drive.commands(since=job.started)))
+    gate.at_most("ocp.max_log_stall", probes.stall_during(job.trace, drive.commands(since=job.started)))
 
 
 @pytest.mark.drive_state("filled", leaves="filled")
@@ -172,7 +171,7 @@ def test_telemetry_barely_delays_io(drive: Drive, gate: Gate, policy: Policy) ->
         while not job.wait("1 s"):
             drive.logs.telemetry(area=1)
 
-    gate.at_most("ocp.max_telemetry_delay", added_delay(alone, job.trace))
+    gate.at_most("ocp.max_telemetry_delay", probes.added_delay(alone, job.trace))
 
 
 @pytest.mark.drive_state("filled")
@@ -180,14 +179,15 @@ def test_telemetry_barely_delays_io(drive: Drive, gate: Gate, policy: Policy) ->
 @pytest.mark.cost(of=lambda keys, drive: Cost(seconds=3 * keys.duration))
 def test_read_latency_during_trim(drive: Drive, gate: Gate, policy: Policy) -> None:
     """Reads on one half of the drive, while the other is trimmed piece by piece."""
-    reads, piece = READS.lasting(policy.of(Ocp).duration), drive.capacity // 2 // TRIMS
+    rules = policy.of(Ocp)
+    reads, piece = READS.lasting(rules.duration), drive.capacity // 2 // TRIMS
     alone = [drive.run(reads, judged=False) for _ in range(2)]
     with drive.running(READS) as job:
         for index in range(TRIMS):
             drive.trim(drive.region(drive.capacity // 2 + index * piece, size=piece))
-            drive.sleep(policy.of(Ocp).duration / TRIMS)
+            drive.sleep(rules.duration / TRIMS)
 
-    gate.at_most("ocp.max_trim_slowdown", slowdown(alone, job.trace, policy.of(Ocp).max_trim_slowdown))
+    gate.at_most("ocp.max_trim_slowdown", probes.slowdown(alone, job.trace, rules.max_trim_slowdown))
 
 
 @pytest.mark.drive_state("filled")
@@ -210,9 +210,9 @@ def test_io_time_at_queue_depth_1(drive: Drive, gate: Gate, policy: Policy) -> N
     trace = drive.run(RandomMix("4 KiB", queue_depth=1, duration=policy.of(Ocp).duration))
     gate.at_most("ocp.max_io_time", trace.max_latency)
 
-    with probes.slowest_command(drive) as slowest:
-        for region in drive.spread(4, blocks=drive.limits.transfer_blocks):
-            drive.read(region.lba, region.blocks)
-            drive.write(region.lba, drive.random.randbytes(region.size))
-            drive.flush()
-    gate.at_most("ocp.max_io_time", slowest.seconds, detail=slowest.words)
+    first = len(drive.commands())
+    for region in drive.spread(4, blocks=drive.limits.transfer_blocks):
+        drive.read(region.lba, region.blocks)
+        drive.write(region.lba, drive.random.randbytes(region.size))
+        drive.flush()
+    gate.at_most("ocp.max_io_time", probes.slowest(drive.commands()[first:]))

@@ -7,17 +7,69 @@ import random
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO
+from pathlib import Path
+from typing import IO, Any
 
 from ssdgate import Drive, Mismatch, Region
-from ssdgate.extend import stamp
+from ssdgate.extend import Refused, stamp
 
-from .expected import ExpectedData
-
+FORMAT = 1
 _PLACES = 16
 _WRITE_BYTES = (512, 4096, 4096, 4096, 16384, 65536, 131072)
 _FLUSH_SHARE, _FUA_SHARE = 1 / 24, 1 / 48
 _MOST_COMMANDS = 400
+
+
+@dataclass
+class ExpectedData:
+    """What each block may hold after a cut, as generations by LBA: the flushed one or any unflushed one."""
+
+    serial: str
+    run: int
+    block_size: int
+    flushed: dict[int, int] = field(default_factory=dict)
+    unflushed: dict[int, list[int]] = field(default_factory=dict)
+    """Sent since, answered or not."""
+    acknowledged: dict[int, int] = field(default_factory=dict)
+    """The latest answered one, where that is unflushed."""
+
+    def enter(self, entry: dict[str, Any]) -> None:
+        """Other events, such as `cut`, change nothing."""
+        event, generation = entry["event"], entry.get("generation", 0)
+        lbas = range(entry["lba"], entry["lba"] + entry["blocks"]) if "lba" in entry else range(0)
+        if event == "sent":
+            for lba in lbas:
+                self.unflushed.setdefault(lba, []).append(generation)
+        elif event == "acknowledged" and not entry["fua"]:
+            self.acknowledged |= dict.fromkeys(lbas, generation)
+        elif event in ("acknowledged", "found"):
+            self._settle(dict.fromkeys(lbas, generation))
+        elif event == "flushed":
+            self._settle(dict(self.acknowledged))
+
+    def _settle(self, generations: dict[int, int]) -> None:
+        self.flushed |= generations
+        for lba in generations:
+            self.unflushed.pop(lba, None)
+            self.acknowledged.pop(lba, None)
+
+
+def read_journal(path: Path) -> ExpectedData:
+    """As it stood at the last whole line: a host that crashed may have left half of one."""
+    try:
+        with path.open(encoding="utf-8") as file:
+            entries = (json.loads(line) for line in file if line.endswith("\n"))
+            header = next(entries)
+            if header["format"] != FORMAT:
+                raise Refused(f"{path} has format {header['format']!r}, not {FORMAT}. Upgrade ssdgate.")
+            expected = ExpectedData(header["serial"], int(header["run"], 16), header["block_size"])
+            for entry in entries:
+                expected.enter(entry)
+    except OSError as error:
+        raise Refused(f"cannot read {path}: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError, StopIteration):
+        raise Refused(f"{path} is not a power-loss journal, or is damaged.") from None
+    return expected
 
 
 @dataclass
@@ -40,13 +92,15 @@ class Journal:
 
     def __init__(self, drive: Drive, span: int, file: IO[str]) -> None:
         self._drive, self._random = drive, drive.random
-        self._expected = ExpectedData(drive.identity.serial, secrets.randbits(64), drive.block_size)
+        serial, run = drive.identity.serial, secrets.randbits(64)
+        self._expected = ExpectedData(serial, run, drive.block_size)
         self._generations = itertools.count(1)
         self._has_fua = drive.supports("fua")
         self._cuts = 0
         self.flushes = True
         self._file = file
-        self._file.write(json.dumps(self._expected.header()) + "\n")
+        header = {"format": FORMAT, "serial": serial, "run": f"{run:x}", "block_size": drive.block_size}
+        self._file.write(json.dumps(header) + "\n")
         half = max(1, min(span, drive.capacity // 4) // drive.block_size // _PLACES // 2)
         self._places = drive.spread(_PLACES, 4 * half)
         self._busy = [drive.blocks(place.lba + half, 2 * half) for place in self._places]

@@ -1,14 +1,13 @@
 """What the drive has promised to keep is still there after its power is cut without warning."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pytest
 
-from ssdgate import BenchError, Cost, Drive, Gate, Policy, Power, Record
+from ssdgate import BenchError, Cost, Drive, Gate, Policy, Power, Reading, Record
 from ssdgate.extend import AssumedDrive
 
 from .journal import Journal, Losses
-from .readiness import slowest
 
 FEW_CUTS = 3
 LONGEST_IDLE_S = 10
@@ -23,6 +22,14 @@ def cost(drive: AssumedDrive, cuts: int) -> Cost:
     """With 30 MB of writes before each cut, and 20 s to start again."""
     rules = drive.policy.powerloss
     return Cost(2 * rules.span + cuts * 30e6, cuts * (rules.off_time + 20))
+
+
+def slowest(times: Sequence[float]) -> Reading:
+    """Of several times to ready, with the doubt of the one that may have been the longest."""
+    readings = [each if isinstance(each, Reading) else Reading(each) for each in times]
+    worst = max(readings, key=lambda reading: reading.ceiling)
+    doubts = {"failure_doubt": worst.failure_doubt, "ceiling_doubt": worst.ceiling_doubt}
+    return Reading(max(readings), "s", "", ceiling=worst.ceiling, floor=0, **doubts)
 
 
 @pytest.fixture

@@ -25,9 +25,8 @@ def of_saturation(keys: Pts, drive: AssumedDrive) -> Cost:
 
 
 def of_idle_recovery(keys: Pts, drive: AssumedDrive) -> Cost:
-    writing = drive.random_write(
-        _settling_s(keys, drive) + 2 * len(IDLE_TIMES_S) * keys.idle_cycles * BURST_S
-    )
+    bursts_s = 2 * len(IDLE_TIMES_S) * keys.idle_cycles * BURST_S
+    writing = drive.random_write(_settling_s(keys, drive) + bursts_s)
     return drive.erase + writing + Cost(seconds=keys.idle_cycles * sum(IDLE_TIMES_S))
 
 

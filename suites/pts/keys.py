@@ -1,17 +1,10 @@
 """The keys of the `pts` suite."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    Field,
-    SerializerFunctionWrapHandler,
-    ValidationInfo,
-    field_validator,
-    model_serializer,
-    model_validator,
-)
+from pydantic import Field, ValidationInfo, field_validator, model_serializer, model_validator
 
 from ssdgate import Policy, show
 from ssdgate.extend import (
@@ -31,7 +24,7 @@ from ssdgate.extend import (
     suggest,
 )
 
-from .method import MATRICES, PROFILES, RESULTS, UNITS, Cell
+from .method import KIB, MATRICES, PROFILES, READ_PERCENTS, RESULTS, SIZES_KIB, UNITS, Cell
 
 _ROUNDS = ("precondition", "cell_duration", "max_rounds", "block_sizes", "read_percents")
 _SHORTENING = {
@@ -43,9 +36,7 @@ _SHORTENING = {
     "cross_stimulus_recovery": ("cell_duration", "cross_sequential", "cross_random"),
 }
 """The keys that can shorten each test."""
-_UNITS = dict.fromkeys(
-    ("cell_duration", "round_interval", "saturation_time", "cross_sequential", "cross_random"), "s"
-)
+_TIMES = ("cell_duration", "round_interval", "saturation_time", "cross_sequential", "cross_random")
 _shape = partial(key, shapes_workload=True)
 
 Seconds = Annotated[Time, Field(ge=1, multiple_of=1)]
@@ -92,10 +83,10 @@ class Pts(Keys):
     cell_duration: Seconds = _shape("60 s", "of one cell, and of one sample of a continuous write")
     max_rounds: Annotated[Count, Field(ge=steady.WINDOW, le=25)] = _shape(25, "to become steady")
     block_sizes: Annotated[list[Size], OneOrMore] = _shape(
-        [f"{kib} KiB" for kib in (1024, 128, 64, 32, 16, 8, 4, 0.5)], "tracked cells always run"
+        [f"{kib} KiB" for kib in SIZES_KIB], "tracked cells always run"
     )
     read_percents: Annotated[list[Annotated[int, Field(strict=True)]], OneOrMore] = _shape(
-        [100, 95, 65, 50, 35, 5, 0], "tracked cells always run"
+        list(READ_PERCENTS), "tracked cells always run"
     )
     round_interval: Seconds = _shape("30 min", "between the rounds of a continuous write")
     saturation_writes: Annotated[DriveWrites, Field(gt=0)] = _shape(4, "times the capacity")
@@ -114,13 +105,9 @@ class Pts(Keys):
     @field_validator("block_sizes", "read_percents")
     @classmethod
     def _of_the_method(cls, values: list[int], info: ValidationInfo) -> list[int]:
-        cells, sizes = MATRICES["iops"].cells, info.field_name == "block_sizes"
-        known = {
-            cell.block_size if sizes else cell.read_percent: f"{cell.block_size / 1024:g} KiB"
-            if sizes
-            else str(cell.read_percent)
-            for cell in cells
-        }
+        known = {percent: str(percent) for percent in READ_PERCENTS}
+        if info.field_name == "block_sizes":
+            known = {int(kib * KIB): f"{kib} KiB" for kib in SIZES_KIB}
         if unknown := [value for value in values if value not in known]:
             raise ValueError(f"the method has no {unknown[0]}. Choose from {', '.join(known.values())}.")
         return [value for value in known if value in values]
@@ -129,7 +116,7 @@ class Pts(Keys):
     def _sensible(self) -> "Pts":
         if len(set(self.profiles)) < len(self.profiles):
             raise ValueError("profiles names one twice. Keep one.")
-        for name in ("round_interval", "saturation_time", "cross_sequential", "cross_random"):
+        for name in _TIMES:
             if getattr(self, name) < self.cell_duration:
                 raise ValueError(f"{name} is shorter than one sample. Raise it, or lower cell_duration.")
         for name in self.limits:
@@ -152,7 +139,7 @@ class Pts(Keys):
                 )
 
     @model_serializer(mode="wrap")
-    def _flat(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
+    def _flat(self, handler: Callable[["Pts"], dict[str, Any]]) -> dict[str, Any]:
         """Every table of the record's policy holds plain values."""
         return {key: value for key, value in handler(self).items() if key not in PROFILES} | self.limits
 
@@ -174,7 +161,7 @@ class Pts(Keys):
         """Each way in which this test does less than the method, in words."""
         method, found = Pts(), []
         for name in _SHORTENING[test]:
-            used, whole, unit = getattr(self, name), getattr(method, name), _UNITS.get(name, "")
+            used, whole, unit = getattr(self, name), getattr(method, name), "s" if name in _TIMES else ""
             if not isinstance(whole, list) and used < whole:
                 found.append(f"{name} is {show(used, unit)}, not {show(whole, unit)}")
         if test in MATRICES and len(self.cells(test)) < len(MATRICES[test].cells):

@@ -9,6 +9,8 @@ from ssdgate.extend import Unit
 KIB = 1024
 BURST_S = 5
 IDLE_TIMES_S = (5, 10, 15, 25, 50)
+READ_PERCENTS = (100, 95, 65, 50, 35, 5, 0)
+SIZES_KIB = (1024, 128, 64, 32, 16, 8, 4, 0.5)
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def _grid(read_percents: Sequence[int], sizes_kib: Sequence[float]) -> list[Cell
 
 MATRICES = {
     "iops": Matrix(
-        cells=_grid((100, 95, 65, 50, 35, 5, 0), (1024, 128, 64, 32, 16, 8, 4, 0.5)),
+        cells=_grid(READ_PERCENTS, SIZES_KIB),
         tracked=_cells((4, 0), (64, 65), (1024, 100)),
         headline=_cells((4, 0), (4, 65), (4, 100), (64, 65), (1024, 100)),
         measures=("min_iops",),

@@ -1,19 +1,27 @@
-"""The results of a PTS test: what goes into the record, and what is held to the policy."""
+"""The results of a PTS test: what goes into the record and the evidence, and what is held to the policy."""
 
+import csv
 import math
 from collections.abc import Callable, Mapping
 
-from ssdgate import Gate, Reading, Trace
-from ssdgate.extend import show_clock, steady
+from ssdgate import Drive, Gate, Reading, Record, Trace
+from ssdgate.extend import StallReading, show_clock, steady
 
 from .keys import Pts
 from .method import MATRICES, RESULTS, UNITS
-from .readings import Readings, mean_of, recovery_time, samples, worst_of
+from .readings import Readings, mean_of, measure, recovery_time, samples, worst_of
 from .stored import PtsCell, PtsPhase, PtsResult, PtsTrack
 
 _MOST_POINTS = 400
 """Shared out among the cells of a test that runs over time."""
 _WORST_CASES = ("max_p99_999_latency", "max_latency")
+_COLUMNS = {
+    "iops": "min_iops",
+    "bytes_per_s": "min_rate",
+    "mean_latency_s": "max_mean_latency",
+    "p99.999_latency_s": "max_p99_999_latency",
+    "max_latency_s": "max_latency",
+}
 
 
 def _rounded(value: float | None) -> float | None:
@@ -43,11 +51,9 @@ class ResultSheet:
         self._zero_s = start_s if self._zero_s is None else self._zero_s
         merged = max(1, math.ceil(len(rates) * len(RESULTS[self._result.test]) / _MOST_POINTS))
         points = [_rounded(mean_of(rates[at : at + merged])) for at in range(0, len(rates), merged)]
-        self._result.phases.append(
-            PtsPhase(
-                name=name, unit=unit, start_s=start_s - self._zero_s, step_s=step_s * merged, points=points
-            )
-        )
+        start_s -= self._zero_s
+        phase = PtsPhase(name=name, unit=unit, start_s=start_s, step_s=step_s * merged, points=points)
+        self._result.phases.append(phase)
 
     def record(self, cell: str, window: Mapping[str, Readings], host_paced: bool) -> None:
         readings = self._readings[cell] = {
@@ -55,17 +61,12 @@ class ResultSheet:
         }
         first = next(iter(window))
         known, mean = [each for each in window[first] if each is not None], readings[first]
-        doubts = (
-            "Host gaps hid it. Run again on an idle host."
-            if each is None
-            else each.doubt or each.failure_doubt
-            for each in readings.values()
-        )
+        hidden = "Host gaps hid it. Run again on an idle host."
+        doubts = (hidden if each is None else each.doubt or each.failure_doubt for each in readings.values())
+        spread = (max(known) - min(known)) / mean if mean and len(known) <= steady.WINDOW else None
         self._result.cells[cell] = PtsCell(
             values={name: _rounded(value) for name, value in readings.items()},
-            spread=round((max(known) - min(known)) / mean, 4)
-            if mean and len(known) <= steady.WINDOW
-            else None,
+            spread=None if spread is None else round(spread, 4),
             host_paced=host_paced,
             doubt=next(filter(None, doubts), ""),
         )
@@ -151,3 +152,45 @@ class ResultSheet:
                 elif cell in headline and cell in self._readings:
                     gate.record(f"pts.{key}", value, UNITS[name], higher_is_better=floor)
         result.finished = True
+
+
+class WorkloadLog:
+    """Keeps the many workloads of a test in its evidence, and out of result.json."""
+
+    def __init__(self, drive: Drive, record: Record, rated_bytes: float) -> None:
+        self._drive, self._record, self._path = drive, record, record.file("pts.csv")
+        self._rated_bytes, self._written_bytes = rated_bytes, 0
+        self._stalls: list[Reading] = []
+        self._worst: Trace | None = None
+        self._append("round", "cell", *_COLUMNS, "max_stall_s", "host_paced", "folder", mode="w")
+
+    def _append(self, *row: object, mode: str = "a") -> None:
+        with self._path.open(mode, newline="") as file:
+            csv.writer(file).writerow(f"{each:.6g}" if isinstance(each, float) else each for each in row)
+
+    def add(self, trace: Trace, cell: str, number: int | None = None) -> None:
+        """A workload with a number is one of many, and leaves the record."""
+        folder = self._record.folder_of(trace)
+        self._written_bytes += trace.written_bytes
+        # A test of hours writes a real share of a drive's life, which the health check must expect.
+        self._drive.expect_wear(100 * self._written_bytes / self._rated_bytes)
+        stall = trace.max_stall
+        if stall is None:  # host gaps touched each of its few seconds
+            ceiling, why = trace.longest_unattributed_gap()
+            stall = StallReading(0.0, "s", ceiling=ceiling, ceiling_doubt=why)
+        values = [measure(name, trace) for name in _COLUMNS.values()]
+        self._append(number, cell, *values, trace.max_stall, int(trace.host_paced), folder)
+        if stall:
+            stall.detail += f" It was in {folder}."
+        is_worst = stall and stall > (self.max_stall or 0)
+        self._stalls.append(stall)
+        if number is None:
+            return
+        # The longest stall stays, so that it gets its plot and its excerpt.
+        leaving, self._worst = (self._worst, trace) if is_worst else (trace, self._worst)
+        if leaving:
+            self._record.leave_out(leaving)
+
+    @property
+    def max_stall(self) -> Reading | None:
+        return worst_of(self._stalls)

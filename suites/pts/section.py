@@ -7,7 +7,7 @@ from typing import Any
 from ssdgate import show
 from ssdgate.extend import RunRecord, TestResult, render, steady
 
-from .method import MATRICES, RESULTS, UNITS
+from .method import MATRICES, RESULTS, UNITS, Cell
 from .stored import PtsResult, PtsTrack, result_of
 
 _MEASURES = {
@@ -46,9 +46,8 @@ def _entry(test: TestResult, result: PtsResult, name: str, measure: str) -> Entr
     tracked = any(track.cell == name for track in result.tracked)
     key = f"pts.{result.profile}.{result.test}.{name}.{measure}"
     if check := next((check for check in test.checks if check.name == key), None):
-        return Entry(
-            text, _STATES[check.passed], f"{check.op} {show(check.limit, unit)}", tracked, cell.doubt
-        )
+        limit = f"{check.op} {show(check.limit, unit)}"
+        return Entry(text, _STATES[check.passed], limit, tracked, cell.doubt)
     return Entry(text, tracked=tracked, doubt=cell.doubt)
 
 
@@ -56,18 +55,14 @@ def _tables(test: TestResult, result: PtsResult) -> list[Table]:
     if matrix := MATRICES.get(result.test):
         sizes = sorted({cell.block_size for cell in matrix.cells})
         mixes = {f"{cell.read_percent}/{100 - cell.read_percent}": cell.read_percent for cell in matrix.cells}
-        names = {(cell.block_size, cell.read_percent): cell.name for cell in matrix.cells}
-        return [
-            Table(
-                f"{_MEASURES[measure]}, by reads/writes",
-                [f"{size / 1024:g} KiB" for size in sizes],
-                {
-                    mix: [_entry(test, result, names[size, reads], measure) for size in sizes]
-                    for mix, reads in mixes.items()
-                },
-            )
-            for measure in matrix.measures
-        ]
+        columns, tables = [f"{size / 1024:g} KiB" for size in sizes], []
+        for measure in matrix.measures:
+            rows = {
+                mix: [_entry(test, result, Cell(size, reads).name, measure) for size in sizes]
+                for mix, reads in mixes.items()
+            }
+            tables.append(Table(f"{_MEASURES[measure]}, by reads/writes", columns, rows))
+        return tables
     cells = [(name, measures[0]) for name, measures in RESULTS.get(result.test, {}).items()]
     row = [_entry(test, result, name, measure) for name, measure in cells]
     return [Table("", [name for name, _ in cells], {_MEASURES[cells[0][1]]: row})] if cells else []

@@ -12,8 +12,7 @@ from ..endurance import Endurance
 from .keys import Pts
 from .method import PROFILES, RESULTS, UNITS, Cell, Matrix
 from .readings import Readings, measure, samples
-from .results import ResultSheet
-from .rounds_csv import WorkloadLog
+from .results import ResultSheet, WorkloadLog
 from .stored import PtsCell, PtsResult
 
 _WRITES = Cell(4096, 0)
@@ -73,10 +72,9 @@ class PtsTest:
                 trace = self._run_one_of_many(load, cell.name, number)
                 seen.append(({name: measure(name, trace) for name in matrix.measures}, trace.host_paced))
             for cell, seen in rounds.items():
-                window = {
-                    name: [each[name] for each, _ in seen[-steady.WINDOW :]] for name in matrix.measures
-                }
-                self._sheet.record(cell.name, window, any(paced for _, paced in seen[-steady.WINDOW :]))
+                last = seen[-steady.WINDOW :]
+                window = {name: [each[name] for each, _ in last] for name in matrix.measures}
+                self._sheet.record(cell.name, window, any(paced for _, paced in last))
             first = matrix.measures[0]
             tracked = {cell.name: [each[first] for each, _ in rounds[cell]] for cell in matrix.tracked}
             if self._sheet.track(tracked, UNITS[first]):
@@ -88,10 +86,8 @@ class PtsTest:
         rules, capacity = self._rules, self._drive.capacity
         with self._continuous(writes, "saturation", "min_iops") as job:
             for _ in self._spaced_rounds(job):
-                if (
-                    job.done_bytes >= rules.saturation_writes * capacity
-                    or job.elapsed >= rules.saturation_time
-                ):
+                has_written_all = job.done_bytes >= rules.saturation_writes * capacity
+                if has_written_all or job.elapsed >= rules.saturation_time:
                     break
         self._sheet.record_saturation(job.trace, capacity)
 
@@ -114,9 +110,8 @@ class PtsTest:
                 paced |= trace.host_paced
                 self._drive.sleep(idle)
         finally:
-            self._sheet.add_phase(
-                cell, "IOPS", start_s, (self._drive.now() - start_s) / max(1, len(rates)), rates
-            )
+            step_s = (self._drive.now() - start_s) / max(1, len(rates))
+            self._sheet.add_phase(cell, "IOPS", start_s, step_s, rates)
         self._sheet.record(cell, {"min_iops": rates}, paced)
 
     def write_without_idle(self, cell: str, burst: Workload) -> None:
@@ -150,9 +145,8 @@ class PtsTest:
                 yield job
         finally:
             if job:
-                self._sheet.add_phase(
-                    name, UNITS[rate], start_s, sample_s, samples(rate, job.trace, sample_s)
-                )
+                rates = samples(rate, job.trace, sample_s)
+                self._sheet.add_phase(name, UNITS[rate], start_s, sample_s, rates)
         self._log.add(job.trace, name)
 
     def _write(self, cell: str, writes: Workload, sample_s: int) -> Readings:

@@ -13,11 +13,8 @@ def restored_share(fresh: Trace, later: Trace, floor: float | None = None) -> Re
     A host that set the fresh pace has lowered the mark, so a share that reaches `floor` proves nothing.
     """
     parts = max(1, min(_MOST_PARTS, int(fresh.duration_s / _LEAST_SECONDS_A_PART)))
-    pairs = [
-        (old, new)
-        for old, new in zip(rates_by_lba(fresh, parts), rates_by_lba(later, parts), strict=True)
-        if old and new
-    ]
+    rates = zip(rates_by_lba(fresh, parts), rates_by_lba(later, parts), strict=True)
+    pairs = [(old, new) for old, new in rates if old and new]
     if len(pairs) < parts:
         return None
     worst = min(range(parts), key=lambda part: pairs[part][1] / pairs[part][0])

@@ -2,18 +2,7 @@
 
 import pytest
 
-from ssdgate import (
-    Cost,
-    Drive,
-    Gate,
-    Policy,
-    RandomMix,
-    RandomRead,
-    RandomWrite,
-    SequentialWrite,
-    Trace,
-    show,
-)
+from ssdgate import Cost, Drive, Gate, Policy, RandomMix, RandomRead, RandomWrite, SequentialWrite, show
 
 from .restored import restored_share
 
@@ -29,12 +18,6 @@ STAYS_STEADY = [
         of=lambda keys, drive, load: drive.random_write(keys.duration, 0.6 if load == "mixed" else 1)
     ),
 ]
-
-
-def check_stalls(gate: Gate, trace: Trace) -> None:
-    gate.at_most("stalls.max_stall", trace.max_stall)
-    gate.at_most("stalls.max_recurring_stall", trace.max_recurring_stall)
-    gate.at_most("stalls.max_latency", trace.max_latency)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +38,11 @@ def check_stalls(gate: Gate, trace: Trace) -> None:
 )
 def test_recurring_stalls(drive: Drive, gate: Gate, policy: Policy, load: str) -> None:
     """The OCZ Vector 180 stopped its writes every 20 s to flush its map, under any load."""
-    check_stalls(gate, drive.run(LOADS[load].lasting(policy.stalls.duration)))
+    trace = drive.run(LOADS[load].lasting(policy.stalls.duration))
+
+    gate.at_most("stalls.max_stall", trace.max_stall)
+    gate.at_most("stalls.max_recurring_stall", trace.max_recurring_stall)
+    gate.at_most("stalls.max_latency", trace.max_latency)
 
 
 @pytest.mark.drive_state("steady", leaves="steady")
@@ -119,9 +106,8 @@ def test_first_io_after_idle(drive: Drive, gate: Gate, policy: Policy) -> None:
 
     worst = max(latencies, key=latencies.__getitem__)
     drive.note("; ".join(f"after {show(gap, 's')}: {show(took, 's')}" for gap, took in latencies.items()))
-    gate.at_most(
-        "stalls.max_wake_latency", latencies[worst], detail=f"It followed {show(worst, 's')} of idle."
-    )
+    detail = f"It followed {show(worst, 's')} of idle."
+    gate.at_most("stalls.max_wake_latency", latencies[worst], detail=detail)
 
 
 @pytest.mark.drive_state("filled")
@@ -170,6 +156,5 @@ def test_trim_restores_speed(drive: Drive, gate: Gate, policy: Policy) -> None:
     drive.sleep(policy.stalls.after_trim)
     restored = drive.run(SequentialWrite("128 KiB", name="pass after TRIM"))
 
-    gate.at_least(
-        "stalls.min_restored_rate", restored_share(fresh, restored, policy.stalls.min_restored_rate)
-    )
+    share = restored_share(fresh, restored, policy.stalls.min_restored_rate)
+    gate.at_least("stalls.min_restored_rate", share)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ssdgate import Drive, Mismatch, Region, Stamps, nvme
+from ssdgate import Drive, Mismatch, Region, Stamps
 from ssdgate.extend import stamp
 
 _FILL = {"zeroes": b"\x00", "ones": b"\xff"}
@@ -28,9 +28,8 @@ def against_claim(
         elif (
             claim in _FILL and data.strip(_FILL[claim]) and (not label or _in_whole_unit(lba, binding, unit))
         ):
-            found.append(
-                Mismatch(lba, "stale" if label else "corrupt", f"the drive claims {claim} after TRIM")
-            )
+            detail = f"the drive claims {claim} after TRIM"
+            found.append(Mismatch(lba, "stale" if label else "corrupt", detail))
     return found
 
 
@@ -43,9 +42,3 @@ def changed(drive: Drive, stamps: Stamps, blocks: dict[int, bytes], rule: str) -
         blocks = {lba: data for lba, data in blocks.items() if not stamp.labels(data)[0]}
     again = stamps.read_back(blocks)
     return [Mismatch(lba, "unstable", "two reads differ") for lba, data in again if data != blocks[lba]]
-
-
-def trim_with_decoy(drive: Drive, region: Region, decoy: Region) -> None:
-    """The decoy's range follows in the payload, past the count."""
-    command = nvme.deallocate(0, [(region.lba, region.blocks), (decoy.lba, decoy.blocks)])
-    drive.raw.nvme_io(command.opcode, cdw10=0, cdw11=command.cdw11, data=command.payload)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from ssdgate import Cost, Drive, Gate, Policy, RandomWrite, Region, Stamps
+from ssdgate import Cost, Drive, Gate, Policy, RandomWrite, Region, Stamps, nvme
 
 from ..integrity import Integrity
 from . import claims
@@ -26,9 +26,8 @@ def check_trimmed(
     blocks = dict(stamps.read_back(lba for each in seen for lba in each.lbas))
     gate.none_of("trim.reads_as_claimed", claims.against_claim(drive, blocks, ranges, rule))
     unstable = claims.changed(drive, stamps, blocks, rule)
-    elsewhere = next(
-        lba for lba in range(drive.region("5 %").lba, drive.identity.blocks) if lba not in blocks
-    )
+    others = range(drive.region("5 %").lba, drive.identity.blocks)
+    elsewhere = next(lba for lba in others if lba not in blocks)
     stamps.write(drive.blocks(elsewhere))
     drive.flush()
     gate.none_of("trim.reads_the_same", unstable or claims.changed(drive, stamps, blocks, rule))
@@ -62,9 +61,8 @@ def test_unaligned_ranges(drive: Drive, gate: Gate, policy: Policy, stamps: Stam
 def test_most_ranges_allowed(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
     lba, blocks = drive.region("60 %").lba, max(1, 4096 // drive.block_size)
     count = min(drive.limits.trim_ranges, drive.identity.blocks // 8 // blocks)
-    trim_among_stamps(
-        drive, gate, policy, stamps, [drive.blocks(lba + 2 * n * blocks, blocks) for n in range(count)]
-    )
+    ranges = [drive.blocks(lba + 2 * n * blocks, blocks) for n in range(count)]
+    trim_among_stamps(drive, gate, policy, stamps, ranges)
 
 
 def test_write_straight_after_trim(drive: Drive, gate: Gate, stamps: Stamps) -> None:
@@ -80,9 +78,10 @@ def test_write_straight_after_trim(drive: Drive, gate: Gate, stamps: Stamps) -> 
 @pytest.mark.requires("nvme")
 def test_range_past_the_count_is_ignored(drive: Drive, gate: Gate, stamps: Stamps) -> None:
     """Some drives read the whole payload, whatever the count says."""
-    decoy = drive.region("70 %", size="64 KiB")
+    decoy, region = drive.region("70 %", size="64 KiB"), drive.region("80 %", size="64 KiB")
     stamps.write(decoy)
-    claims.trim_with_decoy(drive, drive.region("80 %", size="64 KiB"), decoy)
+    both = nvme.deallocate(0, [(region.lba, region.blocks), (decoy.lba, decoy.blocks)])
+    drive.raw.nvme_io(both.opcode, cdw10=0, cdw11=both.cdw11, data=both.payload)  # a count of one range
     gate.none_of("trim.others_survive", stamps.mismatches())
 
 

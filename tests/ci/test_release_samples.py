@@ -9,7 +9,7 @@ import pytest
 import ssdgate
 from ci import release_samples, surface
 from ssdgate.protocol.ata.security import PASSWORD
-from ssdgate.suites.powerloss.expected import read_journal
+from ssdgate.suites.powerloss.journal import read_journal
 
 FIRST = release_samples.RELEASED / "0.1"
 # What is replaced throughout the source, and the start of a promise that must then be broken.

@@ -5,8 +5,7 @@ import pytest
 
 from ssdgate.comparison.calibrate import calibrate
 from ssdgate.policy.load import load
-from ssdgate.policy.model import resolved
-from ssdgate.policy.scaling import for_capacity
+from ssdgate.policy.model import for_capacity, resolved
 from ssdgate.record.checks import judge
 from tests.comparison.made_up_runs import Runs, at_most
 from tests.support import SMALL, broken_checks

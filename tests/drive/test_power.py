@@ -12,8 +12,7 @@ from ssdgate.bench.switches import CommandSwitch
 from ssdgate.drive.power import Power
 from ssdgate.errors import BenchError, DriveLost, Forbidden, Refused
 from ssdgate.policy import load
-from ssdgate.suites.powerloss.expected import read_journal
-from ssdgate.suites.powerloss.journal import Journal
+from ssdgate.suites.powerloss.journal import Journal, read_journal
 from ssdgate.workload.kinds import RandomWrite
 from tests.suites.running import open_drive, run_test
 from tests.support import SERIAL

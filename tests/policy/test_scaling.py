@@ -1,8 +1,7 @@
 import pytest
 
 from ssdgate.policy.load import load
-from ssdgate.policy.model import entries
-from ssdgate.policy.scaling import for_capacity
+from ssdgate.policy.model import entries, for_capacity
 
 TB = 10**12
 TRIM = "stalls.max_whole_trim_time"

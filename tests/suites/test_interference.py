@@ -2,7 +2,7 @@ import pytest
 
 from ssdgate.analysis.trace import CommandSpan, LatencyPeak, Stall, Trace
 from ssdgate.record.checks import judge
-from ssdgate.suites.ocp.interference import added_delay, slowdown, stall_during
+from ssdgate.suites.ocp.probes import added_delay, slowdown, stall_during
 
 HOST_GAP = [Stall(1, 0.5, "read", "host")]
 
