@@ -51,9 +51,8 @@ def _file_layers(name: str) -> list[Layer]:
         require_format(path, table.pop("format", FORMAT), FORMAT)
         parent = table.pop("extends", DEFAULT)
         if isinstance(health := table.get("health"), dict) and "attribute_tables" in health:
-            health["attribute_tables"] = [
-                str(path.parent / str(f)) for f in _as_list(health["attribute_tables"])
-            ]
+            files = _as_list(health["attribute_tables"])
+            health["attribute_tables"] = [str(path.parent / str(file)) for file in files]
         layers.insert(0, (str(path), table))
         if path == BUILT_IN[DEFAULT]:
             return layers

@@ -37,8 +37,7 @@ class WearMeter:
 
     def wrote(self, size: int) -> None:
         self._written_bytes += size
-        allowed = self._due_percent * (self._rules.max_wear_ratio or 1)
-        self._drive.expect_wear(allowed)
+        self._drive.expect_wear(self._due_percent * (self._rules.max_wear_ratio or 1))
 
     def ratio(self) -> Reading | None:
         """The least that it can be: a counter of whole percents that moves by N has seen more than N - 1."""
@@ -49,11 +48,10 @@ class WearMeter:
             f"The wear went from {before} % to {after} % over {show(self._written_bytes, 'B')}, "
             f"which is {self._due_percent:.2g} % of a rating of {show(self._rated_bytes, 'B')}."
         )
+        blind = ""
         if after < before or after in _ENDS[self._drive.identity.interface]:
             blind = f"{detail} A counter that falls, or is at its end, measures nothing."
         elif self._due_percent < _LEAST_PERCENT * _SLACK:
             blind = f"{detail} The counter cannot resolve that. Raise endurance.amount to {_LEAST_PERCENT} %."
-        else:
-            blind = ""
         least = max(0, after - before - 1) / self._due_percent
         return Reading(least, detail=detail, ceiling=math.inf if blind else least, ceiling_doubt=blind)
