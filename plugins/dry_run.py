@@ -1,19 +1,34 @@
-"""`--dry-run`: the plan and its cost. No test runs."""
+"""`--dry-run`: the plan and an estimate of its cost; real drives differ. No test runs."""
 
 from collections.abc import Iterable, Mapping
 
 from rich.console import Console
 
+from ssdgate.analysis.steady import WINDOW
 from ssdgate.capabilities import COUNTERS
+from ssdgate.drive.prepare import ROUND_SHARE, least_drive_writes
 from ssdgate.policy.cost import AssumedDrive, Cost
 from ssdgate.report.console import say
 from ssdgate.report.wording import counted, describe_drive
-from ssdgate.run.estimate import estimate
 from ssdgate.run.open_drive import OpenDrive
 from ssdgate.text import one_line
 from ssdgate.units import show, show_clock
 
 from .collection import Selected
+
+
+def _preconditioning(drive: AssumedDrive, wanted: str | None, state: str | None, filled: float) -> Cost:
+    def random_fills(count: float) -> Cost:
+        return drive.random_write(count * drive.capacity / drive.random_rate)
+
+    if (wanted, state) == ("filled", "filled"):
+        return drive.sequential_write(max(0, drive.capacity - filled))
+    if wanted in (None, "any", state):
+        return Cost()
+    if (wanted, state) == ("steady", "used"):
+        return random_fills(WINDOW * ROUND_SHARE)
+    cost = drive.erase if wanted == "erased" else drive.erase + drive.sequential_write(drive.capacity)
+    return cost + random_fills(least_drive_writes(drive.policy)) if wanted == "steady" else cost
 
 
 def _line(cost: Cost, text: str) -> str:
@@ -29,19 +44,16 @@ def print_plan(
     lacking = {test: set(test.requires) - interface.capabilities - set(COUNTERS) for test in tests}
     runnable = [test for test in lacking if not lacking[test]]
     assumed = AssumedDrive(opened.policy, drive.capacity_bytes or 0, drive.interface)
-    costs = list(estimate(assumed, [(test.state, test.leaves, test.cost) for test in runnable]))
-    total, complete = sum(costs, Cost()), all(test.cost for test in runnable)
-    for test, cost in zip(runnable, costs, strict=True):
+    total, state, filled = Cost(), None, 0.0
+    for test in runnable:
+        own = test.cost(assumed) if test.cost else Cost()
+        cost = _preconditioning(assumed, test.state, state, filled) + own
+        total += cost
+        state, filled = test.leaves, own.written_bytes if test.state == "erased" else assumed.capacity
         unknown = "" if test.cost else " (preconditioning only: its own I/O is unknown)"
         say(console, _line(cost, test.id + unknown))
-    say(
-        console,
-        _line(
-            total,
-            f"{'in all' if complete else 'at least'}, for {counted(len(runnable), 'test')}",
-        ),
-        "bold",
-    )
+    extent = "in all" if all(test.cost for test in runnable) else "at least"
+    say(console, _line(total, f"{extent}, for {counted(len(runnable), 'test')}"), "bold")
     for test, capabilities in lacking.items():
         if capabilities:
             say(console, one_line(f"Unsupported: {test.id}: no {', '.join(sorted(capabilities))}"))

@@ -21,10 +21,7 @@ FLASH = Selected(FLASH_ID, FLASH_SUITE, (), "any", opt_ins=("firmware",), cost=l
 
 class Outcomes:
     def __init__(
-        self,
-        opened: OpenDrive,
-        starting: Callable[[TestResult], None],
-        ended: Callable[[TestResult], None],
+        self, opened: OpenDrive, starting: Callable[[TestResult], None], ended: Callable[[TestResult], None]
     ) -> None:
         self._opened = opened
         self.selected: dict[pytest.Item, Selected] = {}
@@ -59,15 +56,9 @@ class Outcomes:
             current.flash()
         finally:
             result = self._conclude(current)
-            revision = next(
-                (check for check in result.checks if check.name == "firmware.expected_revision"), None
-            )
+            revisions = [each.passed for each in result.checks if each.name == "firmware.expected_revision"]
             # No waiver lets another firmware stand in for the candidate.
-            runs = (
-                not current.findings
-                and bool(result.firmware_updates)
-                and (revision is None or bool(revision.passed))
-            )
+            runs = not current.findings and bool(result.firmware_updates) and all(revisions)
             if runs:
                 self._opened.revision = self._opened.interface.identity.firmware
             else:
@@ -111,13 +102,9 @@ class Outcomes:
             if isinstance(error, Forbidden) and not self._opened.channel.changes:
                 self.refusal = error
         elif report.failed and not item.get_closest_marker("xfail"):
-            current.findings.append(
-                Finding("inconclusive", f"a plugin failed the test: {report.longreprtext}")
-            )
+            current.doubt(f"a plugin failed the test: {report.longreprtext}")
         elif report.failed or hasattr(report, "wasxfail"):
-            current.findings.append(
-                Finding("inconclusive", "the test is marked xfail, which a gate cannot honour")
-            )
+            current.doubt("the test is marked xfail, which a gate cannot honour")
         if call.when == "call":
             current.end_body()
         self._mirror(report, current.verdict_so_far(), shown, item)
@@ -130,10 +117,8 @@ class Outcomes:
             return
         vars(report).pop("wasxfail", None)
         if result.outcome == "unsupported" or result.waived:
-            report.outcome, report.longrepr = (
-                "skipped",
-                (str(item.path), item.location[1] or 0, result.reason),
-            )
+            report.outcome = "skipped"
+            report.longrepr = (str(item.path), item.location[1] or 0, result.reason)
         else:
             report.outcome, report.longrepr = "failed", f"{result.outcome}: {result.reason}"
 
@@ -141,9 +126,7 @@ class Outcomes:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # The `subtests` fixture catches a failure, and reports it past the hook above.
         if type(report) is not pytest.TestReport and not report.passed and self._current:
-            self._current.findings.append(
-                Finding("inconclusive", f"a subtest did not pass: {report.head_line}")
-            )
+            self._current.doubt(f"a subtest did not pass: {report.head_line}")
 
     @pytest.fixture(name="_ssdgate_test")
     def _current_test(self) -> CurrentTest:

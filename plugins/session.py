@@ -82,10 +82,8 @@ def _conclude(
     shown = run.folder if ".." in shown.parts else shown
     print_summary(console, run.record, shown)
     if any(test.interrupted for test in run.record.tests) or not run.record.finished:
-        say(
-            console,
-            f"To go on: {shlex.join(['ssdgate', 'run', '--resume', str(shown), *coordinator.permissions])}",
-        )
+        command = shlex.join(["ssdgate", "run", "--resume", str(shown), *coordinator.permissions])
+        say(console, f"To go on: {command}")
     if coordinator.writer.trouble:
         _complain(f"{coordinator.writer.trouble}. Make room, then resume the run.")
 
@@ -117,11 +115,11 @@ def _run(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:
         code = _run_pytest(config)
         completed = run.completed and code != pytest.ExitCode.INTERNAL_ERROR
         if code == pytest.ExitCode.USAGE_ERROR and not coordinator.writer:
-            return set_exit_code(EXIT_REFUSED)
+            set_exit_code(EXIT_REFUSED)
+            return
         if isinstance(run, DriveRun) and run.stop_reason:
             coordinator.cut_off(slots[0], run.stop_reason)
         _conclude(coordinator, console, completed=completed, refusal=run.refusal)
-    return None
 
 
 def run_session(config: pytest.Config, set_exit_code: Callable[[int], None]) -> None:

@@ -17,7 +17,7 @@ from rich.console import Console
 from xdist.dsession import Interrupted  # type: ignore[import-untyped]
 
 from ssdgate.bench import ssh as hosts
-from ssdgate.bench.file import DriveSlot, Host
+from ssdgate.bench.file import DriveSlot
 from ssdgate.errors import CannotRecord, Refused
 from ssdgate.record.model import DriveResult, TestResult
 from ssdgate.report.console import STYLES, say
@@ -32,7 +32,6 @@ from .gateways import Gateways
 from .worker import STOP
 
 _CLEAN_UP_S = 120
-_LATER = object()
 
 
 @dataclass
@@ -48,14 +47,6 @@ class _Link:
     def send(self, message: object) -> None:
         with contextlib.suppress(OSError):  # its loss is reported by itself
             self.channel.send(message)
-
-
-def _problem(host: Host) -> Refused | None:
-    try:
-        hosts.require_ready(host)
-    except Refused as refusal:
-        return refusal
-    return None
 
 
 class LotController:
@@ -80,11 +71,10 @@ class LotController:
         say(self._console, text, STYLES.get(outcome, ""))
 
     def _reachable(self, slots: Sequence[DriveSlot]) -> list[DriveSlot]:
-        named = list(dict.fromkeys(slot.host for slot in slots if slot.host))
+        named = dict.fromkeys(slot.host for slot in slots if slot.host)
         with ThreadPoolExecutor() as pool:
-            problems = {
-                host: each for host, each in zip(named, pool.map(_problem, named), strict=True) if each
-            }
+            checks = {host: pool.submit(hosts.require_ready, host) for host in named}
+        problems = {host: problem for host, check in checks.items() if (problem := check.exception())}
         left = [slot for slot in slots if slot.host not in problems]
         for problem in problems.values():
             if not (left and self._coordinator.earlier and isinstance(problem, hosts.Unreachable)):
@@ -148,11 +138,11 @@ class LotController:
         number, what, arguments = message
         problem: str | None = None
         try:
-            value = (
-                self._on_ready(link, number)
-                if what == "ready"
-                else getattr(self, f"_on_{what}")(link, *arguments)
-            )
+            if what == "ready":  # answered once all are
+                link.waiting = number
+                self._begin_if_ready()
+                return
+            value = getattr(self, f"_on_{what}")(link, *arguments)
         except Refused as error:
             problem, value = "refused", str(error)
         except CannotRecord as error:
@@ -160,7 +150,7 @@ class LotController:
         except Exception as error:
             traceback.print_exc()
             problem, value, self._stopped = "cannot-record", repr(error), True
-        if number is not None and value is not _LATER:
+        if number is not None:
             link.send((number, problem, value))
 
     def _on_admit(self, link: _Link, text: str) -> str:
@@ -168,11 +158,6 @@ class LotController:
         with self._lock:
             link.serial = drive_plan.drive.serial
             return self._coordinator.admit(link.slot, drive_plan).model_dump_json()
-
-    def _on_ready(self, link: _Link, number: int | None) -> object:
-        link.waiting = number
-        self._begin_if_ready()
-        return _LATER
 
     def _begin_if_ready(self) -> None:
         """No drive is written until none is refused, and until xdist has handed every worker its tests."""

@@ -38,10 +38,7 @@ class Gateways:
             raise Refused("several drives need pytest-xdist, which is switched off. Give `-p xdist`.")
         self._coordinator = coordinator
         self.slots = {f"drive{number}": slot for number, slot in enumerate(slots, 1)}
-        self._words = [
-            *shlex.split(os.environ.get("PYTEST_ADDOPTS", "")),
-            *coordinator.invocation.pytest_words,
-        ]
+        self._words = shlex.split(os.environ.get("PYTEST_ADDOPTS", "")) + coordinator.invocation.pytest_words
         self._far_words = self._words
         self._files: dict[str, bytes] = {}
         self._tables: list[str] = []

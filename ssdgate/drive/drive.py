@@ -18,7 +18,7 @@ from ssdgate.drive.job import Job
 from ssdgate.drive.logs import Logs
 from ssdgate.drive.nvme import Nvme
 from ssdgate.drive.raw import Raw
-from ssdgate.drive.updater import download
+from ssdgate.drive.updater import Updater
 from ssdgate.errors import DriveFailure, Refused, Unsupported
 from ssdgate.health.snapshot import Health
 from ssdgate.interfaces import self_test
@@ -181,9 +181,8 @@ class Drive:
             self.require("fua")
         for first, count in split(lba, blocks, self.limits.transfer_blocks):
             at = (first - lba) * self.block_size
-            self._channel.send(
-                self._interface.write(first, bytes(data[at : at + count * self.block_size]), fua)
-            )
+            piece = bytes(data[at : at + count * self.block_size])
+            self._channel.send(self._interface.write(first, piece, fua))
             self._channel.evidence.written_bytes += count * self.block_size
 
     def _require_addressable(self, lba: int, blocks: int) -> None:
@@ -258,7 +257,9 @@ class Drive:
     def update_firmware(self, image: firmware.Image | str | Path) -> firmware.Update:
         """Downloads and activates it, with the reset or power cycle that it needs, and identifies afresh."""
         self.require("firmware-update")
-        return download(self._channel, self._interface, image, self._policy.firmware).activate()
+        if not isinstance(image, firmware.Image):
+            image = firmware.Image.read(image)
+        return Updater(self._channel, self._interface, image, self._policy.firmware).download().activate()
 
     def self_test(self, *, extended: bool = False) -> SelfTest:
         """Waits for the result: `passed`, which is None for an aborted test, and `words`."""

@@ -52,9 +52,8 @@ class MountedFiles:
         began = self._channel.backend.now()
         with self._channel.watching():
             act()
-        self._channel.evidence.log(
-            what, Reply(True, "success", start_s=began, duration_s=self._channel.backend.now() - began), None
-        )
+        reply = Reply(True, "success", start_s=began, duration_s=self._channel.backend.now() - began)
+        self._channel.evidence.log(what, reply, None)
 
     def _region(self, name: str) -> Region:
         if name not in self._regions:

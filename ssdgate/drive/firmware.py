@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NoReturn
 
 from ssdgate.errors import Refused
 from ssdgate.interfaces.base import Interface
@@ -68,35 +69,26 @@ def parts_of(image: Image, interface: Interface, choice: FirmwareLimits, host_li
     if choice.pad:
         data += b"\xff" * (-len(data) % rules.granule_bytes)
     size = len(data) if action == "whole" else rules.chunk_bytes
-    slots = ", ".join(map(str, (0, *rules.slots)))
-    flaws = {
-        "the drive does not take firmware updates": (
-            "firmware-update" not in interface.capabilities,
-            "Flash it with its maker's tool",
-        ),
-        f"the drive does not offer firmware.action {action!r}": (
-            action not in rules.actions,
-            f"Choose among auto, {', '.join(rules.actions)}",
-        ),
-        f"the drive cannot write to firmware.slot {choice.slot}": (
-            choice.slot not in (0, *rules.slots),
-            f"Choose among {slots}",
-        ),
-        f"{image.name} is empty": (not data, "Check that it is the raw image, and whole"),
-        f"{image.name} has {len(data)} bytes, not a multiple of {rules.alignment}": (
-            len(data) % rules.alignment,
-            "Check that it is the raw image, and whole",
-        ),
-        f"{image.name} is larger than this drive's download can address": (
-            len(data) > (rules.max_image_bytes or _MAX_IMAGE_BYTES),
-            "Check it",
-        ),
-        "the drive wants larger parts than this host can send": (
-            min(size, len(data)) > host_limit,
-            "Use another adapter, or another firmware.action",
-        ),
-    }
-    for flaw, (found, remedy) in flaws.items():
-        if found:
-            raise Refused(f"{flaw}. The drive still runs {interface.identity.firmware}. {remedy}.")
+    slots, running = (0, *rules.slots), interface.identity.firmware
+
+    def refuse(flaw: str, remedy: str = "Check that it is the raw image, and whole") -> NoReturn:
+        raise Refused(f"{flaw}. The drive still runs {running}. {remedy}.")
+
+    if "firmware-update" not in interface.capabilities:
+        refuse("the drive does not take firmware updates", "Flash it with its maker's tool")
+    if action not in rules.actions:
+        remedy = f"Choose among auto, {', '.join(rules.actions)}"
+        refuse(f"the drive does not offer firmware.action {action!r}", remedy)
+    if choice.slot not in slots:
+        remedy = f"Choose among {', '.join(map(str, slots))}"
+        refuse(f"the drive cannot write to firmware.slot {choice.slot}", remedy)
+    if not data:
+        refuse(f"{image.name} is empty")
+    if len(data) % rules.alignment:
+        refuse(f"{image.name} has {len(data)} bytes, not a multiple of {rules.alignment}")
+    if len(data) > (rules.max_image_bytes or _MAX_IMAGE_BYTES):
+        refuse(f"{image.name} is larger than this drive's download can address", "Check it")
+    if min(size, len(data)) > host_limit:
+        remedy = "Use another adapter, or another firmware.action"
+        refuse("the drive wants larger parts than this host can send", remedy)
     return {offset: data[offset : offset + size] for offset in range(0, len(data), size)}

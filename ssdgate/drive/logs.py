@@ -14,6 +14,7 @@ from ssdgate.protocol.nvme import ocp
 from ssdgate.protocol.nvme.logs import FirmwareSlots
 
 _TELEMETRY_BLOCK = 512
+_READ_SLOTS = nvme.get_log(nvme.Log.FIRMWARE_SLOTS, 512)
 
 
 class Logs:
@@ -29,9 +30,7 @@ class Logs:
         """Reads the NVMe Firmware Slot Information log."""
         self._require("firmware-slots")
         with self._channel.watching():
-            return nvme_logs.firmware_slots(
-                self._channel.send(nvme.get_log(nvme.Log.FIRMWARE_SLOTS, 512)).data
-            )
+            return nvme_logs.firmware_slots(self._channel.send(_READ_SLOTS).data)
 
     def device_statistics(self) -> dict[str, int]:
         """Reads the ATA Device Statistics log, and returns its counters by name."""
@@ -42,9 +41,8 @@ class Logs:
 
         found: dict[str, int] = {}
         with self._channel.watching():
-            for number in sorted(
-                {home for home, _ in ata_logs.STATISTICS} & {*ata_logs.statistics_pages(page(0))}
-            ):
+            homes = {home for home, _ in ata_logs.STATISTICS}
+            for number in sorted(homes.intersection(ata_logs.statistics_pages(page(0)))):
                 found |= ata_logs.statistics(number, page(number))
         return found
 
@@ -66,7 +64,7 @@ class Logs:
             "error-log": self.errors,
             "self-test": interface.self_test,
             # Not decoded: what it says has a test of its own.
-            "firmware-slots": lambda: self._channel.send(nvme.get_log(nvme.Log.FIRMWARE_SLOTS, 512)),
+            "firmware-slots": lambda: self._channel.send(_READ_SLOTS),
             "device-statistics": self.device_statistics,
             "ocp": self.ocp,
         }

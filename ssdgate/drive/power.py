@@ -100,18 +100,16 @@ class Power:
         neither the counter nor the kernel log shows that every cut was sudden.
         """
         drive, cuts = self._drive, self._cuts
-        counted = counted_before
 
-        def missed() -> int:
-            nonlocal counted
-            counted = drive.health().unsafe_shutdowns
-            return (
-                cuts if counted is None or counted_before is None else max(0, cuts - counted + counted_before)
-            )
+        def missed(counted: int | None) -> int:
+            if counted is None or counted_before is None:
+                return cuts
+            return max(0, cuts - counted + counted_before)
 
         if counted_before is not None:
-            drive.wait_until(lambda: not missed(), self._lag_s)
-        uncounted, doubt = missed(), ""
+            drive.wait_until(lambda: not missed(drive.health().unsafe_shutdowns), self._lag_s)
+        counted = drive.health().unsafe_shutdowns
+        uncounted, doubt = missed(counted), ""
         detail = f"The counter went from {counted_before} to {counted}; power cuts: {cuts}."
         if uncounted and self._surprises < cuts:
             doubt = (
@@ -232,7 +230,6 @@ class Power:
         return error
 
     def _log(self, name: str, fault: str, start_s: float) -> None:
-        reply = Reply(
-            not fault, fault or "success", start_s=start_s, duration_s=self._backend.now() - start_s
-        )
+        took_s = self._backend.now() - start_s
+        reply = Reply(not fault, fault or "success", start_s=start_s, duration_s=took_s)
         self._channel.evidence.log(name, reply, None)

@@ -52,11 +52,8 @@ class Sender:
         if isinstance(command, NvmeCommand):
             self._require_sendable(command)
             asks_feature = command.admin and command.opcode == nvme.Admin.GET_FEATURES
-            if (
-                asks_feature
-                and command.cdw10 & 0xFF >= _FIRST_VENDOR_FEATURE
-                and 0 <= command.read_length < nvme.PAGE
-            ):
+            is_vendors = asks_feature and command.cdw10 & 0xFF >= _FIRST_VENDOR_FEATURE
+            if is_vendors and 0 <= command.read_length < nvme.PAGE:
                 # It needs no permission, and only the vendor knows whether it returns data.
                 reply = self._send(replace(command, read_length=nvme.PAGE), timeout, check)
                 return replace(reply, data=reply.data[: command.read_length])

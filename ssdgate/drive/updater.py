@@ -3,7 +3,6 @@
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from ssdgate.access.channel import Channel, failure
 from ssdgate.drive.firmware import Image, Update, action_for, parts_of
@@ -91,14 +90,15 @@ class Updater:
                 break
         return command, reply
 
-    def download(self, *, beside_load: bool) -> None:
+    def download(self) -> "Updater":
         """As far as it goes without an activation. Nothing is ever committed after a rejected part."""
-        self._may_be_discarded = beside_load and self.action == "segmented"
+        self._may_be_discarded = self._channel.workload_runs and self.action == "segmented"
         with self._saying_what_runs():
             self._was_marked = self._slot_is_marked()
             self._channel.note_restart()
             if self._is_nvme or self.action == "deferred":
                 self._require_accepted(*self._send_parts(None if self._is_nvme else Mode.DEFERRED))
+        return self
 
     def _send(self, command: Command) -> tuple[Command, Reply]:
         self._channel.show_progress("firmware activation", None, None)
@@ -196,11 +196,3 @@ class Updater:
         done = Update(image.name, image.sha256, self._before, after, *how)
         channel.evidence.updates.append(vars(done))
         return done
-
-
-def download(
-    channel: Channel, interface: Interface, image: Image | str | Path, choice: FirmwareLimits
-) -> Updater:
-    updater = Updater(channel, interface, image if isinstance(image, Image) else Image.read(image), choice)
-    updater.download(beside_load=channel.workload_runs)
-    return updater

@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
 from ssdgate.bench.file import DriveSlot
 from ssdgate.comparison.comparable import require_comparable
 from ssdgate.comparison.spread import lot_of
-from ssdgate.errors import CannotRecord, Refused
+from ssdgate.errors import Refused
 from ssdgate.policy.model import resolved
 from ssdgate.record.folder import timestamp
 from ssdgate.record.model import (
@@ -22,7 +23,7 @@ from ssdgate.record.model import (
 )
 from ssdgate.record.stored import StoredRun
 from ssdgate.record.verdict import EXIT_CODES
-from ssdgate.run import options, resume
+from ssdgate.run import resume
 from ssdgate.run.record_writer import RecordWriter
 from ssdgate.run.run_options import DrivePlan, RunOptions, TestsToRun
 from ssdgate.verdict.outcome import use_of, waivers_for
@@ -35,36 +36,27 @@ def _lasting_name(slot: DriveSlot, drive: DriveResult) -> str:
     return f"{drive.serial}:{drive.namespace}" if drive.namespace else drive.serial
 
 
+@dataclass
 class Coordinator:
-    def __init__(
-        self,
-        run_options: RunOptions,
-        invocation: Invocation,
-        permissions: Sequence[str],
-        baselines: Sequence[StoredRun],
-        earlier: StoredRun | None,
-        set_exit_code: Callable[[int], None],
-    ) -> None:
-        self.run_options, self.invocation, self.baselines, self.earlier = (
-            run_options,
-            invocation,
-            baselines,
-            earlier,
-        )
-        self.permissions, self._set_exit_code = permissions, set_exit_code
+    run_options: RunOptions
+    invocation: Invocation
+    permissions: Sequence[str]
+    baselines: Sequence[StoredRun]
+    earlier: StoredRun | None
+    _set_exit_code: Callable[[int], None]
+
+    def __post_init__(self) -> None:
         self._drive_plans: dict[str, tuple[DriveSlot, DrivePlan]] = {}
         self._pending: dict[str, list[str]] = {}
         self.writer: RecordWriter | None = None
-        if earlier:
-            resume.require_unaltered(earlier.folder)
-            resume.require_same_request(earlier.record, run_options, invocation)
+        if self.earlier:
+            resume.require_unaltered(self.earlier.folder)
+            resume.require_same_request(self.earlier.record, self.run_options, self.invocation)
 
     def admit(self, slot: DriveSlot, drive_plan: DrivePlan) -> TestsToRun:
         serial = drive_plan.drive.serial
-        if serial in self._drive_plans:
-            raise Refused(
-                f"{self._drive_plans[serial][0]} and {slot} share the serial number {serial}. Name one."
-            )
+        if twin := self._drive_plans.get(serial):
+            raise Refused(f"{twin[0]} and {slot} share the serial number {serial}. Name one.")
         drive_plan.drive.host, drive_plan.drive.labels = slot.host.name if slot.host else None, slot.labels
         to_run = TestsToRun(pending=[test.id for test in drive_plan.tests])
         if self.earlier:
@@ -91,9 +83,7 @@ class Coordinator:
             bench=drive_plans[0].drive.bench,
             drives=[drive_plan.drive for drive_plan in drive_plans],
             tests=[test for drive_plan in drive_plans for test in drive_plan.tests],
-            left_out={
-                name: option for drive_plan in drive_plans for name, option in drive_plan.left_out.items()
-            },
+            left_out={name: option for each in drive_plans for name, option in each.left_out.items()},
             plugins={name: it for each in drive_plans for name, it in each.plugins.items()},
             invocation=self.invocation.model_copy(update={"drives": names}),
         )
@@ -103,13 +93,11 @@ class Coordinator:
         record = self.earlier.record if self.earlier else self._new_record(slots)
         if self.baselines:
             require_comparable(self.baselines, record)
-        if self.earlier:
+        if earlier := self.earlier:
             try:
-                resume.note_interruption(self.earlier, self._pending)
+                resume.note_interruption(earlier, self._pending)
             except OSError as error:
-                raise Refused(
-                    f"cannot write to {self.earlier.folder}: {error.strerror}. Make room."
-                ) from None
+                raise Refused(f"cannot write to {earlier.folder}: {error.strerror}. Make room.") from None
         self.writer = RecordWriter(self.run_options.folder, record, resumed=bool(self.earlier))
         self._settled()
         return [drive for drive in record.drives if drive.serial in self._drive_plans]
@@ -118,21 +106,18 @@ class Coordinator:
         assert self.writer
         self._set_exit_code(EXIT_CODES[self.writer.record.verdict])
 
-    def _require_recorded(self) -> None:
-        assert self.writer
-        if self.writer.trouble:
-            raise CannotRecord(self.writer.trouble)
-
     def starting(self, test: TestResult) -> None:
         assert self.writer
-        self._require_recorded()
+        self.writer.require_recorded()
         self.writer.starting(test)
-        self._require_recorded()
+        self.writer.require_recorded()
 
     def ended(self, result: TestResult, drive: DriveResult) -> None:
         assert self.writer
         slot, _ = self._drive_plans[result.drive]
-        words = [f"--drive={slot.name}", *self.permissions, *options.to_repeat(self.invocation.options)]
+        # One test cannot be compared with a whole run.
+        lasting = [word for word in self.invocation.options if not word.startswith("--baseline=")]
+        words = [f"--drive={slot.name}", *self.permissions, *lasting]
         target = FLASH_SUITE if result.id == FLASH_ID else result.id
         result.repeat = shlex.join(["ssdgate", "run", target, *words, f"--seed={self.run_options.seed}"])
         if result.id == FLASH_ID:
@@ -141,7 +126,7 @@ class Coordinator:
                 setattr(known, name, getattr(drive, name))
         self.writer.add(result)
         self._settled()
-        self._require_recorded()
+        self.writer.require_recorded()
 
     def store(self, name: Path, at: int, content: bytes) -> None:
         """A piece of the evidence of another host."""
@@ -153,7 +138,7 @@ class Coordinator:
                 file.write(content)
         except OSError as error:
             self.writer.give_up(error)
-        self._require_recorded()
+        self.writer.require_recorded()
 
     def cut_off(self, slot: DriveSlot, reason: str) -> None:
         """Says why the tests that are left of this drive did not run."""

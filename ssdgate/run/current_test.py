@@ -91,15 +91,9 @@ class CurrentTest:
     def begin(self, *, whole_drive: bool = False) -> Drive:
         """For the `drive` fixture. With `whole_drive`, extra spare area would flatter the result."""
         self.uses_drive = True
-        opened = self._opened
+        opened, seed = self._opened, f"{self._opened.seed} {self.result.id}"
         with self._never_waived():
-            drive = Drive(
-                self._channel,
-                opened.interface,
-                f"{opened.seed} {self.result.id}",
-                self.policy,
-                self._settings,
-            )
+            drive = Drive(self._channel, opened.interface, seed, self.policy, self._settings)
         self._channel.cycle_power, self._drive = partial(self._cycle_power, drive), drive
         self.result.health.before = self._read_health("before")
         opened.health.begin(drive, self.gate, self.result.health.before)
@@ -112,23 +106,24 @@ class CurrentTest:
         opened.interface.require_usable()
         small = self._channel.condition(SMALL_NAMESPACE)
         if small and (whole_drive or self._state == "steady") and not self.policy.plan.allow_small_namespace:
-            self.findings.append(Finding("inconclusive", str(small)))
+            self.doubt(str(small))
         with self._never_waived():
             prepare(drive, self._channel.fill_state, self._state, self.policy)
-        # The test makes the same choices however much preparation it needed.
-        drive.random.seed(f"{opened.seed} {self.result.id} body")
+        # The test makes the same choices however much preconditioning it needed.
+        drive.random.seed(f"{seed} body")
         self._activity_before_body = self._activity()
         return drive
 
     def _cycle_power(self, drive: Drive) -> bool:
+        if self._channel.workload_runs:
+            return False
         try:
-            switch = None if self._channel.workload_runs else self.switch()
+            switch = self.switch()
         except (NotRun, Forbidden):
             return False
-        if switch is not None:
-            drive.flush()
-            self.power(drive, switch).cycle()
-        return switch is not None
+        drive.flush()
+        self.power(drive, switch).cycle()
+        return True
 
     def power(self, drive: Drive, switch: Switch) -> Power:
         return Power(drive, self._channel, switch, self.policy)
@@ -179,7 +174,7 @@ class CurrentTest:
         return self._evidence.commands + sum(map(bool, moved))
 
     def end_body(self) -> None:
-        """Preparation and the unasked SMART readings are no measurement."""
+        """Preconditioning and the unasked SMART readings are no measurement."""
         self._body_ran = True
         checked = any(check.value is not None for check in self._gated.checks)
         active = self._activity() > self._activity_before_body and not self._gated.figures
@@ -226,6 +221,9 @@ class CurrentTest:
                     if (link := self._channel.backend.bench()["link"]) != opened.bench["link"]:
                         self._evidence.note(f"The link is now {link}, and was {opened.bench['link']}.")
 
+    def doubt(self, reason: str) -> None:
+        self.findings.append(Finding("inconclusive", reason))
+
     def keep(self, name: str, text: str) -> None:
         self._evidence.keep(name, text.encode(errors="backslashreplace"))
 
@@ -243,7 +241,7 @@ class CurrentTest:
         self._concluded = True
         self._channel.evidence = Evidence(None, backend.address.node, backend.now())
         if not self._body_ran and self.verdict_so_far().outcome == "pass":
-            self.findings.append(Finding("inconclusive", "the body of the test never ran"))
+            self.doubt("the body of the test never ran")
         result.duration_s = backend.now() - evidence.started_s
         for model in self._data:
             result.keep_suite_data(model.model_dump(mode="json"))
@@ -261,13 +259,12 @@ class CurrentTest:
                     )
                 if ran.trace and ran.trace.drive_stalls:
                     kernel = [(at - ran.started_s, text) for at, text in lines]
-                    for name, text in around_worst_stalls(
-                        ran.trace, evidence.sent_since(ran.started_s), kernel
-                    ):
+                    commands = evidence.sent_since(ran.started_s)
+                    for name, text in around_worst_stalls(ran.trace, commands, kernel):
                         self.keep(f"{ran.folder.name}/{name}", text)
             evidence.close()
         except OSError as error:
-            self.findings.append(Finding("inconclusive", f"the evidence could not be kept: {error.strerror}"))
+            self.doubt(f"the evidence could not be kept: {error.strerror}")
         result.written_bytes = evidence.written_bytes + sum(each.written_bytes for each in result.workloads)
         if judged := [workload for workload in result.workloads if workload.judged]:
             worst = max(judged, key=_badness)

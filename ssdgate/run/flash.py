@@ -8,7 +8,7 @@ from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.firmware import Image, Update
 from ssdgate.drive.stamps import Stamps
-from ssdgate.drive.updater import Updater, download
+from ssdgate.drive.updater import Updater
 from ssdgate.errors import BenchError, NotRun, Refused, Unsupported
 from ssdgate.interfaces.base import Interface
 from ssdgate.policy.model import Policy
@@ -33,7 +33,7 @@ class UpdateTarget:
         if image is None:
             raise NotRun("no firmware image was given. Give --firmware IMAGE")
         self.drive.require("firmware-update")
-        return download(self.channel, self.interface, image, self.policy.firmware)
+        return Updater(self.channel, self.interface, image, self.policy.firmware).download()
 
 
 def _require_activated(update: Update) -> None:
@@ -71,9 +71,8 @@ class Firmware:
 
         _require_activated(update)
         target.gate.none_of("firmware.data_survives", stamps.mismatches())
-        target.gate.none_of(
-            "firmware.counters_survive", target.health.fallen(before, drive.health(), began_s)
-        )
+        fallen = target.health.fallen(before, drive.health(), began_s)
+        target.gate.none_of("firmware.counters_survive", fallen)
         return update
 
     def update_under_load(

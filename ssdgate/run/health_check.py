@@ -75,9 +75,8 @@ class HealthWatch:
             gate.none_of("health.critical_warnings", health.critical_warnings)
         if earlier := self.before_resume:
             drive.note("SMART was also held against its last reading before the run was interrupted.")
-            _check_growth(
-                gate, earlier, health, [name for name in _DAMAGE if getattr(health, name) is not None]
-            )
+            kept = [name for name in _DAMAGE if getattr(health, name) is not None]
+            _check_growth(gate, earlier, health, kept)
             # The host may have lost its power meanwhile.
             _check_falls(gate, (), self.fallen(earlier, health, -math.inf))
 
@@ -96,9 +95,8 @@ class HealthWatch:
         return True
 
     def note_lag(self, evidence: Evidence, before: Health, after: Health) -> None:
-        stands = (
-            before.host_written_bytes is not None and before.host_written_bytes == after.host_written_bytes
-        )
+        written = before.host_written_bytes
+        stands = written is not None and written == after.host_written_bytes
         self._lags |= stands and evidence.loaded_bytes[0] > 4 * (after.counter_unit_bytes or 0) + 2**24
 
     def end(self, drive: Drive, gate: Gate, checks: Sequence[Check], after: Health) -> range | None:

@@ -85,11 +85,8 @@ class OpenDrive:
         )
         if not isinstance(self._interface, DriveFailure):
             identity = self._interface.identity
-            drive.model, drive.firmware, drive.block_size = (
-                identity.model,
-                identity.firmware,
-                identity.block_size,
-            )
+            drive.model, drive.firmware = identity.model, identity.firmware
+            drive.block_size = identity.block_size
             drive.capacity_bytes = identity.blocks * identity.block_size
             drive.capabilities = sorted(self._interface.capabilities)
         return drive

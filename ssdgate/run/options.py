@@ -1,68 +1,46 @@
 """The options of a run, declared once for `ssdgate run` and for `pytest --drive`."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 PREFIX = "ssdgate_"
 
-OPTIONS: dict[str, dict[str, Any]] = {
-    "--drive": {
-        "action": "append",
-        "metavar": "DRIVE",
-        "help": "the SSD to test: a serial number, a device path, or sim:PROFILE; repeat it for a lot",
-    },
-    "--bench": {
-        "metavar": "FILE",
-        "help": "the drives, hosts and power switches; --drive chooses among them",
-    },
-    "--resume": {"metavar": "DIR", "help": "go on with an interrupted run; give the permissions again"},
-    "--allow-erase": {
-        "action": "append",
-        "metavar": "SERIAL",
-        "help": "allow the data on this drive to be destroyed",
-    },
-    "--allow-sanitize": {
-        "action": "append",
-        "metavar": "SERIAL",
-        "help": "also allow Sanitize, which cannot be aborted, and run its tests",
-    },
-    "--firmware": {"metavar": "IMAGE", "help": "flash this before the tests, and run the firmware suite"},
-    "--expect-firmware": {"metavar": "REV", "help": "the revision that the drive must be running"},
-    "--previous-firmware": {"metavar": "IMAGE", "help": "also test going down to this and up again"},
-    "--allow-firmware": {"action": "append", "metavar": "SERIAL", "help": "allow this drive to be flashed"},
-    "--allow-damaged-firmware": {
-        "action": "append",
-        "metavar": "SERIAL",
-        "help": "also send it a damaged image, which may ruin it",
-    },
-    "--baseline": {
-        "action": "append",
-        "metavar": "DIR",
-        "help": "an earlier run; a regression against it fails",
-    },
-    "--transport": {
-        "metavar": "libnvme|nvme-cli",
-        "help": "how NVMe commands go (default: libnvme where it loads)",
-    },
-    "--policy": {
-        "metavar": "NAME|FILE",
-        "help": "the limits: client (the default), datacenter, ocp, or a file",
-    },
-    "--set": {"action": "append", "metavar": "KEY=VALUE", "help": "change one key of the policy"},
+
+def _once(metavar: str, text: str) -> dict[str, str]:
+    return {"metavar": metavar, "help": text}
+
+
+def _many(metavar: str, text: str) -> dict[str, str]:
+    return {"action": "append", **_once(metavar, text)}
+
+
+OPTIONS = {
+    "--drive": _many(
+        "DRIVE", "the SSD to test: a serial number, a device path, or sim:PROFILE; repeat it for a lot"
+    ),
+    "--bench": _once("FILE", "the drives, hosts and power switches; --drive chooses among them"),
+    "--resume": _once("DIR", "go on with an interrupted run; give the permissions again"),
+    "--allow-erase": _many("SERIAL", "allow the data on this drive to be destroyed"),
+    "--allow-sanitize": _many("SERIAL", "also allow Sanitize, which cannot be aborted, and run its tests"),
+    "--firmware": _once("IMAGE", "flash this before the tests, and run the firmware suite"),
+    "--expect-firmware": _once("REV", "the revision that the drive must be running"),
+    "--previous-firmware": _once("IMAGE", "also test going down to this and up again"),
+    "--allow-firmware": _many("SERIAL", "allow this drive to be flashed"),
+    "--allow-damaged-firmware": _many("SERIAL", "also send it a damaged image, which may ruin it"),
+    "--baseline": _many("DIR", "an earlier run; a regression against it fails"),
+    "--transport": _once("libnvme|nvme-cli", "how NVMe commands go (default: libnvme where it loads)"),
+    "--policy": _once("NAME|FILE", "the limits: client (the default), datacenter, ocp, or a file"),
+    "--set": _many("KEY=VALUE", "change one key of the policy"),
     "--dry-run": {
         "action": "store_true",
         "help": "list the tests, their writes and their time; write nothing",
     },
-    "--seed": {"metavar": "N", "help": "repeat the random choices of an earlier run"},
-    "--out": {"metavar": "DIR", "help": "where to keep the record (default: a new folder under runs/)"},
+    "--seed": _once("N", "repeat the random choices of an earlier run"),
+    "--out": _once("DIR", "where to keep the record (default: a new folder under runs/)"),
 }
 
 PERMISSIONS = tuple(flag for flag in OPTIONS if flag.startswith("--allow-"))
-LASTING = tuple(
-    flag
-    for flag in OPTIONS
-    if flag not in (*PERMISSIONS, "--drive", "--resume", "--out", "--seed", "--dry-run")
-)
+_PER_START = (*PERMISSIONS, "--drive", "--resume", "--out", "--seed", "--dry-run")
+LASTING = tuple(flag for flag in OPTIONS if flag not in _PER_START)
 """Those that a resumed run takes from its record."""
 COMMAND_PLUGIN = "ssdgate-command"
 """Its presence tells the plugin that `ssdgate run` started pytest."""
@@ -105,8 +83,3 @@ def others(words: Iterable[str]) -> list[str]:
         elif not equals and OPTIONS[flag].get("action") != "store_true":
             next(rest, None)
     return kept
-
-
-def to_repeat(lasting: Iterable[str]) -> list[str]:
-    """One test cannot be compared with a whole run."""
-    return [word for word in lasting if not word.startswith("--baseline=")]

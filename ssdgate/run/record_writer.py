@@ -5,6 +5,7 @@ import threading
 import time
 from pathlib import Path
 
+from ssdgate.errors import CannotRecord
 from ssdgate.record import folder as run_folder
 from ssdgate.record.model import RunRecord, TestResult
 from ssdgate.record.verdict import settle
@@ -93,6 +94,10 @@ class RecordWriter:
                 if copy.finished:
                     with contextlib.suppress(OSError):  # it may say pass
                         (self.folder / _JUNIT).unlink()
+
+    def require_recorded(self) -> None:
+        if self.trouble:
+            raise CannotRecord(self.trouble)
 
     def give_up(self, error: OSError) -> None:
         self.trouble = self.trouble or f"cannot write to {self.folder}: {error.strerror}"

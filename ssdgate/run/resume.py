@@ -112,10 +112,8 @@ def admit(record: RunRecord, drive_plan: DrivePlan, *, same_targets: bool = Fals
         )
     # A test that runs again loses its checks, so what it saw must be seen again.
     readings = [known.health, *(test.health.after for test in own if test.id not in pending)]
-    first_again = next(
-        (test.health.before for test in own if test.id in pending and test.health.before), None
-    )
-    last = next(filter(None, reversed(readings)), first_again)
+    again = (test.health.before for test in own if test.id in pending)
+    last = next(filter(None, [*reversed(readings), *again]), None)
     return TestsToRun(pending=([FLASH_ID] if flash else []) + pending, resumed=known, last_health=last)
 
 

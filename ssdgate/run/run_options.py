@@ -56,16 +56,8 @@ class RunOptions:
         return self._open(slot)
 
     def _open(self, slot: DriveSlot) -> OpenDrive:
-        return OpenDrive(
-            slot.name,
-            self.permissions,
-            self.policy,
-            self.seed,
-            self.folder,
-            self.transport,
-            self.firmware,
-            slot.switch,
-        )
+        shared = self.permissions, self.policy, self.seed, self.folder, self.transport, self.firmware
+        return OpenDrive(slot.name, *shared, slot.switch)
 
 
 class DrivePlan(Model):

@@ -29,7 +29,7 @@ def _excerpt(
 def around_worst_stalls(
     trace: Trace, commands: Sequence[CommandSpan], kernel: Sequence[tuple[float, str]]
 ) -> Iterator[tuple[str, str]]:
-    """File names and texts, longest stall first. All times count from the trace's start."""
+    """File names and contents, longest stall first. All times count from the trace's start."""
     worst = sorted(trace.drive_stalls, key=lambda stall: -stall.length_s)[:_WORST]
     for rank, stall in enumerate(worst, start=1):
         yield f"stall-{rank}.txt", _excerpt(trace, stall, commands, kernel)

@@ -27,11 +27,8 @@ def finding_of(error: SsdgateError) -> Finding:
         return Finding("unsupported", str(error), error.capability)
     if isinstance(error, NotRun):
         return Finding("not-run", str(error))
-    return Finding(
-        "fail" if isinstance(error, DriveFailure) else "inconclusive",
-        str(error),
-        waivable=not isinstance(error, DriveLost),
-    )
+    outcome: Outcome = "fail" if isinstance(error, DriveFailure) else "inconclusive"
+    return Finding(outcome, str(error), waivable=not isinstance(error, DriveLost))
 
 
 def findings_of_checks(checks: Iterable[Check]) -> list[Finding]:
