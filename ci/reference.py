@@ -20,7 +20,8 @@ from typing import Any
 from ci.surface_probe import INTERNAL
 from ssdgate import nvme
 from ssdgate.cli.main import COMMANDS, EXIT_CODES
-from ssdgate.plugins.entry import FIXTURES, MARKERS  # type: ignore[import-not-found]
+from ssdgate.plugins.entry import MARKERS  # type: ignore[import-not-found]
+from ssdgate.run.options import FIXTURES
 from ssdgate.policy import load
 from ssdgate.policy.model import entries
 from ssdgate.protocol import nvme as nvme_modules

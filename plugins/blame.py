@@ -10,10 +10,9 @@ from ssdgate import suite
 from ssdgate.errors import Refused, SsdgateError
 from ssdgate.protocol.commands import MalformedPage
 from ssdgate.run.current_test import CurrentTest
+from ssdgate.run.options import FIXTURES
 from ssdgate.run.record_writer import INTERRUPTED
 from ssdgate.verdict.outcome import Finding, finding_of
-
-from .entry import FIXTURES
 
 _SCOPE_MISMATCH = re.compile(r"ScopeMismatch: .*? scoped fixture (\w+) with a (\w+) scoped")
 

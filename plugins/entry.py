@@ -18,7 +18,6 @@ MARKERS = (
     "cost(of): ssdgate: what the test writes and how long it takes, for --dry-run: "
     "a Cost, or `lambda keys, drive: Cost(...)`",
 )
-FIXTURES = ("drive", "gate", "policy", "firmware", "stamps", "power", "record")
 _WANTED = pytest.StashKey[bool]()
 
 
@@ -86,7 +85,7 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     error = call.excinfo and call.excinfo.value
     # pytest reports only the first fixture that is missing.
-    lacks_ours = isinstance(error, pytest.FixtureLookupError) and error.argname in FIXTURES
+    lacks_ours = isinstance(error, pytest.FixtureLookupError) and error.argname in options.FIXTURES
     if lacks_ours and "drive" in getattr(item, "fixturenames", ()):
         pytest.exit(f"ssdgate: {options.NO_DRIVE}", returncode=2)
     return (yield)

@@ -140,7 +140,7 @@ def calibrate(runs: Sequence[StoredRun]) -> str:
                     seen[each.name].append(each)
     if not seen:
         raise Refused(
-            "these runs measured no limit. Give runs of the consistency or stalls suite, or install their plugin."
+            "these runs measured no limit. Give runs of consistency or stalls, or install their plugin."
         )
 
     lines = {

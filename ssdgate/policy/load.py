@@ -215,7 +215,7 @@ def written(
     included = [str(each) for plan in plans for each in _as_list(plan.get("include", []))]
     tables = _tables([*suites, *included, *(table for _, layer in layers for table in layer)])
     _refuse_unknown_tables(layers, tables)
-    layers[0] = layers[0][0], {table: _defaults(keys) for table, keys in tables.items()}
+    layers[0] = "the default in the suite's code", {table: _defaults(keys) for table, keys in tables.items()}
     merged = reduce(_merge, (layer for _, layer in layers))
     _fit_steady_window(merged, layers, file_count)
     _stop_growth_of_set_times(merged, tables, layers, file_count)

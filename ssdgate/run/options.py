@@ -42,6 +42,7 @@ PERMISSIONS = tuple(flag for flag in OPTIONS if flag.startswith("--allow-"))
 _PER_START = (*PERMISSIONS, "--drive", "--resume", "--out", "--seed", "--dry-run")
 LASTING = tuple(flag for flag in OPTIONS if flag not in _PER_START)
 """Those that a resumed run takes from its record."""
+FIXTURES = ("drive", "gate", "policy", "firmware", "stamps", "power", "record")
 COMMAND_PLUGIN = "ssdgate-command"
 """Its presence tells the plugin that `ssdgate run` started pytest."""
 NO_AUTOLOAD = "PYTEST_DISABLE_PLUGIN_AUTOLOAD"
