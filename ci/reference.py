@@ -21,10 +21,10 @@ from ci.surface_probe import INTERNAL
 from ssdgate import nvme
 from ssdgate.cli.main import COMMANDS, EXIT_CODES
 from ssdgate.plugins.entry import MARKERS  # type: ignore[import-not-found]
-from ssdgate.run.options import FIXTURES
 from ssdgate.policy import load
 from ssdgate.policy.model import entries
 from ssdgate.protocol import nvme as nvme_modules
+from ssdgate.run.options import FIXTURES
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / "docs/reference"
