@@ -33,9 +33,10 @@ echo "Timing tests retried: $$(printf %s "$$retried" | grep -c ::)"; \
 [ -z "$$retried" ] || printf '%s\n' "$$retried"; exit $$status
 endef
 
+WHOLE_RUNS := ci lots released test_manual.py
 quick:
 	@ci/setup.sh quick $(MAKE) --no-print-directory lint
-	$(call TOGETHER,not guest and not sweep)
+	$(call TOGETHER,not guest and not sweep) $(addprefix --ignore=tests/,$(WHOLE_RUNS))
 
 test:
 	@ci/setup.sh test $(MAKE) --no-print-directory lint

@@ -23,7 +23,7 @@ MARKED = "import pytest\n@pytest.mark.{}\ndef test_it(drive): drive.flush()"
         ("ssdgate", f"{DRIVE} --drive {SMALL}", "named twice", "Name each drive once"),
         ("pytest", f"{DRIVE} -n 2", "one worker for each drive", "Leave out -n"),
         ("ssdgate", f"{DRIVE} -- --no-such-option", "unrecognized arguments", "usage:"),
-        ("ssdgate", f"{DRIVE} consistency::test_gone", "not found", "test_gone"),
+        ("ssdgate", f"{DRIVE} consistency::test_gone", "has no test", "test_gone"),
     ],
 )
 def test_usage(project, through, words, cause, remedy):

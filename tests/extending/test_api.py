@@ -69,7 +69,7 @@ def test_a_file_is_listed_once(record, result):
     ["", "../a", "a/b", "/a", "kernel.log", "commands.jsonl", "smart-after.json", "ocp-after.bin", "01-fill"],
 )
 def test_a_file_name_must_be_plain_and_free(record, name):
-    with pytest.raises(Refused, match="Choose another"):
+    with pytest.raises(Refused, match="Use letters"):
         record.file(name)
 
 
