@@ -27,7 +27,7 @@ TOGETHER = $(BIN)/pytest -m "$(1)" -n 2 --dist worksteal
 define TESTS
 @retried=; \
 { $(ALONE) || { [ $$? = 1 ] && \
-	retried=$$($(ALONE) --last-failed --collect-only -q | grep '^tests/.*::') && $(ALONE) --last-failed; }; } && \
+	retried=$$($(ALONE) --last-failed --collect-only --verbosity=-1 | grep '^tests/.*::') && $(ALONE) --last-failed; }; } && \
 $(call TOGETHER,not (guest and timing) and $(1)); status=$$?; \
 echo "Timing tests retried: $$(printf %s "$$retried" | grep -c ::)"; \
 [ -z "$$retried" ] || printf '%s\n' "$$retried"; exit $$status

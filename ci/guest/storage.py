@@ -58,8 +58,9 @@ class Storage:
         finally:
             self._trigger.unlink()
 
-    def throttle(self, iops: int | None) -> None:
+    def throttle(self, iops: int | None, bytes_per_s: int = 0) -> None:
         others = dict.fromkeys(("iops_rd", "iops_wr", "bps", "bps_rd", "bps_wr"), 0)
+        others["bps"] = bytes_per_s
         self._monitor.execute("block_set_io_throttle", device=self._name, iops=iops or 0, **others)
 
     def digest(self) -> str:

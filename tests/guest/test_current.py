@@ -46,7 +46,12 @@ def test_the_stack_is_current(bench):
 
 
 def test_release_passes(bench, serial):
-    run = bench.gate(serial, "release", *SHORT).wait(1500)
+    # Without a speed of its own, the drive writes as fast as the host happens to run at that moment.
+    bench.guest.storage(serial).throttle(None, bytes_per_s=80 * 10**6)
+    try:
+        run = bench.gate(serial, "release", *SHORT).wait(1500)
+    finally:
+        bench.guest.storage(serial).throttle(None)
     assert run.code == 0, run.output
     passed = {test["id"].partition("::")[0] for test in run.record["tests"] if test["outcome"] == "pass"}
     erase = {"erase"} if "NVME" in serial else set()  # QEMU's SATA drive has no erase
