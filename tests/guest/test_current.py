@@ -49,7 +49,8 @@ def test_release_passes(bench, serial):
     # Without a speed of its own, the drive writes as fast as the host happens to run at that moment.
     bench.guest.storage(serial).throttle(None, bytes_per_s=80 * 10**6)
     try:
-        run = bench.gate(serial, "release", *SHORT).wait(1500)
+        # QEMU charges a Format's zeroes to that speed, and would stall the workload after it.
+        run = bench.gate(serial, "release", *SHORT, "erase.preparation=trim").wait(1500)
     finally:
         bench.guest.storage(serial).throttle(None)
     assert run.code == 0, run.output
