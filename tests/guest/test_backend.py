@@ -17,12 +17,12 @@ def test_it(drive):
 """
 RETURN = """
 from contextlib import closing
-from ssdgate.linux import backend, selection, sysfs
+from ssdgate.backends.linux import backend, choose_disk, sysfs
 
-with closing(backend.LinuxBackend(selection.select("GUESTSATA", sysfs.disks()), exclusive=True)) as drive:
+with closing(backend.LinuxBackend(choose_disk.select("GUESTSATA", sysfs.disks()), exclusive=True)) as drive:
     drive.rescan()
     drive.wait_until_live(0.1, 30)
-    (selection.select("GUESTSATA", sysfs.disks()).owner / "delete").write_text("1")
+    (choose_disk.select("GUESTSATA", sysfs.disks()).owner / "delete").write_text("1")
     print("listed", drive.is_listed())
     backend.PortScanner = lambda disk, _, real=backend.PortScanner: real(disk, 1)  # an early first scan
     drive.reattach(60)
