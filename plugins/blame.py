@@ -62,7 +62,7 @@ def _crash(error: BaseException, item: pytest.Item, current: CurrentTest) -> Fin
 def finding_for(error: BaseException, item: pytest.Item, current: CurrentTest) -> Finding:
     if isinstance(error, Refused):
         return Finding("inconclusive", f"{error}{_place(error, item)}")
-    if isinstance(error, MalformedPage):  # from a decoder of `ssdgate.nvme`
+    if isinstance(error, MalformedPage) and current.uses_drive:  # from a decoder of `ssdgate.nvme`
         return Finding("fail", f"the drive returned a malformed page: {error}")
     if isinstance(error, SsdgateError):
         return finding_of(error)

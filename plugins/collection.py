@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, cast
 
 import pytest
@@ -17,6 +18,7 @@ from ssdgate.drive.prepare import STATES
 from ssdgate.errors import Refused
 from ssdgate.policy.cost import AssumedDrive, Cost
 from ssdgate.policy.model import Policy, entry_of, tables_of
+from ssdgate.record.model import TestResult
 from ssdgate.text import suggest
 
 _BY_OPTION = {
@@ -151,7 +153,7 @@ class Selection:
         self._policy, self._targets = policy, targets
         self._problems: list[str] = []
         self._deselected, self._collected = False, 0
-        self.skipped_files: list[tuple[str, str]] = []
+        self._skipped_files: list[tuple[str, str]] = []
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         for marker in metafunc.definition.iter_markers("for_each"):
@@ -176,7 +178,14 @@ class Selection:
             self._problems.append(f"cannot load {report.nodeid or 'the tests'}: {' '.join(cause)}")
         elif report.skipped:
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
-            self.skipped_files.append((report.nodeid, reason))
+            self._skipped_files.append((report.nodeid, reason))
+
+    def skipped(self, serial: str) -> list[TestResult]:
+        """A file that skips itself leaves no test behind, and the run would pass without it."""
+        return [
+            TestResult(id=name, suite=Path(name).stem, drive=serial, outcome="inconclusive", reason=why)
+            for name, why in self._skipped_files
+        ]
 
     def is_partial(self, config: pytest.Config) -> bool:
         narrowing = any(config.getoption(name, None) for name in ("ignore", "ignore_glob", "lf"))

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Generator
-from pathlib import Path
 
 import pytest
 
@@ -88,10 +87,7 @@ class DriveRun:
         planned += [test for test in selected.values() if test.id not in left_out]
         drive = opened.survey(recovers=not self._only_plan)
         tests = [self._outcomes.planned(test).model_copy(update={"reason": NOT_REACHED}) for test in planned]
-        tests += [
-            TestResult(id=name, suite=Path(name).stem, drive=drive.serial, outcome="inconclusive", reason=why)
-            for name, why in selection.skipped_files
-        ]
+        tests += selection.skipped(drive.serial)
         drive_plan = DrivePlan(
             drive=drive,
             tests=tests,

@@ -35,6 +35,7 @@ class _Run:
         self.results: list[TestResult] = []
         self.error: BaseException | None = None
         self._selection, self._only_list = Selection(opened.policy, targets), only_list
+        self._serial = opened.channel.backend.address.serial
         self._outcomes = Outcomes(opened, lambda _: None, self.results.append)
 
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -43,6 +44,7 @@ class _Run:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._outcomes.selected = self._selection.of(session.items)
         session.items = list(self._outcomes.selected)
+        self.results += self._selection.skipped(self._serial)
         if self._only_list:
             self.results += map(self._outcomes.planned, self._outcomes.selected.values())
             session.items = []

@@ -48,7 +48,8 @@ def run_suite(
     """Runs a suite, `SUITE::TEST` or a file with pytest, in this process, on a new simulated drive.
 
     `settings` are written as for `--set`. Tests with an `opt_in` marker run too. The evidence is kept only
-    if `out` names a folder. What `ssdgate run` would refuse raises `ssdgate.extend.Refused`.
+    if `out` names a folder. A wrong name, setting or marker raises `ssdgate.extend.Refused`, and so does a
+    drive that cannot give a verdict.
     """
     if not drive.startswith("sim:"):
         raise Refused(f"{drive!r} is not simulated. Give a drive like sim:steady, or use `ssdgate run`.")
@@ -56,6 +57,7 @@ def run_suite(
     with ExitStack() as stack:
         folder = Path(out or stack.enter_context(tempfile.TemporaryDirectory()))
         opened = stack.enter_context(closing(OpenDrive(drive, Permissions(), limits, seed, folder)))
-        opened.survey(recovers=False)
+        if blocking := [str(each) for each in opened.survey(recovers=False).conditions if each.blocks]:
+            raise Refused(" Also, ".join(blocking))
         results = run_tests(opened, [name])
     return Result(*decide(results, finished=True), {result.id: result for result in results})

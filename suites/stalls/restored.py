@@ -21,4 +21,6 @@ def restored_share(fresh: Trace, later: Trace, floor: float | None = None) -> Re
     old, new = pairs[worst]
     detail = f"From {worst / parts:.0%} of the drive it wrote {show(new, 'B/s')}; fresh, {show(old, 'B/s')}."
     doubt = "" if floor is not None and new / old < floor else fresh.pace_doubt
-    return Reading(new / old, "fraction", detail, doubt=doubt, failure_doubt=later.pace_doubt)
+    brief = "The pass took under a second, which is too short to time. Use a larger drive."
+    failure_doubt = brief if later.duration_s < 1 else later.pace_doubt
+    return Reading(new / old, "fraction", detail, doubt=doubt, failure_doubt=failure_doubt)

@@ -259,6 +259,17 @@ def test_run_suite_takes_only_a_simulated_drive():
         run_suite("trim", drive="NOT-SIMULATED")
 
 
+def test_run_suite_refuses_a_drive_that_cannot_give_a_verdict():
+    with pytest.raises(Refused, match="zoned"):
+        run_suite("trim", drive=f"{SMALL},quirk=zoned")
+
+
+def test_run_suite_does_not_pass_beside_a_skipped_file(tmp_path):
+    (tmp_path / "test_reads.py").write_text("def test_a(drive): drive.read(0)")
+    (tmp_path / "test_skips.py").write_text("import pytest\npytest.importorskip('no_such_module')")
+    assert run_suite(str(tmp_path)).verdict == "inconclusive"
+
+
 @pytest.fixture
 def own_suite(install):
     def write(tests, conftest=""):

@@ -31,3 +31,9 @@ def test_a_pass_that_moved_nothing_is_not_measured():
 def test_a_fresh_pass_at_the_hosts_pace_can_fail_a_drive_but_not_clear_it(later, passed):
     share = restored_share(replace(sequential([100] * 6), host_paced=True), sequential(later), 0.8)
     assert judge("", share, ">=", 0.8, "fraction").passed is passed
+
+
+def test_a_pass_of_under_a_second_cannot_fail_a_drive():
+    fresh, later = (Trace(seconds, [100], [100], (), written_bytes=100) for seconds in (0.4, 0.8))
+    share = restored_share(fresh, later, 0.7)
+    assert (share, judge("", share, ">=", 0.7, "fraction").passed) == (pytest.approx(0.5), None)
