@@ -32,7 +32,7 @@ UNDOCUMENTED = "NO DOCSTRING"
 
 _GENERATED = "`python -m ci.reference` generates this page from the code."
 _USED_BY_SUITES = {"Trace": "pace_doubt"}
-_CONSTRUCTED = ("Unsupported", "FioJob", "Reading", "StallReading", "Layout")
+_CONSTRUCTED = ("Unsupported", "FioJob", "Reading", "DataModel", "StallReading", "Layout")
 # They describe result.json, which has a page of its own.
 _RECORDS = ("RunRecord", "TestResult")
 _REACHED = {

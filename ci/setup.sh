@@ -12,7 +12,7 @@ cd "$(dirname "$0")/.."
 PYTHON=${PYTHON:-python3}
 PACKAGES="fio nvme-cli libnvme1 sg3-utils smartmontools hdparm e2fsprogs fdisk util-linux procps git chromium
     openssh-server openssh-client gcc libc6-dev"
-GUEST_PACKAGES="qemu-system-x86 busybox-static cpio kmod xz-utils zstd nbdkit"
+GUEST_PACKAGES="qemu-system-x86 busybox-static cpio kmod xz-utils zstd nbdkit nbdkit-plugin-python"
 
 say() { echo "setup: $*" >&2; }
 

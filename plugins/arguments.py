@@ -99,6 +99,7 @@ def open_coordinator(config: pytest.Config, set_exit_code: Callable[[int], None]
         firmware,
         only_plan=given.ssdgate_dry_run or given.collectonly,
         resumes=bool(earlier),
+        stops_on_failure=given.ssdgate_stop_on_failure,
     )
     baselines = [open_run(folder) for folder in given.ssdgate_baseline or ()]
     invocation = Invocation(

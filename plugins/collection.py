@@ -207,5 +207,5 @@ class Selection:
                 "a test was selected twice. Name each file once, and each test of a suite differently."
             )
         self._deselected |= len(selected) < self._collected
-        wanted = {test.state for test in selected.values()}
+        wanted = {"steady" if test.state == "aged" else test.state for test in selected.values()}
         return dict(sorted(selected.items(), key=lambda pair: _turn(pair[1], wanted)))

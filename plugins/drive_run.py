@@ -20,7 +20,7 @@ from .dry_run import print_plan
 from .outcomes import FLASH, Outcomes
 
 _PLUGINS = (
-    *(f"ssdgate.fixtures.{name}" for name in ("drive", "gate", "power", "record")),
+    *(f"ssdgate.fixtures.{name}" for name in ("checked", "drive", "gate", "power", "record")),
     *(f"ssdgate.plugins.{name}" for name in ("fio_jobs", "suite_files")),
 )
 # `return a == b`, and an assertion in a thread: pytest only warns, and the test would pass.

@@ -17,14 +17,17 @@ from ssdgate.units import show, show_clock
 from .collection import Selected
 
 
-def _preconditioning(drive: AssumedDrive, wanted: str | None, state: str | None, filled: float) -> Cost:
+def _preconditioning(
+    drive: AssumedDrive, wanted: str | None, state: str | None, filled: float, was_steady: bool
+) -> Cost:
     def random_fills(count: float) -> Cost:
         return drive.random_write(count * drive.capacity / drive.random_rate)
 
     if (wanted, state) == ("filled", "filled"):
         return drive.sequential_write(max(0, drive.capacity - filled))
-    if wanted in (None, "any", state):
+    if wanted in (None, "any", state) or (wanted == "aged" and was_steady):
         return Cost()
+    wanted = "steady" if wanted == "aged" else wanted
     if (wanted, state) == ("steady", "used"):
         return random_fills(WINDOW * ROUND_SHARE)
     cost = drive.erase if wanted == "erased" else drive.erase + drive.sequential_write(drive.capacity)
@@ -44,10 +47,11 @@ def print_plan(
     lacking = {test: set(test.requires) - interface.capabilities - set(COUNTERS) for test in tests}
     runnable = [test for test in lacking if not lacking[test]]
     assumed = AssumedDrive(opened.policy, drive.capacity_bytes or 0, drive.interface)
-    total, state, filled = Cost(), None, 0.0
+    total, state, filled, was_steady = Cost(), None, 0.0, False
     for test in runnable:
         own = test.cost(assumed) if test.cost else Cost()
-        cost = _preconditioning(assumed, test.state, state, filled) + own
+        cost = _preconditioning(assumed, test.state, state, filled, was_steady) + own
+        was_steady = test.state in ("steady", "aged")
         total += cost
         state, filled = test.leaves, own.written_bytes if test.state == "erased" else assumed.capacity
         unknown = "" if test.cost else " (preconditioning only: its own I/O is unknown)"

@@ -1,6 +1,7 @@
 """Runs tests with pytest, in this process, on a drive that is open already. It is for `ssdgate.testing`."""
 
 import os
+import sys
 from collections.abc import Sequence
 from unittest import mock
 
@@ -48,6 +49,10 @@ class _Run:
         if self._only_list:
             self.results += map(self._outcomes.planned, self._outcomes.selected.values())
             session.items = []
+
+    def pytest_itemcollected(self, item: pytest.Function) -> None:
+        if not item.module.__package__:  # the next call may load another file of the same name
+            sys.modules.pop(item.module.__name__, None)
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:
         self.error = excinfo.value

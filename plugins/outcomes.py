@@ -99,6 +99,7 @@ class Outcomes:
         if call.excinfo:
             error = call.excinfo.value
             current.findings.append(finding_for(error, item, current))
+            current.note_error(error)
             if isinstance(error, Forbidden) and not self._opened.channel.changes:
                 self.refusal = error
         elif report.failed and not item.get_closest_marker("xfail"):
@@ -107,6 +108,7 @@ class Outcomes:
             current.doubt("the test is marked xfail, which a gate cannot honour")
         if call.when == "call":
             current.end_body()
+        current.note_failure()  # before the fixtures are torn down
         self._mirror(report, current.verdict_so_far(), shown, item)
         return report
 

@@ -9,14 +9,16 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ssdgate.analysis.data_model import DataModel as DataModel
+    from ssdgate.analysis.mismatch import Mismatch as Mismatch
     from ssdgate.analysis.reading import Reading as Reading
     from ssdgate.analysis.trace import CommandSpan as CommandSpan
     from ssdgate.analysis.trace import Stall as Stall
     from ssdgate.analysis.trace import Trace as Trace
+    from ssdgate.drive.checked import CheckedDrive as CheckedDrive
     from ssdgate.drive.drive import Drive as Drive
     from ssdgate.drive.job import Job as Job
     from ssdgate.drive.power import Power as Power
-    from ssdgate.drive.stamps import Mismatch as Mismatch
     from ssdgate.drive.stamps import Stamps as Stamps
     from ssdgate.errors import BenchError as BenchError
     from ssdgate.errors import CommandFailed as CommandFailed
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from ssdgate.protocol.commands import Reply as Reply
     from ssdgate.run.details import Record as Record
     from ssdgate.run.flash import Firmware as Firmware
+    from ssdgate.run.sequence import CommandSequence as CommandSequence
     from ssdgate.units import show as show
     from ssdgate.verdict.gate import Gate as Gate
     from ssdgate.workload.kinds import Idle as Idle
@@ -46,12 +49,15 @@ if TYPE_CHECKING:
 
 # Imported on first use, because the plugin loads this package into every pytest run.
 _HOMES = {
+    "analysis.data_model": "DataModel",
+    "analysis.mismatch": "Mismatch",
     "analysis.reading": "Reading",
     "analysis.trace": "CommandSpan Stall Trace",
+    "drive.checked": "CheckedDrive",
     "drive.drive": "Drive",
     "drive.job": "Job",
     "drive.power": "Power",
-    "drive.stamps": "Mismatch Stamps",
+    "drive.stamps": "Stamps",
     "errors": "BenchError CommandFailed DriveFailure ImageRejected NotRun Unsupported",
     "fio.job_files.job": "FioJob",
     "health.snapshot": "Health",
@@ -61,6 +67,7 @@ _HOMES = {
     "protocol.commands": "Reply",
     "run.details": "Record",
     "run.flash": "Firmware",
+    "run.sequence": "CommandSequence",
     "units": "show",
     "verdict.gate": "Gate",
     "workload.kinds": "Idle RandomMix RandomRead RandomWrite Region "

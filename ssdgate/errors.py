@@ -73,6 +73,10 @@ class ImageRejected(CommandFailed):
     """The drive itself refused a part of a firmware image, or its activation."""
 
 
+class Stopped(BenchError):
+    """--stop-on-failure: nothing more is sent to a drive that has failed."""
+
+
 class DriveLost(DriveFailure):
     """The drive hung, vanished or changed its identity. Nothing more is sent to it."""
 

@@ -17,7 +17,7 @@ _SIZE = 256 * 2**20
 class Loop:
     """It answers no NVMe or ATA command, so the runner gets it directly."""
 
-    max_depth = 128
+    max_depth, block_size = 128, 512
     command_spans: Sequence[Span] = ()
 
     def __init__(self, path: str) -> None:

@@ -19,6 +19,7 @@ class Nvme:
     # block, so Linux gives its disk the size 0. The storage holds the metadata too.
     layout: Literal["plain", "zoned", "protected", "extended"] = "plain"
     ocp: bool = False  # log C0h; needs QEMU 10
+    takes_bugs: bool = False  # its storage is planted.py
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Sata:
     serial: str
     size: int = 128 * MIB
     trim_delay_s: float = 0
+    takes_bugs: bool = False
     namespaces: ClassVar[int] = 1
 
 

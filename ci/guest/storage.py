@@ -13,6 +13,8 @@ from ci.guest.host import Daemon, tail
 from ci.guest.nbd import read_export
 from ci.guest.qemu import Monitor
 
+_PLANTED = Path(__file__).with_name("planted.py")
+
 
 class Storage:
     def __init__(self, name: str, drive: Drive, folder: Path, monitor: Monitor) -> None:
@@ -23,7 +25,9 @@ class Storage:
         self._pid_file = folder / f"{name}.pid"
         self._log = folder / f"{name}.log"
         server = ["--foreground", "--unix", str(self.socket), "--pidfile", str(self._pid_file)]
-        plugin = ["--filter=error", "--filter=delay", "memory", f"size={drive.size}"]
+        self._bug = folder / f"{name}.bug"
+        kind = ["python", str(_PLANTED), f"bug={self._bug}"] if drive.takes_bugs else ["memory"]
+        plugin = ["--filter=error", "--filter=delay", *kind, f"size={drive.size}"]
         errors = ["error=EIO", "error-rate=100%", f"error-file={self._trigger}"]
         delay = f"delay-trim={round(drive.trim_delay_s * 1000)}ms"
         self._server = Daemon("nbdkit", [*server, *plugin, *errors, delay], self._log)
@@ -57,6 +61,15 @@ class Storage:
             yield
         finally:
             self._trigger.unlink()
+
+    @contextmanager
+    def planted(self, bug: str) -> Iterator[None]:
+        """The drive must take bugs. The name is that of a class in planted.py."""
+        self._bug.write_text(bug)
+        try:
+            yield
+        finally:
+            self._bug.unlink()
 
     def throttle(self, iops: int | None, bytes_per_s: int = 0) -> None:
         others = dict.fromkeys(("iops_rd", "iops_wr", "bps", "bps_rd", "bps_wr"), 0)

@@ -1,6 +1,7 @@
 """The one way to a drive: guarded, timed, logged, and closed for good once the drive is lost."""
 
 import errno
+import itertools
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -38,7 +39,7 @@ def failure(command: Command, reply: Reply) -> DriveFailure | BenchError:
     return BenchError(f"the kernel or the adapter answered {command.name!r} for the drive: {reply.words}")
 
 
-def _require_whole(command: Command, reply: Reply) -> None:
+def require_whole(command: Command, reply: Reply) -> None:
     if len(reply.data) < command.read_length:
         raise DriveFailure(
             f"the drive returned a malformed page: {len(reply.data)} of {command.read_length} bytes "
@@ -69,6 +70,10 @@ class Channel:
         """Without saying so, as the last update that changed the revision showed."""
         self.changes = 0
         """How many commands and workloads may have changed the drive."""
+        self.on_failure: Callable[[], object] = lambda: None
+        """Keeps the drive's own evidence, before a search for the cause changes it."""
+        self.tags = itertools.count()
+        self.exchange = getattr(backend, "exchange", None) or partial(Backend.exchange, backend)
 
     def condition(self, name: str) -> Condition | None:
         return next((condition for condition in self.conditions if condition.name == name), None)
@@ -118,7 +123,7 @@ class Channel:
         if not reply.ok and (check or reply.errno):
             raise failure(command, reply)
         if check:
-            _require_whole(command, reply)
+            require_whole(command, reply)
         return reply
 
     def send_all(self, name: str, commands: Iterable[Command]) -> tuple[float, float]:
@@ -140,7 +145,7 @@ class Channel:
         reply = self.send(command, check=False)
         if not reply.ok:
             return None
-        _require_whole(command, reply)
+        require_whole(command, reply)
         return reply.data
 
     def request(self, request: BlockRequest) -> Reply:
@@ -157,12 +162,13 @@ class Channel:
             raise blamed(f"the {name} failed: {reply.words}")
         return reply
 
-    def reset(self) -> float:
+    def reset(self, just_before: Callable[[], object] = lambda: None) -> float:
         """A reset can lose what the write cache holds, and stops every namespace, so it needs permission."""
         self.guard.require(Effect.DESTRUCTIVE, all_namespaces=True)
         self._wait_until_live(0)
         self.note_restart()
         with self.provoking_kernel():
+            just_before()
             reply = self._carry(
                 Effect.DESTRUCTIVE,
                 lambda: self.backend.reset(self.deadlines.reset),

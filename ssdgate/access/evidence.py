@@ -2,9 +2,11 @@
 
 import json
 import shlex
+import time
 from bisect import bisect_left
 from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import IO
 
@@ -23,6 +25,10 @@ _PAYLOAD_BUDGET = 8 * 2**20
 _SECTOR = 512
 
 
+def utc(unix_s: float) -> str:
+    return datetime.fromtimestamp(unix_s, timezone.utc).isoformat(timespec="microseconds")[:-6] + "Z"
+
+
 @dataclass
 class WorkloadEvidence:
     load: ResolvedWorkload
@@ -37,6 +43,7 @@ class Evidence:
 
     def __init__(self, folder: Path | None, node: str, started_s: float) -> None:
         self.folder, self.started_s, self.node = folder, started_s, node
+        self._started_unix_s = time.time()
         self.loads: list[WorkloadEvidence] = []
         self.sent: list[CommandSpan] = []
         self.updates: list[dict[str, object]] = []
@@ -60,6 +67,13 @@ class Evidence:
             folder.mkdir(parents=True, exist_ok=True)
             self._log = self._files.enter_context((folder / COMMAND_LOG).open("w", buffering=1))
 
+    def utc(self, time_s: float) -> str:
+        """Of a time on the drive's clock."""
+        return utc(self._started_unix_s + time_s - self.started_s)
+
+    def times(self, time_s: float) -> dict[str, object]:
+        return {"time_s": round(time_s - self.started_s, 6), "utc": self.utc(time_s)}
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
@@ -73,6 +87,7 @@ class Evidence:
 
     def keep(self, name: str, content: bytes) -> None:
         if self.folder:
+            (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_bytes(content)
 
     def new_load(self, load: ResolvedWorkload, judged: bool, now_s: float) -> WorkloadEvidence:
@@ -103,7 +118,7 @@ class Evidence:
         self.sent.append(CommandSpan(name, reply.start_s, reply.start_s + reply.duration_s))
         if self._log:
             entry = {
-                "time_s": round(reply.start_s - self.started_s, 6),
+                **self.times(reply.start_s),
                 "duration_s": round(reply.duration_s, 6),
                 "command": name,
                 "ok": reply.ok,

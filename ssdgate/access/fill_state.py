@@ -1,6 +1,6 @@
 """What is known of a drive's state, so that it is preconditioned only as far as a test needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -10,6 +10,7 @@ from ssdgate.workload.load import ResolvedWorkload
 _RESTFUL_S = 60
 _SMALL_BLOCK = 16 * 1024
 _FILL_SLACK = 128 * 1024
+_MOST_STAMPED_REGIONS = 32
 
 
 class FillState:
@@ -17,6 +18,11 @@ class FillState:
 
     def __init__(self) -> None:
         self._explaining = False
+        self.has_headers = False
+        """Since the last erase, only workloads with headers have written, except to `holes` and `stamps`."""
+        self.was_steady = False
+        """At any time since the last erase."""
+        self.stamps: list[Region] = []
         self.forget()
 
     def forget(self) -> None:
@@ -47,7 +53,7 @@ class FillState:
 
     def erased(self) -> None:
         self.forget()
-        self.state = "erased"
+        self.state, self.has_headers, self.was_steady, self.stamps = "erased", True, False, []
 
     def trimmed(self, regions: Sequence[Region], capacity: int) -> None:
         size = sum(region.size for region in regions)
@@ -58,12 +64,34 @@ class FillState:
         self.steady, self.random_bytes = False, max(0, self.random_bytes - 4 * size)
         return None
 
+    def stamped(self, touched: Iterable[tuple[Region, str]], capacity: int) -> None:
+        """Overwrites of a part of a used drive, with little of it trimmed, leave it as it was."""
+        regions: list[tuple[int, int, int]] = []
+        freed = 0
+        for region, kind in touched:
+            freed += region.size if kind in ("trim", "zeroes") else 0
+            start = region.offset // _FILL_SLACK * _FILL_SLACK
+            end = min(capacity, region.offset + region.size + -(region.offset + region.size) % _FILL_SLACK)
+            if regions and start <= regions[-1][1]:
+                start = regions.pop()[0]
+            regions.append((start, end, region.block_size))
+        if not regions:
+            return
+        if self.state != "used" or freed > capacity / 20 or sum(b - a for a, b, _ in regions) > capacity / 3:
+            self.forget()
+        self.stamps += (Region(start // size, (end - start) // size, size) for start, end, size in regions)
+        if len(self.stamps) > _MOST_STAMPED_REGIONS:
+            self.has_headers, self.stamps = False, []
+
     def rested(self, seconds: float) -> None:
         if seconds >= _RESTFUL_S:
             self.steady, self.random_bytes = False, 0
 
     def ran(self, load: ResolvedWorkload, written_bytes: int, seconds: float, capacity: int) -> None:
+        self.has_headers &= load.writes_headers or not written_bytes
         whole = load.span > capacity - _FILL_SLACK
+        if self._explaining:
+            return
         if load.fio_job or load.files or self.state is None:
             self.forget()
         elif not written_bytes or load.rate_iops:

@@ -22,10 +22,24 @@ class Label(NamedTuple):
 
 def block(label: Label, size: int) -> bytes:
     """The label stands at both ends, around noise that follows from it."""
-    fields = _FIELDS.pack(_MAGIC, *label)
-    checksum = zlib.crc32(fields)
-    end, at = fields + checksum.to_bytes(4, "little"), checksum % _BODIES
-    return end + _NOISE[at : at + size - 2 * _LABEL_BYTES] + end
+    return blocks(label, 1, size)
+
+
+def blocks(first: Label, count: int, size: int) -> bytes:
+    """Those of one write, from its first LBA on."""
+    run, start, generation = first
+    pack, crc, length = _FIELDS.pack, zlib.crc32, size - 2 * _LABEL_BYTES
+    parts: list[bytes] = []
+    for lba in range(start, start + count):
+        checksum = crc(fields := pack(_MAGIC, run, lba, generation))
+        end, at = fields + checksum.to_bytes(4, "little"), checksum % _BODIES
+        parts += (end, _NOISE[at : at + length], end)
+    return b"".join(parts)
+
+
+def is_in(data: bytes) -> bool:
+    """Whether any of these blocks may have a label."""
+    return _MAGIC in data
 
 
 def _label(raw: bytes) -> Label | None:

@@ -1,6 +1,6 @@
 """What a Drive needs from the world below it. Linux provides it, and so does the simulator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,6 +58,19 @@ class Backend(Protocol):
 
     def send(self, command: Command, timeout_s: float) -> Reply:
         """Send once and time it, also beside a load. Raises DriveLost where no answer comes."""
+
+    def exchange(
+        self, commands: Sequence[tuple[int, Command, float]], wait_s: float
+    ) -> Iterable[tuple[int, Reply]]:
+        """Optional. Starts commands, each with its tag and timeout, with at most 32 in flight.
+
+        Returns the tags and replies of those that have ended. It waits up to `wait_s` for the first.
+        """
+        return [(tag, self.send(command, timeout_s)) for tag, command, timeout_s in commands]
+
+    def state(self) -> dict[str, str]:
+        """Optional. What the host shows of the controller and the link. It sends nothing to the drive."""
+        return {}
 
     @property
     def can_discard(self) -> bool:

@@ -36,6 +36,8 @@ class DriveSlot:
     host: Host | None = None
     switch: SwitchSettings | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    on_failure: Sequence[str] | None = None
+    console: Sequence[str] | None = None
 
     def __str__(self) -> str:
         return f"{self.name} on {self.host.name}" if self.host else self.name
@@ -65,12 +67,16 @@ _Text = Annotated[
     remedy("Write a string, in quotes."),
     AfterValidator(str.strip),
 ]
+_Words = Annotated[
+    list[Annotated[str, Field(pattern=r"^[^\x00]*$")]], Field(min_length=1), BeforeValidator(_words)
+]
 _Command = Annotated[
-    list[Annotated[str, Field(pattern=r"^[^\x00]*$")]],
-    Field(min_length=1),
-    BeforeValidator(_words),
+    _Words,
     remedy('A switch needs a command for off and one for on, like ["pdu", "3", "off"].'),
     AfterValidator(tuple),
+]
+_OwnCommand = Annotated[
+    _Words, remedy('Write a command, like ["cat", "/dev/ttyUSB0"].'), AfterValidator(tuple)
 ]
 _Labels = Annotated[
     dict[str, Annotated[str, BeforeValidator(lambda one: one if isinstance(one, dict | list) else str(one))]],
@@ -111,6 +117,8 @@ class _Drive(FileTable):
     power: Annotated[Any, AfterValidator(_switch)] = None
     power_off: _Command | None = None
     power_on: _Command | None = None
+    on_failure: _OwnCommand | None = None
+    console: _OwnCommand | None = None
     labels: _Labels = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -125,6 +133,8 @@ class _Drive(FileTable):
 
 
 class _Bench(FileTable):
+    on_failure: _OwnCommand | None = None
+    console: _OwnCommand | None = None
     labels: _Labels = Field(default_factory=dict)
     hosts: Annotated[dict[str, _Host], remedy("Begin each with [hosts.NAME].")] = Field(default_factory=dict)
     drive: Annotated[
@@ -153,7 +163,8 @@ def read_bench(path: Path) -> list[DriveSlot]:
                     "Give each its own outlet, or pass its serial number as an argument."
                 )
         host = hosts[drive.host] if drive.host else None
-        slots.append(DriveSlot(drive.serial, host, switch, bench.labels | drive.labels))
+        commands = drive.on_failure or bench.on_failure, drive.console or bench.console
+        slots.append(DriveSlot(drive.serial, host, switch, bench.labels | drive.labels, *commands))
     return slots
 
 

@@ -1,19 +1,11 @@
 """The user's power switch."""
 
-import contextlib
-import os
-import shlex
-import shutil
-import signal
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
 from ssdgate import registry
-from ssdgate.errors import BenchError, Refused
-from ssdgate.text import one_line
-from ssdgate.units import show
+from ssdgate.bench import commands
 
 COMMANDS = "commands"
 
@@ -57,9 +49,8 @@ class CommandSwitch:
 
     def __init__(self, serial: str, settings: dict[str, Any], deadline_s: float = 60) -> None:
         self._commands, self._serial, self._deadline_s = settings, serial, deadline_s
-        for program, *_ in (settings["off"], settings["on"]):
-            if not shutil.which(program):
-                raise Refused(f"the switch of {serial} needs {program!r}, which is not a program. Check it.")
+        for way in ("off", "on"):
+            commands.require_program(settings[way], f"the switch of {serial}")
 
     def off(self) -> None:
         self._run(self._commands["off"])
@@ -68,29 +59,5 @@ class CommandSwitch:
         self._run(self._commands["on"])
 
     def _run(self, arguments: tuple[str, ...]) -> None:
-        line = f"`{shlex.join(arguments)}`"
         with tempfile.TemporaryFile() as output:
-            try:
-                # In a session of its own, so that Ctrl-C cannot stop it half-way.
-                process = subprocess.Popen(
-                    arguments,
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    start_new_session=True,
-                    env={**os.environ, "SSDGATE_SERIAL": self._serial},
-                )
-            except OSError as error:
-                raise BenchError(f"{line} does not start: {error.strerror}") from None
-            try:
-                code = process.wait(self._deadline_s)
-            except subprocess.TimeoutExpired:
-                # With its children: one of them could still cut the power later.
-                with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                    os.killpg(process.pid, signal.SIGKILL)
-                    process.wait(1)
-                raise BenchError(f"{line} did not end within {show(self._deadline_s, 's')}") from None
-            if code:
-                output.seek(0)
-                said = one_line(output.read().decode(errors="replace").strip()[-300:])
-                raise BenchError(f"{line} exited with {code}{f': {said}' if said else ''}")
+            commands.run(arguments, {"SSDGATE_SERIAL": self._serial}, self._deadline_s, output)

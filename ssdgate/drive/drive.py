@@ -2,12 +2,13 @@
 
 import random
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from ssdgate import units
 from ssdgate.access.channel import Channel
 from ssdgate.access.settings import Settings
+from ssdgate.analysis.mismatch import Mismatch
 from ssdgate.analysis.phases import joined
 from ssdgate.analysis.trace import CommandSpan, Trace
 from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
@@ -18,6 +19,7 @@ from ssdgate.drive.job import Job
 from ssdgate.drive.logs import Logs
 from ssdgate.drive.nvme import Nvme
 from ssdgate.drive.raw import Raw
+from ssdgate.drive.read_back import read_back
 from ssdgate.drive.updater import Updater
 from ssdgate.errors import DriveFailure, Refused, Unsupported
 from ssdgate.health.snapshot import Health
@@ -31,6 +33,7 @@ from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.text import suggest
 from ssdgate.units import Quantity
 from ssdgate.workload.kinds import Idle, Region, SequentialWrite, Work
+from ssdgate.workload.load import CHECKED_UNIT
 
 _ALIGNMENT = 4096
 _LONGEST_POLL_S = 5
@@ -287,11 +290,30 @@ class Drive:
     def fill(self, region: Region | None = None) -> None:
         """Writes every block once, sequentially. This is preconditioning: it is recorded, not judged."""
         region = region or self.region()
+        unit, fill_state = max(CHECKED_UNIT, self.block_size), self._channel.fill_state
         tail = region.size % _FILL_BLOCK
         if region.size > tail:
             self.run(SequentialWrite(_FILL_BLOCK, span=region, name="fill"), judged=False)
-        if tail:
-            self.write(region.lba + region.blocks - tail // self.block_size, self.random.randbytes(tail))
+        end, rest = region.lba + region.blocks, tail % unit
+        with fill_state.explaining() if region.size > tail else nullcontext():
+            if tail > rest:
+                span = self.blocks(end - tail // self.block_size, tail // self.block_size)
+                self.run(SequentialWrite(unit, span=span, name="end of the fill"), judged=False)
+            if rest:
+                self.write(end - rest // self.block_size, self.random.randbytes(rest))
+                fill_state.has_headers &= end == self.identity.blocks
+
+    def read_back(self) -> list[Mismatch]:
+        """Reads the whole drive once, and returns the wrong blocks. The drive must be `aged`.
+
+        It finds a block that is damaged, lost or misplaced, but not one that holds its own older data.
+        """
+        state = self._channel.fill_state
+        if state.state not in ("filled", "used") or not state.has_headers or state.holes or state.stamps:
+            raise Refused(
+                'not every block can be checked. Mark the test drive_state("aged"), and read first.'
+            )
+        return read_back(self.run, self._channel, self.region())
 
     def health(self) -> Health:
         """Reads the SMART data now."""

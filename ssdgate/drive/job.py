@@ -111,5 +111,5 @@ class Job:
         if self._ends_at_s:
             left = self._ends_at_s - progress.elapsed_s
         elif load.total_bytes and progress.done_bytes:
-            left = progress.elapsed_s * (load.total_bytes * (1 + load.verify) / progress.done_bytes - 1)
+            left = progress.elapsed_s * (load.total_bytes * load.passes / progress.done_bytes - 1)
         self._channel.show_progress(load.name, left, progress.iops)

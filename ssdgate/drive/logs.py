@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ssdgate.access.channel import Channel
 from ssdgate.errors import Refused
+from ssdgate.interfaces import nvme_long_logs
 from ssdgate.interfaces.base import Interface
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import logs as ata_logs
@@ -13,7 +14,6 @@ from ssdgate.protocol.nvme import logs as nvme_logs
 from ssdgate.protocol.nvme import ocp
 from ssdgate.protocol.nvme.logs import FirmwareSlots
 
-_TELEMETRY_BLOCK = 512
 _READ_SLOTS = nvme.get_log(nvme.Log.FIRMWARE_SLOTS, 512)
 
 
@@ -76,13 +76,7 @@ class Logs:
         if area not in (1, 2, 3):
             raise Refused(f"telemetry has no data area {area!r}. Give 1, 2 or 3.")
         self._require("telemetry")
-        create = nvme.get_log(nvme.Log.TELEMETRY, _TELEMETRY_BLOCK, specific=1)
-        capture = bytearray(self._channel.send(create).data)
-        with self._channel.watching():
-            length = nvme_logs.telemetry_length(bytes(capture), area)
         most = self._interface.limits.transfer_blocks * self._interface.identity.block_size
-        while len(capture) < length:
-            part = nvme.get_log(nvme.Log.TELEMETRY, min(most, length - len(capture)), offset=len(capture))
-            capture += self._channel.send(part).data
-        self._channel.evidence.keep("telemetry.bin", bytes(capture))
-        return bytes(capture)
+        capture = nvme_long_logs.telemetry(self._channel, nvme.Log.TELEMETRY, area=area, most=most)
+        self._channel.evidence.keep("telemetry.bin", capture)
+        return capture

@@ -6,7 +6,7 @@ from ssdgate.drive.drive import Drive
 from ssdgate.policy.model import Policy
 from ssdgate.workload.kinds import RandomWrite
 
-STATES = ("any", "erased", "filled", "steady")
+STATES = ("any", "erased", "filled", "steady", "aged")
 """In the order in which tests run."""
 ROUND_SHARE = 0.1
 _MIN_ROUND_S = 2
@@ -52,7 +52,9 @@ def _refill_holes(drive: Drive, fill_state: FillState) -> None:
 
 def prepare(drive: Drive, fill_state: FillState, state: str, policy: Policy) -> None:
     if state == "any":
-        return
+        return None
+    if state == "aged":
+        return _age(drive, fill_state, policy)
     if fill_state.state not in _STARTS[state]:
         drive.erase()
     elif fill_state.state != "erased" or state == "erased":
@@ -66,3 +68,16 @@ def prepare(drive: Drive, fill_state: FillState, state: str, policy: Policy) -> 
             _refill_holes(drive, fill_state)
         _write_until_steady(drive, least_drive_writes(policy) * drive.capacity - fill_state.random_bytes)
         fill_state.steady = True
+    fill_state.was_steady |= fill_state.steady
+    return None
+
+
+def _age(drive: Drive, fill_state: FillState, policy: Policy) -> None:
+    """It has been steady, and every block has a header. Rest and small writes do not undo that."""
+    if fill_state.state == "used" and (fill_state.holes or fill_state.stamps):
+        fill_state.holes, fill_state.stamps = [*fill_state.holes, *fill_state.stamps], []
+        _refill_holes(drive, fill_state)
+    if not fill_state.has_headers:
+        fill_state.forget()
+    if fill_state.state != "used" or not fill_state.was_steady:
+        prepare(drive, fill_state, "steady", policy)

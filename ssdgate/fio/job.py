@@ -1,8 +1,9 @@
 """The fio job for a load."""
 
 import secrets
+from collections.abc import Mapping, Sequence
 
-from ssdgate.workload.load import ResolvedWorkload
+from ssdgate.workload.load import CHECKED_UNIT, ResolvedWorkload
 
 PERCENTILES = (50, 90, 99, 99.9, 99.99, 99.999)
 LATENCY_LOG = "latency"
@@ -31,8 +32,12 @@ def bytes_per_job(load: ResolvedWorkload) -> int | None:
     return max(1, load.total_bytes // load.jobs // load.block_size) * load.block_size
 
 
-def job_file(load: ResolvedWorkload) -> str:
-    """All but the target, which the runner names on the command line."""
+def _section(name: str, options: Mapping[str, object]) -> str:
+    return "".join([f"[{name}]\n", *(f"{key}={value}\n" for key, value in options.items())])
+
+
+def job_file(load: ResolvedWorkload, buffers: Sequence[Mapping[str, object]] = ()) -> str:
+    """All but the target, which the runner names on the command line. `buffers` has options for each job."""
     if load.fio_job:
         return load.fio_job
     mode = {"read": "read", "write": "write", "both": "rw"}[load.direction]
@@ -60,17 +65,26 @@ def job_file(load: ResolvedWorkload) -> str:
         options |= {"time_based": 1, "runtime": f"{round((load.duration_s or _UNTIL_STOPPED_S) * 1000)}ms"}
     else:
         options["io_size"] = bytes_per_job(load)
-    if load.verify:
+    if load.writes_headers or (load.verify and load.direction == "read"):
+        options |= {"verify": "crc32c", "verify_interval": CHECKED_UNIT, "do_verify": int(load.verify)}
+        options["verify_state_save"] = 0
+    elif load.verify:
         # Each block holds its offset and a value of this run's, so that an earlier run's block is wrong.
         options |= {"verify": "pattern", "verify_pattern": f"0x{secrets.token_hex(8)}%o", "norandommap": 0}
-        options |= {"verify_fatal": 1, "verify_state_save": 0, "verify_dump": 1}
         del options["io_size"], options["refill_buffers"]
+    if load.verify:
+        options |= {"continue_on_error": "verify", "verify_state_save": 0}
     if load.rate_iops:
         shares = (load.read_share, 1 - load.read_share)
         options["rate_iops"] = ",".join(str(max(1, round(load.rate_iops * s / load.jobs))) for s in shares)
-    lines = [f"{name}={value}" for name, value in (options | MEASURING_OPTIONS).items()]
+    options |= MEASURING_OPTIONS
     if len(load.files) == 2:
-        source, destination = load.files
-        jobs = ["[read]", "rw=read", f"filename={source}", "[write]", "rw=write", f"filename={destination}"]
-        return "\n".join(["[global]", *lines, *jobs, ""])
-    return "\n".join(["[load]", *lines, ""])
+        copy = zip(("read", "write"), load.files, strict=True)
+        return _section("global", options) + "".join(
+            _section(rw, {"rw": rw, "filename": it}) for rw, it in copy
+        )
+    if buffers:  # offset_increment would count only the clones of one section
+        step = 0 if load.random else load.span // load.jobs // load.block_size * load.block_size
+        own = ({**each, "numjobs": 1, "offset": load.offset + n * step} for n, each in enumerate(buffers))
+        return _section("global", options) + "".join(_section("load", each) for each in own)
+    return _section("load", options)

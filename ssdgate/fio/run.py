@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import time
+import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +15,11 @@ from typing import Protocol
 
 from ssdgate import tools
 from ssdgate.analysis.attribution import Span
+from ssdgate.analysis.mismatch import WrongData
 from ssdgate.analysis.trace import LatencyPeak, Trace
 from ssdgate.errors import BenchError, DriveFailure, DriveLost
+from ssdgate.fio import wrong_data
+from ssdgate.fio.buffers import ENVIRONMENT, Buffers
 from ssdgate.fio.cpu_wait import Contention
 from ssdgate.fio.job import bytes_per_job, job_file
 from ssdgate.fio.job_files.planned import ran_to_plan, without_planned_idle
@@ -27,6 +31,8 @@ from ssdgate.workload.load import Progress, ResolvedWorkload
 _WATCHDOG_EVERY_S = 1.0
 _START_PATIENCE_S = 60.0
 _SATURATED_CPU = 0.9
+# Each wrong block costs some lines and two files.
+_MOST_MESSAGE_BYTES = 2**20
 # What the block layer means by each.
 _DRIVE_ERRORS = {
     errno.EIO: "I/O error",
@@ -53,6 +59,9 @@ class Target(Protocol):
     def max_depth(self) -> int: ...
 
     @property
+    def block_size(self) -> int: ...
+
+    @property
     def command_spans(self) -> Sequence[Span]: ...
 
     def recovery_times(self) -> Sequence[float]: ...
@@ -65,7 +74,9 @@ class FioRun:
         self._load, self._target, self._folder, self._no_progress_s = load, target, folder, no_progress_s
         self._stopped_at: float | None = None
         self._result: Trace | None = None
-        (folder / "job.fio").write_text(job_file(load))
+        self._buffers = Buffers(load)
+        weakref.finalize(self, self._buffers.close)
+        (folder / "job.fio").write_text(job_file(load, self._buffers.options()))
         self._witness = Witness(target.counters, load.direction, folder / "witness.jsonl")
         self._seen = self._witness.samples
         self._launched, self._unix_offset_s = time.monotonic(), time.time() - time.monotonic()
@@ -87,6 +98,7 @@ class FioRun:
         output = ["--output-format=json", "--output=fio.json", "--eta=never"]
         if self._load.fio_job and self._load.direction == "read":
             output.append("--readonly")  # the guard let it pass as harmless
+        output.append("--verify_dump=1")
         files = self._load.files
         target = None if len(files) == 2 else files[0] if files else self._target.path
         # fio keeps the write end, so the read end wakes us when it exits, without polling.
@@ -96,10 +108,11 @@ class FioRun:
             return subprocess.Popen(
                 [tools.locate("fio"), *output, *([f"--filename={target}"] if target else []), "job.fio"],
                 cwd=self._folder,
+                env=os.environ | ENVIRONMENT,
                 stdin=subprocess.DEVNULL,
                 stdout=messages,
                 stderr=messages,
-                pass_fds=[write_end],
+                pass_fds=[write_end, *self._buffers.descriptors],
                 start_new_session=True,
                 preexec_fn=tools.die_with_parent(),
             )
@@ -132,6 +145,8 @@ class FioRun:
 
     def _watchdog(self) -> None:
         self._target.require_present()
+        if not self._stopped_at and (self._folder / "fio.err").stat().st_size > _MOST_MESSAGE_BYTES:
+            self._stop()
         if self._seen.origin is not None:
             self._contention.sample()
         if not self._witness.watching:
@@ -173,18 +188,22 @@ class FioRun:
 
     def finish(self) -> Trace:
         if self._fio.poll() is None:
-            self._stopped_at = time.monotonic()
-            self._fio.send_signal(signal.SIGINT)
+            self._stop()
         while not self.wait(_WATCHDOG_EVERY_S):
             pass
         assert self._result
         return self._result
+
+    def _stop(self) -> None:
+        self._stopped_at = time.monotonic()
+        self._fio.send_signal(signal.SIGINT)
 
     def abort(self) -> None:
         self._fio.kill()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._fio.wait(2)
         self._exit_signal.close()
+        self._buffers.close()
         self._witness.stop(5)
 
     def _conclude(self) -> Trace:
@@ -224,6 +243,7 @@ class FioRun:
         """fio's exit code alone proves nothing: check the error, the time, and the bytes twice."""
         self._target.require_present()
         summary, code = read_summary(self._folder / "fio.json"), self._fio.returncode
+        self._require_right_data()
         drive_errors = _DRIVE_ERRORS if self._load.fio_job or self._load.files else _PLAIN_IO_ERRORS
         if summary and summary.error in drive_errors:
             when = f"t={self._seen.last_completion - self.started_s:.1f} s"
@@ -238,6 +258,8 @@ class FioRun:
         if not self._stopped_at and self._ended_early(summary):
             done = f"{show(summary.runtime_s, 's')} and {show(summary.moved_bytes, 'B')}"
             raise BenchError(f"fio ended early, after {done}. See fio.err in the evidence.")
+        self._buffers.require_kept()
+        (self._folder / "load.prerun.txt").unlink(missing_ok=True)
         if not self._seen.ended:
             raise BenchError("the witness stopped, so stalls could not be measured. Run again.")
         counted = self._seen.read_bytes + self._seen.written_bytes
@@ -253,10 +275,26 @@ class FioRun:
             )
         return summary
 
+    def _require_right_data(self) -> None:
+        load, messages = self._load, (self._folder / "fio.err").read_text(errors="replace")
+        found = wrong_data.mismatches(messages, self._folder, self._target.block_size)
+        if doubt := (found and load.plan and load.plan.verify_doubt) or wrong_data.own_logic_failed(messages):
+            raise BenchError(
+                f"fio's verification of {load.name} failed, but it can do so on a sound drive: {doubt}. "
+                "Verify one pass of one job that only writes."
+            )
+        is_cut_short = len(messages) > _MOST_MESSAGE_BYTES and self._stopped_at
+        if found and not load.files:
+            raise WrongData(
+                load.name + (", which was stopped for its many errors" if is_cut_short else ""), found
+            )
+        if is_cut_short:
+            raise BenchError("fio printed too many messages, and was stopped. See fio.err in the evidence.")
+
     def _ended_early(self, summary: FioSummary) -> bool:
         load = self._load
         if load.plan:
             return not ran_to_plan(summary.groups, load.plan)
         if each := bytes_per_job(load):
-            return summary.moved_bytes < each * load.jobs * (1 + load.verify)
+            return summary.moved_bytes < each * load.jobs * load.passes
         return load.duration_s is None or summary.runtime_s < load.duration_s * 0.99 - self._planned_idle_s

@@ -1,6 +1,6 @@
 """What differs between NVMe and SATA, behind one interface."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -77,6 +77,11 @@ class Interface(Protocol):
 
     def write(self, lba: int, data: bytes, fua: bool) -> Command: ...
 
+    def queued_read(self, lba: int, blocks: int) -> Command:
+        """As `read`, in a form of which several can be in flight."""
+
+    def queued_write(self, lba: int, data: bytes, fua: bool) -> Command: ...
+
     def flush(self) -> Command: ...
 
     def trim(self, ranges: Sequence[Range]) -> Command: ...
@@ -104,6 +109,9 @@ class Interface(Protocol):
     def write_cache(self) -> bool: ...
 
     def set_write_cache(self, on: bool) -> Command: ...
+
+    def debug_pages(self) -> Iterator[tuple[str, Callable[[], bytes]]]:
+        """What a firmware engineer wants after a failure: a file name, and how to read it."""
 
     def health(self, label: str) -> Health:
         """Keeps the raw pages in the evidence, under the label."""

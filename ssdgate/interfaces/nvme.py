@@ -1,7 +1,8 @@
 """The NVMe side of a Drive."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from ssdgate.access.channel import Channel
 from ssdgate.access.guard import Reach
@@ -9,7 +10,7 @@ from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, CommandFailed
 from ssdgate.health.nvme import from_smart_log
 from ssdgate.health.snapshot import Health
-from ssdgate.interfaces import conditions, nvme_erase
+from ssdgate.interfaces import conditions, nvme_erase, nvme_long_logs
 from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, capabilities_of
 from ssdgate.protocol.commands import Command, Range
 from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
@@ -132,6 +133,8 @@ class NvmeInterface:
     def write(self, lba: int, data: bytes, fua: bool) -> Command:
         return nvme.write(self._nsid, lba, data, self._block_size(), fua=fua)
 
+    queued_read, queued_write = read, write
+
     def flush(self) -> Command:
         return nvme.flush(self._nsid)
 
@@ -199,6 +202,24 @@ class NvmeInterface:
 
     def write_cache(self) -> bool:
         return bool(self._channel.send(nvme.get_write_cache()).result & 1)
+
+    def debug_pages(self) -> Iterator[tuple[str, Callable[[], bytes]]]:
+        channel, controller = self._channel, self._controller
+        most = self.limits.transfer_blocks * self.identity.block_size
+        if controller.has_telemetry:
+            telemetry = partial(nvme_long_logs.telemetry, channel, area=3, most=most)
+            yield "telemetry-controller.bin", partial(telemetry, Log.CONTROLLER_TELEMETRY)
+            yield "telemetry-host.bin", partial(telemetry, Log.TELEMETRY)
+        errors = min(controller.error_log_entries * nvme_logs.ERROR_ENTRY_LENGTH, nvme.PAGE)
+        yield "error-log.bin", partial(self._log, Log.ERROR, errors)
+        if controller.has_event_log:
+            yield "persistent-event-log.bin", partial(nvme_long_logs.persistent_events, channel, most)
+        yield "smart.bin", partial(self._log, Log.SMART, nvme_logs.SMART_LENGTH)
+        yield "identify-controller.bin", channel.confirm_serial
+        yield (
+            "identify-namespace.bin",
+            lambda: channel.send(nvme.identify(Identify.NAMESPACE, self._nsid)).data,
+        )
 
     def health(self, label: str) -> Health:
         with self._channel.watching():

@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from ssdgate.access.channel import Channel
@@ -17,7 +17,7 @@ from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.protocol.ata import logs as ata_logs
 from ssdgate.protocol.ata import security as ata_security
-from ssdgate.protocol.commands import Command, Reply
+from ssdgate.protocol.commands import Command, Reply, number
 from ssdgate.protocol.firmware import MAX_MICROCODE_BYTES
 from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
 
@@ -26,6 +26,15 @@ _MAPPING_UNIT = 4096
 # The most that Linux trims in one command. An unqueued TRIM stops all I/O, and these models lock up on more.
 _MOST_TRIMMED, _SMALL_TRIM, _NEEDS_SMALL_TRIMS = 2**31, 2**27, re.compile(r"SanDisk SD[789]")
 _SANITIZE = {f"sanitize-{action.name.lower()}": action for action in ata_security.Sanitize}
+_STATUS_PAGES_AT_ONCE = 64
+_DEBUG_LOGS = {
+    "internal-status-saved.bin": ata_logs.SAVED_STATUS,
+    "internal-status-current.bin": ata_logs.CURRENT_STATUS,
+    "error-log.bin": ata_logs.EXTENDED_ERROR_LOG,
+    "ncq-error-log.bin": ata_logs.NCQ_ERROR_LOG,
+    "phy-event-counters.bin": ata_logs.PHY_EVENTS,
+    "device-statistics.bin": ata_logs.DEVICE_STATISTICS,
+}
 
 
 class SataInterface:
@@ -63,6 +72,7 @@ class SataInterface:
                 "error-log": has_summary or bool(self._error_pages),
                 "device-statistics": bool(ata_logs.statistics_pages(statistics)),
             }
+        self._general_logs = general_logs
         self._can_defer = ata_logs.can_defer_download(capabilities)
         self.short_self_test_s = float(ata_logs.short_self_test_s(smart))
         self.identify()
@@ -132,6 +142,12 @@ class SataInterface:
     def write(self, lba: int, data: bytes, fua: bool) -> Command:
         return ata.write(lba, data, self._page.block_size, fua=fua)
 
+    def queued_read(self, lba: int, blocks: int) -> Command:
+        return ata.queued_read(lba, blocks, self._page.block_size)
+
+    def queued_write(self, lba: int, data: bytes, fua: bool) -> Command:
+        return ata.queued_write(lba, data, self._page.block_size, fua=fua)
+
     def require_erase_permitted(self) -> None:
         """An erase reaches no further than a write."""
 
@@ -173,6 +189,28 @@ class SataInterface:
     def write_cache(self) -> bool:
         self.identify()
         return self._page.write_cache_on
+
+    def debug_pages(self) -> Iterator[tuple[str, Callable[[], bytes]]]:
+        for name, log in _DEBUG_LOGS.items():
+            if pages := ata_logs.pages_of(self._general_logs, log):
+                yield name, partial(self._whole_log, log, pages)
+        if self._page.smart_on:
+            if self._has_logs["error-log"] and not self._error_pages:
+                summary = ata.smart_log(ata_logs.SUMMARY_ERROR_LOG)
+                yield "error-log.bin", lambda: self._channel.send(summary).data
+            yield "smart.bin", lambda: self._channel.send(ata.smart_data()).data
+        yield "identify-device.bin", self._channel.confirm_serial
+
+    def _whole_log(self, log: int, pages: int) -> bytes:
+        """A feature of 1 has the drive capture its current status. Its header gives the last page."""
+        send = self._channel.send
+        first, step = send(ata.read_log(log, features=int(log == ata_logs.CURRENT_STATUS))).data, 1
+        if log in (ata_logs.CURRENT_STATUS, ata_logs.SAVED_STATUS):
+            pages, step = min(pages, 1 + number(first, 12, 2)), _STATUS_PAGES_AT_ONCE
+        elif log == ata_logs.DEVICE_STATISTICS:  # the pages from 8 on are reserved
+            pages = min(pages, 8)
+        rest = (ata.read_log(log, at, pages=min(step, pages - at)) for at in range(1, pages, step))
+        return first + b"".join(send(command).data for command in rest)
 
     def health(self, label: str) -> Health:
         channel, backend = self._channel, self._channel.backend

@@ -67,6 +67,8 @@ class Policy(Keys):
     deadlines: tables.Deadlines
     consistency: tables.Consistency
     stalls: tables.Stalls
+    integrity: tables.Integrity
+    sequences: tables.Sequences
     erase: tables.Erase
     health: tables.HealthLimits
     firmware: tables.FirmwareLimits

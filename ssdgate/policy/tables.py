@@ -64,6 +64,7 @@ class Deadlines(Keys):
     reset: Period = key("2 min", "for a reset")
     self_test: Period = key("10 min", "for the short self-test")
     firmware: Period = key("2 min", "for one firmware command, and for the drive to come back after it")
+    on_failure: Period = key("10 min", "for the bench file's on_failure command")
     erase_per_tb: TimeLimit = key("1 min", _PER_TB)
     overwrite_per_tb: TimeLimit = key("2 h", _PER_TB)
     erase_progress_per_tb: TimeLimit = key("1 min", _PER_TB)
@@ -71,6 +72,26 @@ class Deadlines(Keys):
 
     def for_erase(self, method: str) -> float:
         return self.overwrite if method == "sanitize-overwrite" else self.erase
+
+
+class Integrity(Keys):
+    """Reading back what was written. The `trim` suite and the data model use these keys too."""
+
+    verify_size: Annotated[Size, Field(ge=_MIB)] = _length(
+        "1 GiB", "what fio writes and verifies; up to 1/4 of the drive"
+    )
+    trim_claim: Literal["every-block", "whole-units", "advisory"] = key(
+        "whole-units",
+        "where trimmed blocks must read as the drive claims: whole-units, every-block or advisory",
+    )
+
+
+class Sequences(Keys):
+    """Random commands, also those of the `sequence` fixture."""
+
+    commands: Annotated[Count, Field(ge=1)] = _length(10_000, "in the sequence")
+    replays: Count = key(400, "the most that are spent to shrink a failure")
+    shrink_time: Time = key("10 min", "after which no further replay begins")
 
 
 class Erase(Keys):

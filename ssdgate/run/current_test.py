@@ -7,13 +7,15 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from ssdgate.access.evidence import Evidence, WorkloadEvidence
+from ssdgate.access.evidence import Evidence, WorkloadEvidence, utc
 from ssdgate.access.settings import Settings
+from ssdgate.analysis.mismatch import WrongData
 from ssdgate.bench.switches import Switch, is_switch
+from ssdgate.drive.checked import CheckedDrive
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.power import Power
 from ssdgate.drive.prepare import prepare
-from ssdgate.errors import BenchError, DriveFailure, Forbidden, NotRun, SsdgateError
+from ssdgate.errors import BenchError, DriveFailure, Forbidden, NotRun, SsdgateError, Stopped
 from ssdgate.health.snapshot import Health
 from ssdgate.interfaces.conditions import SMALL_NAMESPACE
 from ssdgate.protocol.commands import Effect
@@ -21,12 +23,19 @@ from ssdgate.record.checks import judge
 from ssdgate.record.folder import evidence_folder, save_trace
 from ssdgate.record.model import Metrics, TestResult, WorkloadResult, kept_stalls
 from ssdgate.run.details import Record
+from ssdgate.run.failure import FailureEvidence
 from ssdgate.run.flash import UpdateTarget, flash_candidate
 from ssdgate.run.health_check import check_error_log, check_kernel_log
 from ssdgate.run.open_drive import OpenDrive
 from ssdgate.run.stall_excerpts import around_worst_stalls
+from ssdgate.text import printable
 from ssdgate.verdict.gate import Gate, GateResults
 from ssdgate.verdict.outcome import Finding, finding_of, findings_of_checks, settle_outcome
+
+STOPPED = "--stop-on-failure ended the run at the first failure"
+STOPPED_NOTE = (
+    "The drive was left as it was at the failure. --resume puts back the settings that the test had changed."
+)
 
 
 def _workload_result(ran: WorkloadEvidence) -> WorkloadResult:
@@ -64,16 +73,21 @@ class CurrentTest:
         self.result = planned.model_copy(deep=True)
         self.policy = opened.policy
         self.firmware = dataclasses.replace(opened.firmware, _in_test=self._update_target)
-        self._gated = GateResults()
+        self._gated = GateResults(on_failure=self._check_failed)
         self.gate = Gate(opened.policy, planned.id, self._gated, opened.waivers)
         self.findings: list[Finding] = []
         self.uses_drive = False
         self._drive: Drive | None = None
+        self._checked: CheckedDrive | None = None
         self._activity_before_body = 0
         backend = self._channel.backend
         self.result.evidence = evidence_folder(planned)
         self._evidence = Evidence(opened.folder / self.result.evidence, backend.address.node, backend.now())
         self._channel.evidence = self._evidence
+        self._failure = FailureEvidence(opened, self._evidence, planned.id)
+        self._channel.on_failure = self._failure.keep_drive_state
+        if opened.console:
+            opened.console.start()
         self._settings = Settings(self._channel)
         self._data: list[BaseModel] = []
         self.record = Record(self.result, self._evidence, self._data)
@@ -87,6 +101,31 @@ class CurrentTest:
         except SsdgateError as error:
             self.findings.append(dataclasses.replace(finding_of(error), waivable=False))
             raise
+
+    def _check_failed(self, name: str, problems: Sequence[object]) -> None:
+        self._failure.add_wrong_data(name, problems)
+        if self._channel.workload_runs and not self._opened.stops_on_failure:
+            return  # long logs would stall the workload that is being measured
+        self.note_failure()
+        if isinstance(self._channel.lost, Stopped):
+            raise self._channel.lost
+
+    def note_failure(self) -> None:
+        """If the test has failed: keeps the drive's evidence, and with --stop-on-failure leaves it alone."""
+        if self._concluded or self.verdict_so_far().outcome != "fail":
+            return
+        self._failure.keep_drive_state()
+        if self._opened.stops_on_failure and not self.result.waived and not self._channel.lost:
+            self._channel.lost = Stopped(STOPPED)
+            self._evidence.note(STOPPED_NOTE)
+
+    def note_error(self, error: BaseException) -> None:
+        if isinstance(error, WrongData) and error not in self._evidence.errors:
+            self._failure.add_wrong_data("", error.mismatches)
+
+    def checked(self, drive: Drive) -> CheckedDrive:
+        self._checked = CheckedDrive(drive, self._channel, self._opened.interface, self.policy)
+        return self._checked
 
     def begin(self, *, whole_drive: bool = False) -> Drive:
         """For the `drive` fixture. With `whole_drive`, extra spare area would flatter the result."""
@@ -158,6 +197,7 @@ class CurrentTest:
             self.findings.append(finding_of(error))
         # It measures nothing of the firmware: a run of this step alone does not pass.
         self._body_ran = True
+        self.note_failure()
         self.end()
 
     def _read_health(self, label: str) -> Health:
@@ -181,6 +221,8 @@ class CurrentTest:
         self.result.measured = self.uses_drive and (checked or active)
         if not self._gated.saw_stall and not self.findings:
             self._doubt_long_host_gaps()
+        if self._checked and not self.findings and (unchecked := self._checked.doubt()):
+            self.doubt(unchecked)
 
     def _doubt_long_host_gaps(self) -> None:
         """A plain `assert` on a trace knows no limit, so the policy's general one stands in."""
@@ -230,12 +272,14 @@ class CurrentTest:
     def verdict_so_far(self) -> TestResult:
         errors = [*self._evidence.errors, *filter(None, [self._channel.lost])]
         findings = [*self.findings, *map(finding_of, errors), *findings_of_checks(self._gated.checks)]
+        findings = [finding for finding in findings if finding.reason != STOPPED]
         self.result.checks, self.result.figures = list(self._gated.checks), list(self._gated.figures)
         settle_outcome(self.result, findings, self.policy.plan, self._opened.waivers)
         return self.result
 
     def conclude(self) -> TestResult:
         result, evidence, backend = self.result, self._evidence, self._channel.backend
+        self.note_failure()
         self._put_back()
         # After an interruption, pytest tears the fixtures down only when the session ends.
         self._concluded = True
@@ -249,7 +293,14 @@ class CurrentTest:
         result.erase_method, result.notes = evidence.erase_method, evidence.notes
         try:
             lines = backend.kernel_messages()[self._kernel_lines_before :]
-            self.keep("kernel.log", "".join(f"{at - evidence.started_s:.3f} {text}\n" for at, text in lines))
+            stamped = (f"{at - evidence.started_s:.3f} {evidence.utc(at)} {text}\n" for at, text in lines)
+            self.keep("kernel.log", "".join(stamped))
+            if console := self._opened.console:
+                said = (f"{utc(unix_s)} {printable(text)}\n" for unix_s, text in console.take())
+                self.keep("console.log", "".join(said))
+            for error in evidence.errors:
+                self._failure.add_wrong_data("", error.mismatches if isinstance(error, WrongData) else ())
+            self._failure.keep_wrong_data()
             result.workloads = [_workload_result(ran) for ran in evidence.loads if ran.trace]
             for ran in evidence.loads:
                 if ran.judged and ran.trace and ran.trace.mostly_left_out:

@@ -17,7 +17,8 @@ from ssdgate.text import file_name, printable
 _MOST_CELLS, _LONGEST_TEXT = 100_000, 1000
 _LARGEST = 1e50
 _OUR_FILES = re.compile(  # and the workloads' folders
-    r"commands\.jsonl|kernel\.log|traceback\.txt|(payloads|telemetry|(smart|ocp|error)-.*)\.(bin|json)|\d\d+-[^.]*"
+    r"(commands|queue)\.jsonl|(kernel|console)\.log|traceback\.txt|failure|"
+    r"(payloads|telemetry|(smart|ocp|error)-.*)\.(bin|json)|\d\d+-[^.]*"
 )
 
 

@@ -1,14 +1,17 @@
 """One drive, held open for a whole run."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from ssdgate.access.channel import PASSWORD_JOURNAL, Channel
 from ssdgate.access.guard import Permissions
 from ssdgate.access.open import open_backend
 from ssdgate.access.settings import JOURNAL, Settings
-from ssdgate.bench.switches import Switch, SwitchSettings, open_switch
+from ssdgate.bench.commands import require_program
+from ssdgate.bench.console import Console
+from ssdgate.bench.file import DriveSlot
+from ssdgate.bench.switches import Switch, open_switch
 from ssdgate.drive import erasing
 from ssdgate.drive.firmware import parts_of
 from ssdgate.errors import BenchError, DriveFailure, Refused
@@ -40,8 +43,14 @@ class OpenDrive:
         folder: Path,
         transport: str | None = None,
         firmware: Firmware | None = None,
-        switch: SwitchSettings | None = None,
+        slot: DriveSlot | None = None,
+        stops_on_failure: bool = False,
     ) -> None:
+        slot = slot or DriveSlot(name)
+        self.on_failure, self.stops_on_failure = slot.on_failure, stops_on_failure
+        for key, command in (("on_failure", slot.on_failure), ("console", slot.console)):
+            if command:
+                require_program(command, f"the {key} command of {name}")
         self.plugin_switch: Callable[[str], Switch | None] = lambda _: None
         self.last_test: str | None = None
         self.write_cache_at_first: bool | None = None
@@ -53,11 +62,14 @@ class OpenDrive:
         vendors.load(tables)  # a broken table is refused before the first write
         backend = open_backend(name, exclusive=True, transport=transport)
         self.channel = Channel(backend, permissions, policy.deadlines)
+        self.console = Console(slot.console, backend.address.serial) if slot.console else None
         self.health = HealthWatch(self.channel, policy.health.counter_lag)
         self._interface: Interface | DriveFailure
         try:
             deadline_s = policy.powerloss.switch_deadline
-            self.switch = open_switch(switch, backend.address.serial, deadline_s) if switch else None
+            self.switch = (
+                open_switch(slot.switch, backend.address.serial, deadline_s) if slot.switch else None
+            )
             self.bench = backend.bench()
             self._interface = open_interface(self.channel, tables)
             identity = self._interface.identity
@@ -74,6 +86,9 @@ class OpenDrive:
         if isinstance(self._interface, DriveFailure):
             raise self._interface
         return self._interface
+
+    def debug_pages(self) -> Iterable[tuple[str, Callable[[], bytes]]]:
+        return () if isinstance(self._interface, DriveFailure) else self._interface.debug_pages()
 
     def describe(self) -> DriveResult:
         address = self.channel.backend.address
@@ -190,4 +205,6 @@ class OpenDrive:
         self.restore_write_cache()
 
     def close(self) -> None:
+        if self.console:
+            self.console.close()
         self.channel.backend.close()

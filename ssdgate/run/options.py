@@ -34,15 +34,19 @@ OPTIONS = {
         "action": "store_true",
         "help": "list the tests, their writes and their time; write nothing",
     },
+    "--stop-on-failure": {
+        "action": "store_true",
+        "help": "at a drive's first failure, keep the evidence and send it nothing more",
+    },
     "--seed": _once("N", "repeat the random choices of an earlier run"),
     "--out": _once("DIR", "where to keep the record (default: a new folder under runs/)"),
 }
 
 PERMISSIONS = tuple(flag for flag in OPTIONS if flag.startswith("--allow-"))
-_PER_START = (*PERMISSIONS, "--drive", "--resume", "--out", "--seed", "--dry-run")
+_PER_START = (*PERMISSIONS, "--drive", "--resume", "--out", "--seed", "--dry-run", "--stop-on-failure")
 LASTING = tuple(flag for flag in OPTIONS if flag not in _PER_START)
 """Those that a resumed run takes from its record."""
-FIXTURES = ("drive", "gate", "policy", "firmware", "stamps", "power", "record")
+FIXTURES = ("drive", "gate", "policy", "firmware", "stamps", "power", "record", "checked", "sequence")
 COMMAND_PLUGIN = "ssdgate-command"
 """Its presence tells the plugin that `ssdgate run` started pytest."""
 NO_AUTOLOAD = "PYTEST_DISABLE_PLUGIN_AUTOLOAD"

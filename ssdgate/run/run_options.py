@@ -34,6 +34,7 @@ class RunOptions:
     firmware: Firmware
     only_plan: bool = False
     resumes: bool = False
+    stops_on_failure: bool = False
 
     def open(self, slot: DriveSlot) -> OpenDrive:
         try:
@@ -57,7 +58,7 @@ class RunOptions:
 
     def _open(self, slot: DriveSlot) -> OpenDrive:
         shared = self.permissions, self.policy, self.seed, self.folder, self.transport, self.firmware
-        return OpenDrive(slot.name, *shared, slot.switch)
+        return OpenDrive(slot.name, *shared, slot, self.stops_on_failure)
 
 
 class DrivePlan(Model):

@@ -2,10 +2,11 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ssdgate import units
+from ssdgate.analysis.mismatch import Mismatch, lba_ranges
 from ssdgate.analysis.reading import Reading, StallReading
 from ssdgate.errors import Refused
 from ssdgate.policy.model import Entry, Policy, limit_of
@@ -39,6 +40,8 @@ class GateResults:
     checks: list[Check] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     saw_stall: bool = False
+    on_failure: Callable[[str, Sequence[object]], None] = lambda *_: None
+    """Takes the name of a check that has just failed, and its problems."""
 
 
 class Gate:
@@ -81,8 +84,10 @@ class Gate:
         found = [] if problems is None else list(problems)
         shown = "; ".join(map(str, found[:_SHOWN]))
         more = f"; and {len(found) - _SHOWN} more" if len(found) > _SHOWN else ""
+        if more and (blocks := [each for each in found if isinstance(each, Mismatch)]):
+            more += f", at {lba_ranges(blocks)}"
         detail = shown and f"Found: {shown}{more}"
-        self._add(judge(name, None if problems is None else len(found), "<=", 0, "", detail))
+        self._add(judge(name, None if problems is None else len(found), "<=", 0, "", detail), found)
 
     def record(
         self, name: str, value: float | None, unit: str = "", *, higher_is_better: bool = True
@@ -103,7 +108,7 @@ class Gate:
             return False
         return judge(key, value, op, limit.value, limit.unit).passed is False
 
-    def _add(self, check: Check) -> None:
+    def _add(self, check: Check, problems: Sequence[object] = ()) -> None:
         ids = (
             each.id
             for each in self._policy.requirement
@@ -111,6 +116,8 @@ class Gate:
         )
         check.requirement = ", ".join(dict.fromkeys(ids)) or None
         self._results.checks.append(check)
+        if check.passed is False:
+            self._results.on_failure(check.name, problems)
 
     def _check(
         self, key: str, value: float | None, op: Comparison, own: Quantity | None, detail: str

@@ -5,6 +5,9 @@ from typing import Protocol
 
 from ssdgate.analysis.trace import Direction, Trace
 
+CHECKED_UNIT = 4096
+"""Each piece of this size that a workload writes has a header with its offset and a checksum."""
+
 
 @dataclass(frozen=True)
 class JobEnd:
@@ -25,6 +28,8 @@ class JobPlan:
     """The longest that each pause between two jobs may take."""
     delay_s: float
     in_flight_bytes: int
+    verify_doubt: str = ""
+    """Why its verification may fail on a sound drive."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,10 @@ class ResolvedWorkload:
     """Of all jobs together."""
     seed: int = 0
     verify: bool = False
-    """Write each block of the span once, then read all back. Wrong data raises DriveFailure."""
+    """Write each block of the span once, then read all back. Wrong data raises DriveFailure.
+
+    A load that only reads checks the headers that earlier loads wrote.
+    """
     files: tuple[str, ...] = ()
     """In place of the drive: one file to work on, or two to copy from the first to the second."""
     fio_job: str | None = None
@@ -58,6 +66,16 @@ class ResolvedWorkload:
     @property
     def has_end(self) -> bool:
         return bool(self.duration_s or self.total_bytes or self.fio_job)
+
+    @property
+    def passes(self) -> int:
+        """How often it moves `total_bytes`."""
+        return 2 if self.verify and self.read_share < 1 else 1
+
+    @property
+    def writes_headers(self) -> bool:
+        is_aligned = not (self.offset % CHECKED_UNIT or self.block_size % CHECKED_UNIT)
+        return is_aligned and self.read_share < 1 and not (self.verify or self.files or self.fio_job)
 
     @property
     def direction(self) -> Direction:

@@ -4,8 +4,6 @@ import pytest
 
 from ssdgate import CommandFailed, Cost, Drive, Gate, Policy, RandomWrite, Stamps
 
-from . import Integrity
-
 pytestmark = [pytest.mark.drive_state("any"), pytest.mark.cost(Cost(written_bytes=2**20, seconds=2))]
 
 MIB = 2**20
@@ -82,7 +80,7 @@ def test_block_layer_agrees_with_passthrough(drive: Drive, gate: Gate, stamps: S
 )
 def test_verified_writes_at_depth(drive: Drive, policy: Policy, size: str) -> None:
     """Some corruption shows only with many commands in flight. Wrong data ends the test."""
-    span = drive.region("50 %", size=min(policy.of(Integrity).verify_size, drive.capacity // 4))
+    span = drive.region("50 %", size=min(policy.integrity.verify_size, drive.capacity // 4))
     drive.run(RandomWrite(size, queue_depth=32, span=span, verify=True))
 
 

@@ -1,13 +1,16 @@
 """What the drive has promised to keep is still there after its power is cut without warning."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
 
 import pytest
 
-from ssdgate import BenchError, Cost, Drive, Gate, Policy, Power, Reading, Record
+from ssdgate import BenchError, CheckedDrive, Cost, Drive, Gate, Policy, Power, Reading, Record
 from ssdgate.extend import AssumedDrive
 
-from .journal import Journal, Losses
+from .cuts import Cuts
+
+CutAndVerify = Callable[..., None]
 
 FEW_CUTS = 3
 LONGEST_IDLE_S = 10
@@ -33,70 +36,75 @@ def slowest(times: Sequence[float]) -> Reading:
 
 
 @pytest.fixture
-def journal(drive: Drive, policy: Policy, record: Record) -> Iterator[Journal]:
+def cuts(checked: CheckedDrive, policy: Policy, record: Record) -> Iterator[Cuts]:
     with record.file("journal.jsonl").open("w", buffering=1, encoding="utf-8") as file:
-        yield Journal(drive, policy.powerloss.span, file)
+        cuts = Cuts(checked, policy.powerloss.span, file)
+        with checked.at_depth():
+            yield cuts
 
 
+@pytest.fixture
 def cut_and_verify(
-    drive: Drive,
-    gate: Gate,
-    policy: Policy,
-    power: Power,
-    journal: Journal,
-    cuts: int,
-    *,
-    idle: bool = False,
-    cache: bool = True,
-) -> None:
-    """It stops at the first loss, which leaves the drive as the cut did."""
-    identity = drive.identity
-    times_to_ready, losses, counted = [], Losses(), drive.health().unsafe_shutdowns
-    for cut in range(cuts):
-        if not cache:
-            drive.set_write_cache(False)  # a power cycle may switch it on again
-        keeps_all = policy.powerloss.protected or not drive.write_cache()
-        journal.write_until_cut()
-        if idle:
-            journal.flush()
-            drive.sleep(drive.random.uniform(0, LONGEST_IDLE_S) if cut else 0)
+    drive: Drive, checked: CheckedDrive, gate: Gate, policy: Policy, power: Power, cuts: Cuts
+) -> CutAndVerify:
+    def run(delays: Sequence[float | None], *, flush: bool = False, cache: bool = True) -> None:
+        """One cut for each delay after the last answer; for None, under load. A loss ends it."""
+        identity, times_to_ready, counted = drive.identity, [], drive.health().unsafe_shutdowns
+        for delay in delays:
+            if not cache:
+                drive.set_write_cache(False)  # a power cycle may switch it on again
+            keeps_all = policy.powerloss.protected or not drive.write_cache()
+            cuts.write()
+            if flush:
+                checked.wait()
+                checked.flush()
 
-        times_to_ready.append(power.cycle(during=None if idle else journal.step))
+            times_to_ready.append(
+                checked.cut(power, cuts.load.step if delay is None else None, after=delay or 0)
+            )
 
-        assert drive.identity == identity, f"after a power cut, {identity} became {drive.identity}"
-        losses = journal.verify()
-        if losses.damage or (keeps_all and losses.acknowledged):
-            break
+            assert drive.identity == identity, f"after a power cut, {identity} became {drive.identity}"
+            if losses := cuts.losses():
+                break
+        lost_any = bool(losses or checked.model.rolled_back)
 
-    gate.none_of("powerloss.flushed_data_survives", losses.flushed)
-    gate.none_of("powerloss.unflushed_data_is_old_or_new", losses.garbled)
-    gate.none_of("powerloss.data_at_rest_survives", losses.at_rest)
-    if keeps_all:
-        gate.none_of("powerloss.acknowledged_data_survives", losses.acknowledged)
-    gate.at_most("powerloss.max_time_to_ready", slowest(times_to_ready))
-    if not (losses.damage or losses.acknowledged) and (doubt := power.uncounted_cuts(counted).doubt):
-        raise BenchError(doubt)
+        gate.none_of("powerloss.flushed_data_survives", losses["flushed"])
+        gate.none_of("powerloss.unflushed_data_is_old_or_new", losses["old-or-new"])
+        gate.none_of("powerloss.data_at_rest_survives", losses["at-rest"])
+        if keeps_all:
+            gate.none_of("powerloss.acknowledged_data_survives", losses["acknowledged"])
+        gate.at_most("powerloss.max_time_to_ready", slowest(times_to_ready))
+        if not lost_any and (doubt := power.uncounted_cuts(counted).doubt):
+            raise BenchError(doubt)
+
+    return run
 
 
 @pytest.mark.drive_state("filled")
 @pytest.mark.cost(of=lambda keys, drive: cost(drive, keys.cuts))
-def test_cuts_during_writes(drive: Drive, gate: Gate, policy: Policy, power: Power, journal: Journal) -> None:
+def test_cuts_during_writes(policy: Policy, cut_and_verify: CutAndVerify) -> None:
     """A full drive has the largest map to rebuild."""
-    cut_and_verify(drive, gate, policy, power, journal, policy.powerloss.cuts)
+    cut_and_verify([None] * policy.powerloss.cuts)
 
 
 @pytest.mark.requires("write-cache")
-def test_cuts_with_the_write_cache_off(
-    drive: Drive, gate: Gate, policy: Policy, power: Power, journal: Journal
-) -> None:
+def test_cuts_with_the_write_cache_off(policy: Policy, cuts: Cuts, cut_and_verify: CutAndVerify) -> None:
     """Without a volatile cache, every drive must keep what it has acknowledged."""
-    journal.flushes = False  # a flush just before the cut would hide a cache that is still on
-    cut_and_verify(drive, gate, policy, power, journal, min(policy.powerloss.cuts, FEW_CUTS), cache=False)
+    cuts.kinds = repeat(frozenset())  # only writes: a flush would hide a cache that is still on
+    cut_and_verify([None] * min(policy.powerloss.cuts, FEW_CUTS), cache=False)
 
 
-def test_cuts_after_a_flush(drive: Drive, gate: Gate, policy: Policy, power: Power, journal: Journal) -> None:
+def test_cuts_after_a_flush(drive: Drive, policy: Policy, cut_and_verify: CutAndVerify) -> None:
     """The first comes at once; the others in idle time, when a drive moves data by itself."""
-    cut_and_verify(drive, gate, policy, power, journal, min(policy.powerloss.cuts, FEW_CUTS), idle=True)
+    later = [drive.random.uniform(0, LONGEST_IDLE_S) for _ in range(1, min(policy.powerloss.cuts, FEW_CUTS))]
+    cut_and_verify([0, *later], flush=True)
+
+
+@pytest.mark.cost(of=lambda keys, drive: cost(drive, keys.cuts))
+def test_cuts_after_an_acknowledgement(drive: Drive, policy: Policy, cut_and_verify: CutAndVerify) -> None:
+    """From 0 to 1 s after the last answer, while the drive empties its cache. Most come early."""
+    count = policy.powerloss.cuts
+    cut_and_verify([((cut + drive.random.random()) / count) ** 2 if cut else 0 for cut in range(count)])
 
 
 @pytest.mark.requires("unsafe-shutdown-counter")

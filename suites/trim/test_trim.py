@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import pytest
 
-from ssdgate import Cost, Drive, Gate, Policy, RandomWrite, Region, Stamps, nvme
-
-from ..integrity import Integrity
-from . import claims
+from ssdgate import CheckedDrive, Cost, Drive, Gate, Policy, RandomWrite, Region, Stamps, nvme
 
 pytestmark = [
     pytest.mark.drive_state("any"),
@@ -18,51 +15,46 @@ pytestmark = [
 MARGIN = 64
 
 
-def check_trimmed(
-    drive: Drive, gate: Gate, policy: Policy, stamps: Stamps, ranges: Sequence[Region], seen: Sequence[Region]
-) -> None:
-    """Reads `seen`, which is within the trimmed ranges: at once, again, and after other writes."""
-    rule = policy.of(Integrity).trim_claim
-    blocks = dict(stamps.read_back(lba for each in seen for lba in each.lbas))
-    gate.none_of("trim.reads_as_claimed", claims.against_claim(drive, blocks, ranges, rule))
-    unstable = claims.changed(drive, stamps, blocks, rule)
+def check_trimmed(drive: Drive, gate: Gate, checked: CheckedDrive, seen: Sequence[Region]) -> None:
+    """Reads these trimmed blocks: at once, again, and after other writes."""
+    gate.none_of("trim.reads_as_claimed", checked.mismatches(*seen))
+    if drive.identity.after_trim == "unspecified":
+        drive.note("The drive does not claim that trimmed blocks read the same each time.")
+    unstable = checked.mismatches(*seen)
     others = range(drive.region("5 %").lba, drive.identity.blocks)
-    elsewhere = next(lba for lba in others if lba not in blocks)
-    stamps.write(drive.blocks(elsewhere))
-    drive.flush()
-    gate.none_of("trim.reads_the_same", unstable or claims.changed(drive, stamps, blocks, rule))
+    checked.write(drive.blocks(next(lba for lba in others if not any(lba in each.lbas for each in seen))))
+    checked.flush()
+    gate.none_of("trim.reads_the_same", unstable or checked.mismatches(*seen))
 
 
-def trim_among_stamps(
-    drive: Drive, gate: Gate, policy: Policy, stamps: Stamps, ranges: Sequence[Region]
-) -> None:
+def trim_among_stamps(drive: Drive, gate: Gate, checked: CheckedDrive, ranges: Sequence[Region]) -> None:
     """Stamps the ranges, their neighbours and distant blocks, then trims the ranges in one call."""
     first, end = ranges[0].lba, ranges[-1].lba + ranges[-1].blocks
-    stamps.write(*drive.spread(4, blocks=8), drive.blocks(first - MARGIN, end - first + 2 * MARGIN))
-    drive.flush()
+    checked.write(*drive.spread(4, blocks=8), drive.blocks(first - MARGIN, end - first + 2 * MARGIN))
+    checked.flush()
 
-    drive.trim(*ranges)
+    checked.trim(*ranges)
 
-    stamps.forget(*ranges)
-    check_trimmed(drive, gate, policy, stamps, ranges, ranges)
-    gate.none_of("trim.others_survive", stamps.mismatches())
-
-
-def test_one_block(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
-    trim_among_stamps(drive, gate, policy, stamps, [drive.blocks(drive.region("40 %").lba + 3)])
+    check_trimmed(drive, gate, checked, ranges)
+    checked.forget(*ranges)
+    gate.none_of("trim.others_survive", checked.mismatches())
 
 
-def test_unaligned_ranges(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
+def test_one_block(drive: Drive, gate: Gate, checked: CheckedDrive) -> None:
+    trim_among_stamps(drive, gate, checked, [drive.blocks(drive.region("40 %").lba + 3)])
+
+
+def test_unaligned_ranges(drive: Drive, gate: Gate, checked: CheckedDrive) -> None:
     lba, unit = drive.region("50 %").lba, drive.identity.trim_unit_blocks
     ranges = [(lba + 1, 7), (lba + 15, 2), (lba + 29, 67), (lba + 133, 1021 + 2 * unit)]
-    trim_among_stamps(drive, gate, policy, stamps, [drive.blocks(*each) for each in ranges])
+    trim_among_stamps(drive, gate, checked, [drive.blocks(*each) for each in ranges])
 
 
-def test_most_ranges_allowed(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
+def test_most_ranges_allowed(drive: Drive, gate: Gate, checked: CheckedDrive) -> None:
     lba, blocks = drive.region("60 %").lba, max(1, 4096 // drive.block_size)
     count = min(drive.limits.trim_ranges, drive.identity.blocks // 8 // blocks)
     ranges = [drive.blocks(lba + 2 * n * blocks, blocks) for n in range(count)]
-    trim_among_stamps(drive, gate, policy, stamps, ranges)
+    trim_among_stamps(drive, gate, checked, ranges)
 
 
 def test_write_straight_after_trim(drive: Drive, gate: Gate, stamps: Stamps) -> None:
@@ -85,27 +77,27 @@ def test_range_past_the_count_is_ignored(drive: Drive, gate: Gate, stamps: Stamp
     gate.none_of("trim.others_survive", stamps.mismatches())
 
 
-def test_whole_drive(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
+def test_whole_drive(drive: Drive, gate: Gate, checked: CheckedDrive) -> None:
     regions = drive.spread(12, blocks=16)
-    stamps.write(*regions)
-    drive.flush()
+    checked.write(*regions)
+    checked.flush()
 
-    drive.trim(drive.region())
+    checked.trim(drive.region())
 
-    stamps.forget(drive.region())
-    check_trimmed(drive, gate, policy, stamps, [drive.region()], regions)
-    gate.none_of("trim.takes_writes", stamps.mismatches())
+    check_trimmed(drive, gate, checked, regions)
+    checked.forget(*regions)
+    gate.none_of("trim.takes_writes", checked.mismatches())
 
 
 @pytest.mark.requires("discard")
 @pytest.mark.cost(
     of=lambda _, drive: (
-        drive.sequential_write(min(drive.policy.of(Integrity).verify_size, drive.capacity / 4)) + Cost(0, 20)
+        drive.sequential_write(min(drive.policy.integrity.verify_size, drive.capacity / 4)) + Cost(0, 20)
     )
 )
 def test_discards_beside_verified_writes(drive: Drive, gate: Gate, stamps: Stamps, policy: Policy) -> None:
     """Through the block layer, which alone sends queued TRIM: several drives corrupt data under it."""
-    size = min(policy.of(Integrity).verify_size, drive.capacity // 8) // 2**20 * 2**20
+    size = min(policy.integrity.verify_size, drive.capacity // 8) // 2**20 * 2**20
     written = drive.region(size=size)
     discarded = drive.region(size, size=size)
     drive.fill(discarded)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ci.bench import comparison, lots, profiles, writes
+from ci.bench import checked_rate, comparison, data_faults, false_alarms, lots, profiles, stress_cost, writes
 from tests.ci.figures import number_after
 
 
@@ -32,3 +32,21 @@ def test_the_memory_of_a_lot_grows_about_as_its_drives_do():
 def test_writes():
     (line,) = writes.measure(small=True)
     assert float(line.rpartition(" ")[2]) < 1
+
+
+def test_data_faults():
+    (line,) = data_faults.measure(small=True)
+    assert "nvme 1 of 1, sata 1 of 1" in line and line.endswith("holds in 2 of 2")
+
+
+def test_false_alarms():
+    assert list(false_alarms.measure(small=True)) == ["false alarms: 0 of 1 seeds"]
+
+
+def test_the_memory_of_a_sequence_follows_neither_capacity_nor_length():
+    huge, long = stress_cost.measure(small=True)
+    assert number_after("at 60 TB", huge) < 1.5 and number_after("the commands", long) < 1.5
+
+
+def test_checked_rate():
+    assert number_after("share of fio", "\n".join(checked_rate.measure(small=True))) > 0

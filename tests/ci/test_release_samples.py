@@ -45,9 +45,8 @@ def test_each_kind_of_break_is_noticed(tmp_path, monkeypatch):
 
 def test_the_power_loss_journal_is_read():
     (path,) = FIRST.glob("failed/*/*/journal.jsonl")
-    expected = read_journal(path)
-    assert expected.serial == path.parts[-3]
-    assert expected.flushed and not expected.unflushed
+    model = read_journal(path)
+    assert {len(model.may_hold(lba)) for lbas in model.written() for lba in lbas} == {1}
 
 
 def test_recover_still_knows_the_journalled_password():

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import time
-from dataclasses import replace
 
 import pytest
 
@@ -12,8 +11,10 @@ from ssdgate.bench.switches import CommandSwitch
 from ssdgate.drive.power import Power
 from ssdgate.errors import BenchError, DriveLost, Forbidden, Refused
 from ssdgate.policy import load
-from ssdgate.suites.powerloss.journal import Journal, read_journal
+from ssdgate.suites.powerloss.cuts import Cuts
+from ssdgate.suites.powerloss.journal import read_journal
 from ssdgate.workload.kinds import RandomWrite
+from tests.drive.test_checked import checked_of
 from tests.suites.running import open_drive, run_test
 from tests.support import SERIAL
 
@@ -229,12 +230,18 @@ def test_the_journal_reads_back_as_it_was_kept(new_rig, tmp_path, request):
     rig = new_rig("sim:steady,capacity=1GB,fault=no-capacitor")
     path = tmp_path / "journal.jsonl"
     request.addfinalizer((file := path.open("w", buffering=1)).close)
-    journal = Journal(rig.drive, 2**18, file)
-    journal.write_until_cut()
-    power_of(rig).cycle(journal.step)
-    assert read_journal(path) == journal._expected and journal._expected.unflushed
-    assert not journal.verify().damage
-    assert read_journal(path) == replace(journal._expected, unflushed={}, acknowledged={})
+    cuts = Cuts(checked := checked_of(rig), 2**18, file)
+    with checked.at_depth():
+        cuts.write()
+        cuts.write()
+        checked.cut(power_of(rig), cuts.load.step)
+        lbas = [lba for written in checked.model.written() for lba in written]
+        stamps = [
+            [{each for each in model.may_hold(lba) if isinstance(each, int)} for lba in lbas]
+            for model in (read_journal(path), checked.model)
+        ]
+        assert stamps[0] == stamps[1] and max(map(len, stamps[0])) > 1
+        assert not cuts.losses()
 
 
 FORMAT_1 = """\
@@ -253,12 +260,11 @@ FORMAT_1 = """\
 
 def test_a_journal_of_format_1_that_a_crash_cut_short(tmp_path):
     (tmp_path / "journal").write_text(FORMAT_1)
-    expected = read_journal(tmp_path / "journal")
-    assert (expected.run, expected.flushed) == (255, {0: 1, 1: 1, 2: 3})
-    assert (expected.unflushed, expected.acknowledged) == ({0: [4], 1: [2, 4]}, {1: 2})
+    model = read_journal(tmp_path / "journal")
+    assert (model.run, [model.may_hold(lba) for lba in range(3)]) == (255, [{1, 4}, {1, 2, 4}, {3}])
 
 
-@pytest.mark.parametrize(("text", "words"), [(json.dumps({"format": 2}) + "\n", "Upgrade"), ("", "damaged")])
+@pytest.mark.parametrize(("text", "words"), [(json.dumps({"format": 3}) + "\n", "Upgrade"), ("", "damaged")])
 def test_an_unreadable_journal_is_refused(tmp_path, text, words):
     (tmp_path / "journal").write_text(text)
     with pytest.raises(Refused, match=words):

@@ -24,7 +24,7 @@ sys.exit({code})
 
 
 class Folder:
-    path, max_depth, command_spans = "unused", 32, ()
+    path, max_depth, block_size, command_spans = "unused", 32, 512, ()
 
     def __init__(self, folder):
         self.counters = [folder]

@@ -15,6 +15,8 @@ _UNUSUAL = (
     Sata("HUGESATA", size=3 * 2**40),
     Nvme("SLOWNVME", size=32 * 2**20, trim_delay_s=2),
     Sata("SLOWSATA", size=32 * 2**20, trim_delay_s=2),
+    Nvme("BUGGYNVME", size=64 * 2**20, takes_bugs=True),
+    Sata("BUGGYSATA", size=64 * 2**20, takes_bugs=True),
     Nvme("ZONEDNVME", size=32 * 2**20, layout="zoned"),
     Nvme("PROTECTEDNVME", size=32 * 2**20, layout="protected"),
     Nvme("EXTENDEDNVME", size=32 * 2**20, layout="extended"),

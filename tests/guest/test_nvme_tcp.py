@@ -58,6 +58,12 @@ def test_sanitize_firmware_self_test_and_telemetry_pass(bench, target):
     }
 
 
+def test_a_failure_keeps_the_telemetry(bench, target):
+    run = gate(bench, target, SOUND, bench.write_test("def test_it(drive):\n    assert not drive.read(0)"))
+    kept = {path.name: path.stat().st_size for path in (run.evidence() / "failure").iterdir()}
+    assert run.code == 1 and kept["telemetry-host.bin"] > 512 and kept["error-log.bin"], run.output
+
+
 @sweep
 @pytest.mark.timing
 def test_the_whole_suites_pass(bench, target):

@@ -66,7 +66,7 @@ def test_the_whole_suite(cut, serial):
     run = cut(serial, "powerloss", "powerloss.cuts=2", "powerloss.protected=true")
     assert run.code == 3, run.output
     tests = [test for test in run.record["tests"] if test["outcome"] != "unsupported"]
-    assert [UNFELT in test["reason"] for test in tests] == [True] * (3 if "SATA" in serial else 4), run.output
+    assert [UNFELT in test["reason"] for test in tests] == [True] * (4 if "SATA" in serial else 5), run.output
 
 
 @pytest.mark.sweep

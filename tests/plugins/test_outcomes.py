@@ -191,7 +191,10 @@ def test_smart_after_follows_the_body_and_is_not_asked_of_a_lost_drive(run):
 def test_a_steady_drive_was_erased_filled_and_written(run):
     test = run.test("test_steady")
     workloads = [(workload["name"], workload["judged"]) for workload in test["workloads"]]
-    assert workloads == [("fill", False), ("write until steady", False), ("random write", True)]
+    assert workloads == [
+        *[(name, False) for name in ("fill", "end of the fill", "write until steady")],
+        ("random write", True),
+    ]
     assert test["erase_method"]
     assert test["workloads"][1]["written_bytes"] >= 10**9
     assert test["metrics"] == test["workloads"][2]["metrics"]

@@ -37,7 +37,11 @@ def test_tests_run_by_state_and_a_failure_repeats_alone(project):
     again = project.ssdgate(*shlex.split(line)[1:], "--out=out2")
     again.folder = project.folder / "out2"
     assert again.test("test_steady")["checks"][0] == run.test("test_steady")["checks"][0]
-    assert [load["name"] for load in again.test("test_steady")["workloads"]] == ["fill", "write until steady"]
+    assert [load["name"] for load in again.test("test_steady")["workloads"]] == [
+        "fill",
+        "end of the fill",
+        "write until steady",
+    ]
 
 
 def test_a_dry_run_runs_no_test_and_leaves_no_record(project):
@@ -65,6 +69,8 @@ def test_the_dry_run_is_near_what_release_does(project):
         "health",
         "consistency",
         "stalls",
+        "stress",
+        "sequences",
     }
     assert not run.record["partial"]
     assert float(terabytes) * 1e12 == pytest.approx(sum(test["written_bytes"] for test in tests), rel=0.4)

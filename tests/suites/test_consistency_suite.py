@@ -40,7 +40,7 @@ def test_lazy_gc_fails_only_without_spare_area(lazy):
 
 @pytest.mark.parametrize(("name", "span"), [(FULL, 256e9), (SPARE, 192e9)])
 def test_the_method(lazy, name, span):
-    fill, writes = lazy.test(name)["workloads"]
+    fill, *_, writes = lazy.test(name)["workloads"]
     assert (fill["name"], fill["judged"], fill["load"]["random"]) == ("fill", False, False)
     assert 0 <= span - fill["written_bytes"] < 128 * 1024
     expected = {"random": True, "read_share": 0, "block_size": 4096, "queue_depth": 32, "span": span}

@@ -14,6 +14,7 @@ from tests.suites.running import broken, ids_of, open_drive, run_test, source_of
 WRITES = "powerloss::test_cuts_during_writes"
 CACHE_OFF = "powerloss::test_cuts_with_the_write_cache_off"
 IDLE = "powerloss::test_cuts_after_a_flush"
+ACKNOWLEDGED = "powerloss::test_cuts_after_an_acknowledgement"
 COUNTED = "powerloss::test_cuts_are_counted"
 ENDURANCE = "endurance::test_wear_and_data_over_many_writes"
 SHORT = ("powerloss.span=256KiB", "powerloss.cuts=2", "endurance.rounds=2")
@@ -22,7 +23,9 @@ PROTECTED = "powerloss.protected=true"
 # The fault, the test, a setting, the check that breaks, and words of the reason.
 FAILURES = [
     ("flush-ignored", IDLE, "", "powerloss.flushed_data_survives", "is stale"),
-    ("flush-ignored", WRITES, "", "powerloss.flushed_data_survives", "after cut 1"),
+    ("flush-ignored", WRITES, "", "powerloss.flushed_data_survives", "before the power cut"),
+    ("flush-ends-early", IDLE, "", "powerloss.flushed_data_survives", "before the power cut"),
+    ("no-capacitor", ACKNOWLEDGED, PROTECTED, "powerloss.acknowledged_data_survives", "was acknowledged"),
     ("no-capacitor", WRITES, PROTECTED, "powerloss.acknowledged_data_survives", "is stale"),
     ("cache-stays-on", CACHE_OFF, "", "powerloss.acknowledged_data_survives", "is stale"),
     ("cut-tears-write", WRITES, "", "powerloss.unflushed_data_is_old_or_new", "is torn"),

@@ -36,6 +36,7 @@ MET_BY = {
     "long-self-test": [SELF_TEST],
     "counters-lag": [WRITTEN, READ],
     "counters-roll-back": ["powerloss::test_cuts_after_a_flush"],
+    "reset-drops-cache": ["stress::test_resets", RESET],
     "counters-wrap": [WRITTEN, READ],
     "harmless-errors": [RESET, SANITIZE],
     "error-log-cleared": [PAST_THE_END, RESET],

@@ -8,6 +8,7 @@ from ssdgate.backends.sim.faults import FAULTS
 from tests.suites.running import image_bytes
 from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
 from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
+from tests.suites.test_stress_suites import STRESS_FAULTS
 
 NEEDS = {
     "no-idle-cleaning": "--set stalls.min_recovered_iops=30000",
@@ -32,7 +33,10 @@ IN_CI = [("wear-falls", "nvme")]
 def test_the_plan_fails_the_drive(project, fault, interface):
     for revision in ("1.00", "1.01"):
         (project.folder / f"{revision}.img").write_bytes(image_bytes("steady", revision))
-    words = ["qualification" if fault in LIFETIME_FAULTS else "release", *NEEDS.get(fault, "").split()]
+    words = [
+        "qualification" if fault in LIFETIME_FAULTS - STRESS_FAULTS else "release",
+        *NEEDS.get(fault, "").split(),
+    ]
     words += ["--firmware=1.01.img"] if fault in FIRMWARE_FAULTS else []
     capacity = "4TB" if fault == "address-wrap" else "16GB"
     drive = f"sim:steady,interface={interface},capacity={capacity},fault={fault}"

@@ -44,6 +44,7 @@ _NAMESPACE_SCAN_S = 0.2
 _TURN_S = 0.25
 _CAPABILITIES = {"nvme": {"CAP_SYS_ADMIN": 21}, "sata": {"CAP_SYS_ADMIN": 21, "CAP_SYS_RAWIO": 17}}
 _PAGE = 4096
+_SAME_SPAN_S = 0.01
 
 
 def _require_privileges(interface: InterfaceName) -> None:
@@ -60,6 +61,12 @@ def _hung(what: str, timeout_s: float) -> DriveLost:
 def _outcome_unknown(reply: Reply, why: str) -> Reply:
     unknown = host_error(errno.EIO, f"{why} ({reply.words.removeprefix('host error: ')})")
     return replace(unknown, start_s=reply.start_s, duration_s=reply.duration_s)
+
+
+def _unless_cancelled(reply: Reply) -> Reply:
+    if reply.errno in (errno.EINTR, errno.ETIMEDOUT):
+        return _outcome_unknown(reply, "the command was cancelled before its deadline")
+    return reply
 
 
 class LinuxBackend:
@@ -85,7 +92,9 @@ class LinuxBackend:
         by_size = int(disk.queue("max_hw_sectors_kb") or 128) * 1024
         by_segments = int(disk.queue("max_segments") or 32) * _PAGE
         self.max_transfer_bytes = min(by_size, by_segments, 2**20)  # sg_raw replays no more than 1 MiB
+        self.block_size = int(disk.queue("logical_block_size") or 512)
         self._claimed: set[int] = set()
+        self._queued: dict[int, tuple[str, float]] = {}
         self.address = Address(disk.serial, disk.interface, disk.node, disk.namespace)
         self._child = self._held.enter_context(closing(Child("ssdgate.backends.linux.io_process")))
         self._tools: dict[str, str] = self._child.call(_OPEN_DEADLINE_S, "load_transport", self._transport)
@@ -178,6 +187,9 @@ class LinuxBackend:
             "settings": self._disk.settings(),
         }
 
+    def state(self) -> dict[str, str]:
+        return self._disk.state()
+
     def conditions(self) -> list[Condition]:
         return host_checks.conditions(self._disk, self._version)
 
@@ -241,10 +253,25 @@ class LinuxBackend:
             raise DriveVanished(f"the drive vanished: the kernel has dropped {self._disk.node}")
 
     def send(self, command: Command, timeout_s: float) -> Reply:
-        reply = self._ask(command.name, timeout_s, "send", command, timeout_s)
-        if reply.errno in (errno.EINTR, errno.ETIMEDOUT):
-            return _outcome_unknown(reply, "the command was cancelled before its deadline")
-        return reply
+        return _unless_cancelled(self._ask(command.name, timeout_s, "send", command, timeout_s))
+
+    def exchange(
+        self, commands: Sequence[tuple[int, Command, float]], wait_s: float
+    ) -> Iterator[tuple[int, Reply]]:
+        self._queued |= {tag: (command.name, timeout_s) for tag, command, timeout_s in commands}
+        began = self.now()
+        try:
+            replies = self._child.call(wait_s + _GRACE_S, "exchange", commands, wait_s)
+        except TimeoutError:
+            raise _hung(*next(iter(self._queued.values()))) from None
+        finally:
+            if self.command_spans and began - self.command_spans[-1][1] < _SAME_SPAN_S:
+                began = self.command_spans.pop()[0]
+            self.command_spans.append((began, self.now()))
+        # Judging a failure may raise, and the model must still learn what was acknowledged.
+        for tag, reply in sorted(replies, key=lambda pair: not pair[1].ok):
+            asked = self._queued.pop(tag)
+            yield tag, reply if reply.ok else _unless_cancelled(self._judged(*asked, reply))
 
     @property
     def can_discard(self) -> bool:
@@ -275,8 +302,10 @@ class LinuxBackend:
             self.command_spans.append((sent, self.now()))
             raise _hung(what, timeout_s) from None
         self.command_spans.append((reply.start_s, reply.start_s + reply.duration_s))
-        if reply.ok:
-            return reply
+        return reply if reply.ok else self._judged(what, timeout_s, reply)
+
+    def _judged(self, what: str, timeout_s: float, reply: Reply) -> Reply:
+        """Of a failed command: raises if the drive has vanished or hung."""
         self.require_present()
         if reply.errno in (errno.ENODEV, errno.ENXIO):
             # The kernel drops a drive a moment after its adapter has lost it.

@@ -17,6 +17,7 @@ from ssdgate.backends.linux.transports.base import Transport
 from ssdgate.backends.linux.transports.libnvme import Libnvme, NvmeIoctl
 from ssdgate.backends.linux.transports.nvme_cli import NvmeCli
 from ssdgate.backends.linux.transports.sgutils import Sgutils
+from ssdgate.backends.linux.workers import Workers
 from ssdgate.errors import Refused
 from ssdgate.protocol.commands import BlockRequest, Command, Reply, host_error
 
@@ -78,6 +79,9 @@ class IoProcess:
     _transport: Transport[Any]
     _descriptor: int
     _latest: int
+
+    def __init__(self) -> None:
+        self.exchange = Workers(self.send).exchange
 
     def load_transport(self, name: str) -> dict[str, str]:
         self._transport = _TRANSPORTS.get(name, _any_nvme_transport)()

@@ -13,6 +13,8 @@ from ssdgate.protocol.commands import ascii_field
 SYS = Path("/sys")
 _ATA_INFORMATION_IDENTIFY = slice(60, 572)
 _SATA_GBPS = {1: 1.5, 2: 3.0, 3: 6.0}
+_CONTROLLER_STATE = "state firmware_rev queue_count queue_depth device_busy io*_cnt"
+_PCI_STATE = "config power_state *_link_speed *_link_width aer_*"
 _GONE = {"dead", "deleting", "deleting (no IO)", "offline", "cancel", "deleted"}
 _PCI_ADDRESS = re.compile(r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
@@ -180,6 +182,18 @@ class Disk:
         if self.interface == "nvme":
             found["max_retries"] = attribute(SYS / "module/nvme_core/parameters/max_retries")
         return {name: value for name, value in found.items() if value}
+
+    def state(self) -> dict[str, str]:
+        """Of the controller and the link, by file. None of these files sends a command."""
+        homes = [(folder, _CONTROLLER_STATE) for folder in self.controllers]
+        homes += [(folder, "inflight stat") for folder in self.paths]
+        homes += [(host, "state link_power_management_policy") for host in filter(None, [self.scsi_host])]
+        if port := self.ata_port:
+            homes.append((port, "link*/ata_link/*/*sata_spd* link*/dev*/ata_device/*/ering"))
+        if function := self.pci_function:
+            homes += [(function, _PCI_STATE), (function.parent, _PCI_STATE)]
+        files = (file for folder, names in homes for name in names.split() for file in folder.glob(name))
+        return {str(file): _raw(file).hex() if file.name == "config" else attribute(file) for file in files}
 
 
 def device_number(folder: Path) -> int | None:

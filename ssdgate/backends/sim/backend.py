@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from ssdgate.analysis.mismatch import WrongData
 from ssdgate.analysis.trace import Trace
 from ssdgate.backends.base import Address
 from ssdgate.backends.sim.ata import controller as ata_controller
@@ -14,6 +15,7 @@ from ssdgate.backends.sim.device import Device
 from ssdgate.backends.sim.nvme import controller as nvme_controller
 from ssdgate.backends.sim.nvme.handlers import NAMESPACE
 from ssdgate.backends.sim.parse import parse_spec
+from ssdgate.backends.sim.queue import CommandQueue
 from ssdgate.backends.sim.spec import BLOCK_SIZE
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, Refused
@@ -51,8 +53,8 @@ class SimRunning:
                 raise DriveLost(f"{name}: no I/O completed for {show(self._no_progress_s, 's')}.")
         if flow.cut_off:
             raise DriveFailure(f"{name}: its I/O failed when the drive left its bus.")
-        if (lba := flow.wrong_lba) is not None:
-            raise DriveFailure(f"{name}: wrong data was read back at LBA {lba}.")
+        if flow.wrong:
+            raise WrongData(name, flow.wrong)
         return flow.ended
 
     def snapshot(self) -> Trace:
@@ -88,6 +90,7 @@ class SimBackend:
         self.own_switch = None if "no-switch" in device.quirks else SimSwitch(device)
         self._held_s = (0.0, 0.0)
         """From when and until when the kernel answers for the drive."""
+        self._queue = CommandQueue(device, self.send)
         spec = device.spec
         namespace = NAMESPACE if spec.interface == "nvme" else None
         self.address = Address(spec.serial, spec.interface, node, namespace, simulated=True)
@@ -99,6 +102,15 @@ class SimBackend:
         settings |= {"quirk": "+".join(spec.quirk)} if spec.quirk else {}
         return {"kernel": None, "tools": {}, "link": f"simulated {spec.interface}", "settings": settings}
 
+    def state(self) -> dict[str, str]:
+        device = self._device
+        return {"state": "hung" if device.hung else "live" if device.back_at_s is None else "gone"}
+
+    def exchange(
+        self, commands: Sequence[tuple[int, Command, float]], wait_s: float
+    ) -> list[tuple[int, Reply]]:
+        return self._queue.exchange(commands, wait_s)
+
     def conditions(self) -> list[Condition]:
         slow = Condition("link", "the SATA link runs at 3 Gb/s, and the drive can do 6", "Check the port")
         return [slow] if "slow-link" in self._device.quirks else []
@@ -106,7 +118,7 @@ class SimBackend:
     def wait_until_live(self, steady_s: float, timeout_s: float) -> None:
         self._require_present("waiting for the drive")
         held_s = max(0.0, self._held_s[1] - self.now())
-        self.sleep(min(held_s, timeout_s) + steady_s)
+        self._device.sleep(min(held_s, timeout_s) + steady_s)
         if held_s > timeout_s:
             raise DriveLost(f"the drive hung: it was not ready within {show(timeout_s, 's')}.")
 
@@ -121,7 +133,7 @@ class SimBackend:
         return self._device.now_s
 
     def sleep(self, seconds: float) -> None:
-        self._device.sleep(seconds)
+        self._device.idle(seconds)
 
     def send(self, command: Command, timeout_s: float) -> Reply:
         device = self._device
@@ -142,7 +154,8 @@ class SimBackend:
         if self._is_held:
             return replace(host_error(errno.EBUSY), start_s=self.now())
         self._device.security.prepared = False
-        return self._timed("reset", self._device.reset, timeout_s)
+        with self._queue.interrupted():
+            return self._timed("reset", self._device.reset, timeout_s)
 
     def is_listed(self) -> bool:
         # A PCIe port tells the kernel at once. A SATA drive is missed only when a command is sent.
@@ -156,6 +169,7 @@ class SimBackend:
         if away_s > timeout_s:
             raise DriveLost(f"{self.address.serial} did not come back within {show(timeout_s, 's')}.")
         self._device.back_at_s = None
+        self._queue.clear()
 
     def _require_present(self, name: str) -> None:
         if not self._device.has_power() or self._device.back_at_s is not None:
@@ -164,7 +178,7 @@ class SimBackend:
     def _timed(self, name: str, act: Callable[[], Reply | None], timeout_s: float) -> Reply:
         self._require_present(name)
         start_s = self.now()
-        self.sleep(_COMMAND_OVERHEAD_S)
+        self._device.sleep(_COMMAND_OVERHEAD_S)
         reply = None if self._device.hung else act()
         reply = Reply(True, "success") if reply is None else reply
         self._require_present(name)
@@ -204,6 +218,7 @@ class SimBackend:
             raise BenchError("smartctl is simulated for SATA only. Read the NVMe SMART log instead.")
         self._device.security.prepared = False
         self._timed("smartctl", lambda: None, timeout_s)
+        self._device.smart_reads += 1
         return smartctl.report(self._device, self.address.node)
 
     def start(self, load: ResolvedWorkload, folder: Path, no_progress_s: float) -> SimRunning:

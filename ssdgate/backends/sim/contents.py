@@ -2,24 +2,28 @@
 
 import hashlib
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ssdgate.backends.sim.spec import BLOCK_SIZE
 
+_PIECE = 64
 
-@dataclass(frozen=True)
+
+@dataclass(slots=True)
 class _Extent:
     first: int
     end: int
-    origin: int
-    """The LBA at which `data` begins, which stays when the extent is cut."""
     data: bytes | None
     filler: int | bytes = 0
     """Without data: a seed for noise, or a pattern that repeats."""
 
+    def part(self, first: int, end: int) -> "_Extent":
+        return _Extent(first, end, self.data and self.read(first, end), self.filler)
+
     def read(self, first: int, end: int) -> bytes:
         if self.data is not None:
-            return self.data[(first - self.origin) * BLOCK_SIZE : (end - self.origin) * BLOCK_SIZE]
+            return self.data[(first - self.first) * BLOCK_SIZE : (end - self.first) * BLOCK_SIZE]
         if isinstance(self.filler, bytes):
             return self.filler * ((end - first) * BLOCK_SIZE // len(self.filler))
         keys = (f"{self.filler} {lba}".encode() for lba in range(first, end))
@@ -41,22 +45,26 @@ class Contents:
 
     def write(self, lba: int, data: bytes) -> None:
         end = lba + len(data) // BLOCK_SIZE
-        self._replace(lba, end, _Extent(lba, end, lba, data))
+        # In pieces, so that a later write within it copies little.
+        pieces = ((at, min(at + _PIECE, end)) for at in range(lba, end, _PIECE))
+        whole = _Extent(lba, end, data)
+        self._replace(lba, end, *(whole.part(*piece) for piece in pieces))
 
     def fill(self, lba: int, blocks: int, filler: int | bytes) -> None:
-        self._replace(lba, lba + blocks, _Extent(lba, lba + blocks, lba, None, filler))
+        self._replace(lba, lba + blocks, _Extent(lba, lba + blocks, None, filler))
 
     def clear(self, lba: int, blocks: int) -> None:
         self._replace(lba, lba + blocks)
 
-    def first_without(self, lba: int, blocks: int, seed: int) -> int | None:
-        """The first of these blocks that does not hold that seed's noise."""
+    def without(self, lba: int, blocks: int, seed: int | None) -> Iterator[int]:
+        """Those of these blocks that do not hold the noise of that load, or of any load for None."""
         end = lba + blocks
         for extent in self._extents[self._overlapping(lba, end)]:
-            if extent.first > lba or extent.data is not None or extent.filler != seed:
-                break
-            lba = extent.end
-        return lba if lba < end else None
+            is_noise = extent.data is None and isinstance(extent.filler, int) and extent.filler >= 0
+            if is_noise and seed in (None, extent.filler):
+                yield from range(lba, extent.first)
+                lba = extent.end
+        yield from range(lba, end)
 
     def _overlapping(self, first: int, end: int) -> slice:
         return slice(
@@ -69,8 +77,8 @@ class Contents:
             return
         where = self._overlapping(first, end)
         old = self._extents[where]
-        before = [replace(extent, end=first) for extent in old[:1] if extent.first < first]
-        after = [replace(extent, first=end) for extent in old[-1:] if extent.end > end]
+        before = [extent.part(extent.first, first) for extent in old[:1] if extent.first < first]
+        after = [extent.part(end, extent.end) for extent in old[-1:] if extent.end > end]
         self._extents[where] = [*before, *new, *after]
 
     @property

@@ -78,7 +78,7 @@ class Device:
         self.features: dict[int, int] = {}
         """Those that change nothing but what the drive reports."""
         self.command_states: dict[type, object] = {}
-        self.activations = 0
+        self.activations = self.smart_reads = 0
         self.unit_attention = False
         self.write_cache = True
         self.hung = False
@@ -91,7 +91,7 @@ class Device:
         self._erase_delay_s = 15 * 60 if spec.fault == "erase-slow" else 0
         self._last_busy_s = 0.0
         self.media = Media(spec)
-        self.cache, self.supply = Cache(self.media, spec.fault), Supply(spec)
+        self.cache, self.supply = Cache(self.media, spec), Supply(spec)
         self._last_written_lba: int | None = None
         self._flow: Flow | None = None
         self._stored_writes = 0
@@ -147,6 +147,11 @@ class Device:
         self.flash.rest(idle_s, collects=self.fault != "no-idle-cleaning")
         self.now_s += idle_s
 
+    def idle(self, seconds: float) -> None:
+        """The host sends no command meanwhile."""
+        self.sleep(seconds)
+        self.media.firmware.idle(seconds)
+
     def read(self, lba: int, blocks: int) -> bytes:
         self._take(READ_LATENCY_S + blocks * BLOCK_SIZE / self._link_bytes_per_s)
         self.counters.reads += 1
@@ -168,7 +173,7 @@ class Device:
         self._last_written_lba = lba
         self.counters.writes += 1
         self.counters.written_bytes += len(data)
-        self.media.write(lba, data)
+        self.media.write(lba, data, fua)
         self._note_write(lba)
 
     def _note_write(self, lba: int) -> None:
@@ -186,7 +191,8 @@ class Device:
     def flush(self) -> None:
         self._take(_FLUSH_S)
         if self.fault != "flush-ignored" and self.now_s < self.supply.fails_at_s:
-            self.cache.drain()
+            self.cache.flush(self.now_s)
+        self.media.firmware.flush()
 
     def has_power(self) -> bool:
         """Carries out a cut whose time has come."""
@@ -224,6 +230,7 @@ class Device:
             self.slot.received.clear()
 
     def read_smart(self) -> None:
+        self.smart_reads += 1
         if self.fault == "smart-blocks-io":
             self._stop(_BLOCKING_LOG_S)
 
@@ -252,6 +259,8 @@ class Device:
         self.self_test.abort(self.now_s)
         self._stop(_RESET_S)
         self.counters.note_reset()
+        self.cache.reset()
+        self.media.firmware.reset()
         if self.fault == "lost-at-reset":
             self.media.lose_last_write()
         self.unit_attention = "unit-attention" in self.quirks
@@ -348,7 +357,7 @@ class Device:
             flow.end()
             self._store(flow)
             if flow.load.verify:
-                flow.wrong_lba = self.media.first_wrong(flow.load, flow.builder.read_ios)
+                flow.wrong = self.media.wrong(flow.load, flow.builder.read_ios)
         self._flow = None
 
     def _stop(self, seconds: float) -> None:
@@ -377,5 +386,6 @@ class Device:
 
     def _store(self, flow: Flow) -> None:
         if (writes := flow.builder.written_ios) != self._stored_writes:
+            self.media.firmware.collects = self.flash.collects
             self.media.store(flow.load, self._stored_writes, writes)
             self._stored_writes = writes

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ssdgate.backends.base import InterfaceName
+from ssdgate.backends.sim.bugs import BUGS
 from ssdgate.backends.sim.nvme.controller import COMMAND_FAULTS
 
 
@@ -25,6 +26,8 @@ FAULTS = {
     "zeroes-overrun": Fault("Write Zeroes clears one block more", "nvme"),
     "reads-past-end": Fault("a read past the last block succeeds"),
     "hang": Fault("from its first write on, the drive answers nothing"),
+    # Sequences, races, wear and chance
+    **{name: Fault(str(bug.__doc__)) for name, bug in BUGS.items()},
     # Erase
     "erase-does-nothing": Fault("an erase reports success and keeps all data"),
     "erase-misses-region": Fault("an erase skips the last sixteenth of the drive"),
@@ -63,6 +66,7 @@ FAULTS = {
     # Power loss and endurance
     "no-capacitor": Fault("a cut loses what the write cache holds"),
     "flush-ignored": Fault("a flush leaves the write cache as it is, and a cut loses that"),
+    "flush-ends-early": Fault("a flush is acknowledged 200 ms before its data is safe from a cut"),
     "cache-stays-on": Fault("the write cache works on when it is switched off, and a cut loses it"),
     "cut-tears-write": Fault("a write that a cut interrupts stops in the middle of a block"),
     "cut-damages-rest": Fault("a cut flips a bit in the drive's last block"),
@@ -72,7 +76,9 @@ FAULTS = {
     "cut-counted-twice": Fault("a cut counts as two unsafe shutdowns"),
     "cut-incomplete": Fault("a cut counts as an incomplete shutdown in the OCP log", "nvme"),
     "wears-fast": Fault("the flash lasts for 60 cycles, not 3,000"),
-    "data-rots": Fault("at every third drive write, a bit flips in what the latest write command stored"),
+    "data-rots": Fault(
+        "a bit flips in data that garbage collection moves, and at every third drive write in data at rest"
+    ),
     # Health
     "counters-high": Fault("the bytes written and read count double"),
     "counters-low": Fault("the bytes written and read count half"),

@@ -70,6 +70,10 @@ class Flash:
             self._pattern, self._pattern_pages = (range(first, end), load.random), 0
 
     @property
+    def collects(self) -> bool:
+        return bool(self._copies_per_write)
+
+    @property
     def _gc_s_per_byte(self) -> float:
         return self._copies_per_write / (self.profile.copy_bytes_per_s * self.speed)
 

@@ -3,6 +3,7 @@
 import math
 import random
 
+from ssdgate.analysis.mismatch import Mismatch
 from ssdgate.backends.sim.flash import Flash
 from ssdgate.backends.sim.trace_builder import INSTANT_S, TraceBuilder
 from ssdgate.workload.load import ResolvedWorkload
@@ -20,7 +21,7 @@ class Flow:
         self.ended = False
         self.cut_off = False
         """The drive left its bus under it."""
-        self.wrong_lba: int | None = None
+        self.wrong: list[Mismatch] = []
         """What a verified load found."""
         self.last_issue_s = math.inf if load.duration_s is None else load.duration_s
         self._flash = flash
@@ -28,7 +29,7 @@ class Flow:
         self._rng = random.Random(f"noise {seed} {load.seed}")
         self._noisy_second, self._noise = -1, 1.0
         self._link_bytes_per_s = link_bytes_per_s
-        self._must_read_back = load.verify
+        self._must_read_back = load.passes > 1
         self._mix(load.read_share)
 
     def _mix(self, reads: float) -> None:

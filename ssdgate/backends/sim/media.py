@@ -1,13 +1,17 @@
 """What each command does to the data, and what a faulty firmware does instead."""
 
 import random
+from itertools import islice
 
+from ssdgate.analysis.mismatch import Mismatch
+from ssdgate.backends.sim.bugs import BUGS, Firmware
 from ssdgate.backends.sim.contents import Contents
 from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec
 from ssdgate.protocol.commands import Range
 from ssdgate.workload.load import ResolvedWorkload
 
 _ZEROES, _HALF = bytes(BLOCK_SIZE), BLOCK_SIZE // 2
+_MOST_WRONG = 4096
 _TRIM_UNITS = {"nvme": 32, "sata": 8}
 
 
@@ -19,6 +23,7 @@ class Media:
     def __init__(self, spec: Spec) -> None:
         self._fault, self._blocks = spec.fault, spec.blocks
         self.contents = Contents()
+        self.firmware = BUGS.get(spec.fault, Firmware)(self.contents, spec.seed)
         self.trim_unit = _TRIM_UNITS[spec.interface] if "partial-trim" in spec.quirks else 1
         self._noise = random.Random(spec.serial)
         self._writes = 0
@@ -30,13 +35,13 @@ class Media:
         return lba % 2**32 if self._fault == "address-wrap" else lba
 
     def read(self, lba: int, blocks: int) -> bytes:
-        data = self.contents.read(self._address(lba), blocks)
+        data = self.firmware.read(self._address(lba), blocks)
         if self._fault == "trim-unstable":
             each = (data[at : at + BLOCK_SIZE] for at in range(0, len(data), BLOCK_SIZE))
             return b"".join(self._noise.randbytes(BLOCK_SIZE) if one == _ZEROES else one for one in each)
         return data
 
-    def write(self, lba: int, data: bytes) -> None:
+    def write(self, lba: int, data: bytes, fua: bool = False) -> None:
         lba, blocks = self._address(lba), len(data) // BLOCK_SIZE
         self._writes += 1
         if self._fault == "erase-drops-writes" and self.erases:
@@ -50,7 +55,7 @@ class Media:
                 data = data[:-_HALF] + self.contents.read(lba + blocks - 1, 1)[_HALF:]
             case "corrupt-write":
                 data = _with_a_flipped_bit(data)
-        self.contents.write(lba, data)
+        self.firmware.write(lba, data, fua)
         self._last_write = lba, blocks
         while self._fault == "trim-late" and self._last_trim:
             self.contents.clear(*self._last_trim.pop())
@@ -62,6 +67,7 @@ class Media:
         self._last_trim = list(ranges)
         if self._fault != "trim-keeps-data":
             for lba, blocks in ranges:
+                self.firmware.trim(lba, blocks)
                 first, end = lba + -lba % self.trim_unit, lba + blocks
                 end -= end % self.trim_unit if end < self._blocks else 0
                 self.contents.clear(first, max(0, end - first) + (self._fault == "trim-takes-neighbour"))
@@ -69,6 +75,7 @@ class Media:
     def erase(self, pattern: bytes | None) -> None:
         """Without a pattern the key is changed, so that every block decrypts to garbage."""
         self.erases += 1
+        self.firmware.saved, self.firmware.collects = None, False
         kept = {"erase-does-nothing": self._blocks, "erase-misses-region": self._blocks // 16}
         self.contents.fill(0, self._blocks - kept.get(self._fault, 0), pattern or -self.erases)
 
@@ -89,10 +96,17 @@ class Media:
         self._last_write = first + start, min(length, span - start)
         self.contents.fill(*self._last_write, load.seed)
         self.contents.fill(first, max(0, start + length - span), load.seed)
+        if load.random and not load.verify and self.firmware.collects:
+            self.firmware.collected(first, span)
+            if self._fault == "data-rots":
+                lba = first + self._noise.randrange(span)
+                self.contents.write(lba, _with_a_flipped_bit(self.contents.read(lba, 1)))
         if self._fault == "corrupt-at-depth" and load.queue_depth * load.jobs > 1:
             self.contents.clear(first + start + self._noise.randrange(self._last_write[1]), 1)
 
-    def first_wrong(self, load: ResolvedWorkload, reads: int) -> int | None:
-        """The first LBA in that many reads that does not hold what the load wrote."""
-        blocks = reads * load.block_size // BLOCK_SIZE
-        return self.contents.first_without(load.offset // BLOCK_SIZE, blocks, load.seed)
+    def wrong(self, load: ResolvedWorkload, reads: int) -> list[Mismatch]:
+        """The blocks in that many reads that lack the data of this load; or of any, if it only reads."""
+        blocks, seed = reads * load.block_size // BLOCK_SIZE, load.seed if load.passes > 1 else None
+        lbas = islice(self.contents.without(load.offset // BLOCK_SIZE, blocks, seed), _MOST_WRONG)
+        found = ((lba, self.contents.read(lba, 1)) for lba in lbas)
+        return [Mismatch(lba, "corrupt" if any(data) else "zeroed", "", data) for lba, data in found]

@@ -11,7 +11,7 @@ from ssdgate.backends.sim.quirks import ONCE_FAULTS, QUIRKS
 from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec
 from ssdgate.errors import Refused
 
-_MIN_CAPACITY, _MAX_CAPACITY = 64 * 10**6, 32 * 10**12
+_MIN_CAPACITY, _MAX_CAPACITY = 64 * 10**6, 128 * 10**12
 
 
 def _interface(value: str) -> str:
@@ -24,7 +24,7 @@ def _interface(value: str) -> str:
 def _capacity(value: str) -> int:
     capacity = units.size(value)
     if not _MIN_CAPACITY <= capacity <= _MAX_CAPACITY:
-        raise Refused(f"a capacity of {value!r} is out of range. Choose one from 64MB to 32TB.")
+        raise Refused(f"a capacity of {value!r} is out of range. Choose one from 64MB to 128TB.")
     return capacity - capacity % BLOCK_SIZE
 
 

@@ -7,8 +7,9 @@ from collections import deque
 from ssdgate.backends.sim.media import Media
 from ssdgate.backends.sim.spec import Spec
 
-_WITHOUT_CAPACITOR = ("no-capacitor", "flush-ignored", "cache-stays-on")
+_WITHOUT_CAPACITOR = ("no-capacitor", "flush-ignored", "cache-stays-on", "flush-ends-early")
 _CACHED_WRITES, _CACHED_S = 64, 1.0
+_LATE_FLUSH_S = 0.2
 _RELAY_S = (2e-3, 10e-3)
 _BOOT_S = {"cut-slow-ready": 90.0, "cut-stays-away": math.inf}
 _USUAL_BOOT_S = 2.0
@@ -17,24 +18,35 @@ _USUAL_BOOT_S = 2.0
 class Cache:
     """Reads see a write at once, so this keeps what the flash still holds beneath it."""
 
-    def __init__(self, media: Media, fault: str) -> None:
+    def __init__(self, media: Media, spec: Spec) -> None:
         self._media = media
         # A capacitor saves the whole cache at a cut, so then there is nothing to keep.
-        self._volatile = fault in _WITHOUT_CAPACITOR
+        self._lost_at_cut = spec.fault in _WITHOUT_CAPACITOR
+        self._lost_at_reset = "reset-drops-cache" in spec.quirks
+        self._flushes_late = spec.fault == "flush-ends-early"
         self._beneath: deque[tuple[float, int, bytes]] = deque(maxlen=_CACHED_WRITES)
 
     def admit(self, lba: int, blocks: int, now_s: float) -> None:
-        if self._volatile:
-            self._beneath.append((now_s, lba, self._media.read(lba, blocks)))
+        if self._lost_at_cut or self._lost_at_reset:
+            self._beneath.append((now_s + _CACHED_S, lba, self._media.contents.read(lba, blocks)))
+
+    def flush(self, now_s: float) -> None:
+        late = [(min(until_s, now_s + _LATE_FLUSH_S), lba, old) for until_s, lba, old in self._beneath]
+        self._beneath.clear()
+        self._beneath += late if self._flushes_late else ()
+
+    def reset(self) -> None:
+        while self._lost_at_reset and self._beneath:
+            self._media.contents.write(*self._beneath.pop()[1:])
 
     def drain(self) -> None:
         self._beneath.clear()
 
     def lose(self, now_s: float) -> None:
         while self._beneath:
-            written_s, lba, old = self._beneath.pop()
-            if now_s - written_s < _CACHED_S:
-                self._media.write(lba, old)
+            until_s, lba, old = self._beneath.pop()
+            if now_s < until_s and self._lost_at_cut:
+                self._media.contents.write(lba, old)
 
 
 class Supply:

@@ -38,6 +38,7 @@ PASSING = UPDATE_QUIRKS | {
     "capabilities-line": Quirk("after a Format, Linux logs that a reset may be required", "nvme"),
     "unit-attention": Quirk("the first command after a reset or an activation gets a unit attention", "sata"),
     "partial-trim": Quirk("TRIM skips parts of a mapping unit: 16 KiB on NVMe, 4 KiB on SATA"),
+    "reset-drops-cache": Quirk("a reset loses the writes that were not flushed"),
     "large-trim-blocks": Quirk("a TRIM of more than 2 GiB stops all I/O for 1 s", "sata"),
     "limits-alone": Quirk("only its stated limits show that the drive has TRIM and Write Zeroes", "nvme"),
     "small-write-zeroes": Quirk("Write Zeroes takes 2 MiB at most, and 1 ms for each command", "nvme"),

@@ -40,7 +40,7 @@ class TraceBuilder:
 
     @property
     def written_ios(self) -> int:
-        if self._load.verify:
+        if self._load.passes > 1:
             return min(round(self.ios), self._load.span // self._load.block_size)
         return round(self.ios * (1 - self._load.read_share))
 

@@ -69,8 +69,39 @@ class FioJob(Work):
                 pauses_s=_pauses(self._jobs),
                 delay_s=max(job.seconds("startdelay") for job in self._jobs),
                 in_flight_bytes=sum(job.buffer_bytes for job in moving),
+                verify_doubt=_verify_doubt(self._jobs, whole),
             ),
         )
+
+
+def _verify_doubt(jobs: list[Section], whole: Region) -> str:
+    """Why fio may find wrong data on a sound drive."""
+
+    def reach(job: Section) -> range:
+        offset, size = _span(job, whole)
+        return range(offset, offset + size + _aligned(job, "offset_increment", whole) * (job.jobs - 1))
+
+    def overlap(one: Section, other: Section) -> bool:
+        return max(reach(one).start, reach(other).start) < min(reach(one).stop, reach(other).stop)
+
+    for stage in in_stages(jobs):
+        for job in (job for job in stage if job.verifies):
+            writers = [other for other in stage if other is not job and not other.only_reads]
+            shares = job.jobs > 1 and _aligned(job, "offset_increment", whole) < _span(job, whole)[1]
+            if any(overlap(job, other) for other in writers) or (shares and not job.only_reads):
+                return "several of its jobs write the same blocks"
+            if job.only_reads and not any(_wrote_for(job, each) for each in jobs[: jobs.index(job)]):
+                return "it verifies blocks that no earlier job of the file wrote in the same form"
+            if job.number("norandommap") and job.depth > 1 and not job.number("serialize_overlap"):
+                return "with norandommap, two writes to one block can be in flight together"
+    return ""
+
+
+def _wrote_for(reader: Section, writer: Section) -> bool:
+    same = ("verify", "verify_pattern", "verify_interval", "verify_offset", "bs", "offset", "size")
+    covers_all = not (writer.runtime_s or writer.options.keys() & {"io_size", "number_ios", "norandommap"})
+    alike = all(reader.options.get(name) == writer.options.get(name) for name in same)
+    return alike and covers_all and writer.mode in ("write", "randwrite") and len(writer.block_sizes) == 1
 
 
 def _extent(job: Section, whole: Region) -> tuple[int, int, int]:

@@ -71,6 +71,11 @@ class Section:
         return self.mode.endswith("trim")
 
     @property
+    def verifies(self) -> bool:
+        named = self.options.get("verify", "pattern" if "verify_pattern" in self.options else "0")
+        return named not in ("0", "null") and bool(self.number("do_verify", 1))
+
+    @property
     def timed(self) -> bool:
         return bool(self.number("time_based"))
 

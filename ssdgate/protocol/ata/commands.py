@@ -11,7 +11,7 @@ SECTOR = 512
 TRIM_RANGES_PER_SECTOR = 64
 MAX_TRIM_RANGE_BLOCKS = 0xFFFF
 MAX_TRANSFER_BLOCKS = 0xFFFF
-_PASS_THROUGH_16 = 0x85
+_PASS_THROUGH_16, _READ_16, _WRITE_16 = 0x85, 0x88, 0x8A
 _LBA_BYTES = (8, 10, 12, 7, 9, 11)
 
 
@@ -86,7 +86,10 @@ def wrap(
 
 
 def task_file(command: AtaCommand) -> TaskFile:
+    """A queued read or write is no ATA PASS-THROUGH, and sets none."""
     cdb = command.cdb
+    if cdb[0] in (_READ_16, _WRITE_16):
+        return TaskFile(0)
     features, count = struct.unpack_from(">HH", cdb, 3)
     lba = int.from_bytes(bytes(cdb[position] for position in _LBA_BYTES), "little")
     return TaskFile(cdb[14], features, count, lba, cdb[13], bool(cdb[1] & 1))
@@ -105,7 +108,7 @@ _SHORT_TEST, _EXTENDED_TEST = 1, 2
 def effect(command: AtaCommand) -> Effect:
     """Judged by the bytes alone. A command not known to be harmless is destructive."""
     if len(command.cdb) != 16 or command.cdb[0] != _PASS_THROUGH_16:
-        return Effect.DESTRUCTIVE
+        return Effect.HARMLESS if command.cdb[:1] == bytes([_READ_16]) else Effect.DESTRUCTIVE
     registers = task_file(command)
     if registers.command == Op.SANITIZE:
         return Effect.SANITIZE if registers.features else Effect.HARMLESS
@@ -138,6 +141,18 @@ def write(lba: int, data: bytes, block_size: int, *, fua: bool = False) -> AtaCo
     return wrap(f"write {blocks} at {lba}", registers, payload=data, dma=True, block_size=block_size)
 
 
+def queued_read(lba: int, blocks: int, block_size: int) -> AtaCommand:
+    """A SCSI command, which every translator sends on with NCQ. Some queue no ATA PASS-THROUGH."""
+    cdb = struct.pack(">BxQIxx", _READ_16, lba, blocks)
+    return AtaCommand(f"read {blocks} at {lba}", cdb, read_length=blocks * block_size)
+
+
+def queued_write(lba: int, data: bytes, block_size: int, *, fua: bool = False) -> AtaCommand:
+    blocks = len(data) // block_size
+    cdb = struct.pack(">BBQIxx", _WRITE_16, fua << 3, lba, blocks)
+    return AtaCommand(f"write {blocks} at {lba}", cdb, data)
+
+
 def flush() -> AtaCommand:
     return wrap("flush", TaskFile(Op.FLUSH_CACHE_EXT, extended=True))
 
@@ -158,10 +173,10 @@ def check_power_mode() -> AtaCommand:
     return wrap("check power mode", TaskFile(Op.CHECK_POWER_MODE))
 
 
-def read_log(log: int, page: int = 0) -> AtaCommand:
+def read_log(log: int, page: int = 0, *, pages: int = 1, features: int = 0) -> AtaCommand:
     lba = log | (page & 0xFF) << 8 | page >> 8 << 32
-    registers = TaskFile(Op.READ_LOG_EXT, count=1, lba=lba, extended=True)
-    return wrap(f"read log {log} page {page}", registers, read_length=SECTOR)
+    registers = TaskFile(Op.READ_LOG_EXT, features, pages, lba, extended=True)
+    return wrap(f"read log {log} page {page}", registers, read_length=pages * SECTOR)
 
 
 def smart_data() -> AtaCommand:

@@ -61,6 +61,8 @@ class Log(IntEnum):
     FIRMWARE_SLOTS = 0x03
     SELF_TEST = 0x06
     TELEMETRY = 0x07
+    CONTROLLER_TELEMETRY = 0x08
+    PERSISTENT_EVENTS = 0x0D
     SANITIZE = 0x81
     OCP_SMART = 0xC0
 
@@ -119,7 +121,8 @@ def get_log(log: int, length: int, *, offset: int = 0, specific: int = 0) -> Nvm
         f"read {_name(log, Log)} log",
         True,
         Admin.GET_LOG,
-        0 if log == Log.TELEMETRY else ALL_NAMESPACES,  # as nvme-cli, which drives are tested with
+        # As nvme-cli, which drives are tested with.
+        0 if log in (Log.TELEMETRY, Log.CONTROLLER_TELEMETRY) else ALL_NAMESPACES,
         cdw10=log | specific << 8 | (dwords & 0xFFFF) << 16,
         cdw11=dwords >> 16,
         cdw12=offset & 0xFFFFFFFF,

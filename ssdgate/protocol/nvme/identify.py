@@ -25,6 +25,7 @@ class Controller(Layout):
     writable_slots: range = Layout.at(260, bits=range(4), to=lambda n: range(1 + (n & 1), 1 + (n >> 1)))
     activates_without_reset: bool = Layout.at(260, bits=4)
     has_telemetry: bool = Layout.at(261, bits=3)
+    has_event_log: bool = Layout.at(261, bits=4)
     error_log_entries: int = Layout.at(262, to=lambda last: last + 1)
     warning_temperature_kelvin: int = Layout.at(266, 2)
     critical_temperature_kelvin: int = Layout.at(268, 2)
@@ -44,6 +45,7 @@ class Controller(Layout):
     erase_reaches_all_namespaces: bool = Layout.at(524, bits=range(2))
     can_crypto_erase: bool = Layout.at(524, bits=2)
     has_write_cache: bool = Layout.at(525, bits=0)
+    has_shadow_doorbells: bool = Layout.at(256, 2, bits=8)
 
 
 @dataclass(frozen=True)

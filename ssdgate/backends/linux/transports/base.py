@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import threading
 from typing import Protocol, TypeVar
 
 from ssdgate.protocol.commands import Command, NvmeCommand, Reply
@@ -18,10 +19,10 @@ class Transport(Protocol[_C]):
     def send(self, descriptor: int, command: _C, timeout_s: float) -> Reply: ...
 
 
-class Buffer:
+class Buffer(threading.local):
     """Page-aligned memory for a command's data, so that the kernel maps it in the fewest segments.
 
-    It is kept between commands: the faults of fresh pages would count as the drive's time.
+    Each thread keeps one between commands: the faults of fresh pages would count as the drive's time.
     """
 
     def __init__(self) -> None:

@@ -2,7 +2,7 @@
 
 import struct
 
-from ssdgate.protocol.ata.commands import TaskFile
+from ssdgate.protocol.ata.commands import Op, TaskFile
 
 GOOD, CHECK_CONDITION = 0, 2
 ABORTED, ADDRESS_NOT_FOUND = 0x04, 0x10
@@ -21,10 +21,17 @@ NO_STATUS = _fixed(b"\x05\x21\x04", bytes((0, 0x40, 0, 0, 0, 0, 0, 0)))
 """What libata makes of a command that ends without the drive's status."""
 
 
-def sense_data(registers: TaskFile, error: int, quirks: frozenset[str]) -> bytes:
+def translated(cdb: bytes) -> TaskFile:
+    """READ(16) or WRITE(16)."""
+    write = Op.WRITE_DMA_FUA_EXT if cdb[1] & 0x08 else Op.WRITE_DMA_EXT
+    lba, count = int.from_bytes(cdb[2:10], "big"), int.from_bytes(cdb[10:14], "big")
+    return TaskFile(Op.READ_DMA_EXT if cdb[0] == 0x88 else write, count=count, lba=lba, extended=True)
+
+
+def sense_data(registers: TaskFile, error: int, quirks: frozenset[str], is_scsi: bool = False) -> bytes:
     """As libata has it: an error in fixed format, and a success in descriptor format."""
     code, lba = _CODES[error], registers.lba.to_bytes(6, "little")
-    if "no-registers" in quirks:
+    if is_scsi or "no-registers" in quirks:
         return _fixed(code)
     if error:
         head = bytes((error, _FAILED, registers.device, registers.count & 0xFF, registers.extended << 7))

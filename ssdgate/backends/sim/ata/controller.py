@@ -14,6 +14,7 @@ from ssdgate.protocol.ata.commands import SECTOR, Op, TaskFile, task_file
 from ssdgate.protocol.commands import AtaCommand, Reply
 
 _RETURN_REGISTERS = 0x20
+_PASS_THROUGH, _READ_16, _WRITE_16 = 0x85, 0x88, 0x8A
 _SMART_KEY, _SMART_FAILING = 0xC24F, 0x2CF4
 _CRYPTO, _BLOCK, _OVERWRITE = 0x11, 0x12, 0x14
 _SANITIZE_SIGNATURES = {_CRYPTO: b"Cryp", _BLOCK: b"BkEr", _OVERWRITE: b"OW"}
@@ -22,7 +23,7 @@ _SEGMENTED, _WHOLE, _DEFERRED, _ACTIVATE = 0x03, 0x07, 0x0E, 0x0F
 _WANTS_MORE, _APPLIED, _SAVED = 1, 2, 3
 _WRITE_CACHE_ON, _WRITE_CACHE_OFF, _LOOK_AHEAD_OFF = 0x02, 0x82, 0x55
 _ENHANCED_ERASE_PATTERN = b"\xa5"
-_GENERAL_LOGS = {3: 2, 4: 8, 0x30: 4}
+_GENERAL_LOGS = {3: 2, 4: 8, 0x10: 1, 0x11: 1, 0x24: 100, 0x25: 100, 0x30: 4}
 
 
 class _Rejected(Exception):
@@ -122,6 +123,12 @@ def _log_page(device: Device, log: int, page: int) -> bytes:
             return pages.extended_error_page(device, page)
         case 4, _ if not (page and refused):
             return pages.statistics_page(device, page)
+        case 0x10 | 0x11, 0:
+            return bytes(SECTOR)
+        case 0x24 | 0x25, 0:  # only the current status has data: up to page 70
+            return struct.pack("<B7x3H", log, *[70 * (log == 0x24)] * 3).ljust(SECTOR, b"\0")
+        case 0x24, _:
+            return bytes([page]) * SECTOR
         case 0x30, 0:
             return bytes((1, 0, 0, 0, 0, 0, 0, 0, 2, 0, 3)).ljust(SECTOR, b"\0")
         case 0x30, 3:
@@ -240,9 +247,10 @@ def translate(device: Device, command: AtaCommand) -> tuple[int, bytes, bytes]:
         device.security.prepared = False
     if opcode != bytes([Op.DOWNLOAD_MICROCODE]):
         device.note_other_command()
-    if len(command.cdb) != 16 or command.cdb[0] != 0x85:
+    if len(command.cdb) != 16 or command.cdb[0] not in (_PASS_THROUGH, _READ_16, _WRITE_16):
         return CHECK_CONDITION, adapter.INVALID_OPERATION_CODE, b""
-    registers = task_file(command)
+    is_scsi = command.cdb[0] != _PASS_THROUGH
+    registers = adapter.translated(command.cdb) if is_scsi else task_file(command)
     try:
         _require(registers.command in _HANDLERS)
         _require(device.sanitize_state != "running" or registers.command in (Op.IDENTIFY, Op.SANITIZE))
@@ -253,10 +261,10 @@ def translate(device: Device, command: AtaCommand) -> tuple[int, bytes, bytes]:
         device.counters.log_error(ata_error=rejection.error, lba=registers.lba)
         if rejection.reason is not None:
             registers = replace(registers, lba=rejection.reason)
-        return CHECK_CONDITION, adapter.sense_data(registers, rejection.error, device.quirks), b""
+        return CHECK_CONDITION, adapter.sense_data(registers, rejection.error, device.quirks, is_scsi), b""
     data = answered[: command.read_length] if isinstance(answered, bytes) else b""
     registers = answered if isinstance(answered, TaskFile) else registers
-    if command.cdb[2] & _RETURN_REGISTERS:
+    if not is_scsi and command.cdb[2] & _RETURN_REGISTERS:
         return CHECK_CONDITION, adapter.sense_data(registers, 0, device.quirks), data
     return GOOD, b"", data
 

@@ -59,7 +59,7 @@ def controller(device: Device) -> bytes:
         80: 0x2_00_00,  # version 2.0.0
         96: 1 << 9,  # CTRATT: a UUID list
         260: (device.slot.quirk != "activates-at-reset") << 4 | SLOTS << 1,  # FRMW: activates at once
-        261: 1 << 3 | 1 << 2,  # LPA: telemetry, log offsets
+        261: 0b111 << 2,  # LPA: persistent events, telemetry, log offsets
         262: 255 if "long-error-log" in device.quirks else ERROR_LOG_ENTRIES - 1,
         266: 273 + TEMPERATURE_LIMIT_C,
         268: 273 + 85,  # critical temperature
@@ -152,6 +152,12 @@ def _telemetry(device: Device) -> bytes:
     return page(512, {0: Log.TELEMETRY, 8: first, 10: second, 12: third}) + b"".join(blocks)
 
 
+def _persistent_events(device: Device) -> bytes:
+    """One event for each reset."""
+    events = b"".join(page(60, {0: 4, 1: 1, 2: 21, 22: 36}) for _ in range(device.counters.resets))
+    return page(512, {0: 0x0D, 4: device.counters.resets, 8: 512 + len(events)}) + events
+
+
 def _sanitize(device: Device) -> bytes:
     state, task = device.sanitize_state, device.sanitize
     progress = int(0x10000 * task.progress(device.now_s)) if state == "running" else 0xFFFF
@@ -179,6 +185,8 @@ LOGS: dict[int, Callable[[Device], bytes]] = {
     Log.FIRMWARE_SLOTS: _firmware_slots,
     Log.SELF_TEST: _self_test,
     Log.TELEMETRY: _telemetry,
+    Log.CONTROLLER_TELEMETRY: lambda device: page(512, {0: 0x08}),
+    Log.PERSISTENT_EVENTS: _persistent_events,
     Log.SANITIZE: _sanitize,
     Log.OCP_SMART: _ocp,
 }

@@ -1,0 +1,5 @@
+"""Random commands in any order leave the data that the model expects."""
+
+from ssdgate.extend import Suite
+
+SUITE = Suite("sequences", plans=["release", "qualification"], position=35)
