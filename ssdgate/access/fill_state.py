@@ -88,7 +88,7 @@ class FillState:
             self.steady, self.random_bytes = False, 0
 
     def ran(self, load: ResolvedWorkload, written_bytes: int, seconds: float, capacity: int) -> None:
-        self.has_headers &= load.writes_headers or not written_bytes
+        self.has_headers &= (load.writes_headers and load.checksums) or not written_bytes
         whole = load.span > capacity - _FILL_SLACK
         if self._explaining:
             return

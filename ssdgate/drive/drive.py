@@ -32,7 +32,7 @@ from ssdgate.protocol.log_entries import SelfTest
 from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.text import suggest
 from ssdgate.units import Quantity
-from ssdgate.workload.kinds import Idle, Region, SequentialWrite, Work
+from ssdgate.workload.kinds import Fill, Idle, Region, Work
 from ssdgate.workload.load import CHECKED_UNIT
 
 _ALIGNMENT = 4096
@@ -293,12 +293,12 @@ class Drive:
         unit, fill_state = max(CHECKED_UNIT, self.block_size), self._channel.fill_state
         tail = region.size % _FILL_BLOCK
         if region.size > tail:
-            self.run(SequentialWrite(_FILL_BLOCK, span=region, name="fill"), judged=False)
+            self.run(Fill(_FILL_BLOCK, span=region, name="fill"), judged=False)
         end, rest = region.lba + region.blocks, tail % unit
         with fill_state.explaining() if region.size > tail else nullcontext():
             if tail > rest:
                 span = self.blocks(end - tail // self.block_size, tail // self.block_size)
-                self.run(SequentialWrite(unit, span=span, name="end of the fill"), judged=False)
+                self.run(Fill(unit, span=span, name="end of the fill"), judged=False)
             if rest:
                 self.write(end - rest // self.block_size, self.random.randbytes(rest))
                 fill_state.has_headers &= end == self.identity.blocks

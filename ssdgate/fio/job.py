@@ -66,7 +66,11 @@ def job_file(load: ResolvedWorkload, buffers: Sequence[Mapping[str, object]] = (
     else:
         options["io_size"] = bytes_per_job(load)
     if load.writes_headers or (load.verify and load.direction == "read"):
-        options |= {"verify": "crc32c", "verify_interval": CHECKED_UNIT, "do_verify": int(load.verify)}
+        options |= {
+            "verify": "crc32c" if load.checksums or load.verify else "meta",
+            "verify_interval": CHECKED_UNIT,
+            "do_verify": int(load.verify),
+        }
         options["verify_state_save"] = 0
     elif load.verify:
         # Each block holds its offset and a value of this run's, so that an earlier run's block is wrong.

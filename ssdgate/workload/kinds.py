@@ -10,6 +10,8 @@ from ssdgate.errors import Refused
 from ssdgate.units import Quantity
 from ssdgate.workload.load import ResolvedWorkload
 
+_LONGEST_CHECKED = 16 * 1024
+
 
 @dataclass(frozen=True)
 class Region:
@@ -128,6 +130,7 @@ class Workload(Work):
             rate_iops=self.rate_iops,
             seed=seed,
             verify=self.verify,
+            checksums=block_size <= _LONGEST_CHECKED or isinstance(self, Fill),
         )
 
 
@@ -141,6 +144,10 @@ class RandomRead(Workload):
 
 class SequentialWrite(Workload):
     _random, _words = False, "sequential write"
+
+
+class Fill(SequentialWrite):
+    """The only long writes that carry checksums."""
 
 
 class SequentialRead(Workload):

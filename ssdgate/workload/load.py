@@ -62,6 +62,8 @@ class ResolvedWorkload:
     """A user's job file, checked. fio runs that; the fields above describe it as well as they can."""
     plan: JobPlan | None = None
     """Goes with `fio_job`."""
+    checksums: bool = True
+    """Whether its writes are to be read back. For a long write, a checksum costs more than all else."""
 
     @property
     def has_end(self) -> bool:

@@ -13,6 +13,7 @@ from ssdgate.drive.read_back import _CheckedRead
 from ssdgate.errors import BenchError
 from ssdgate.fio import wrong_data
 from ssdgate.fio.buffers import Buffers
+from ssdgate.workload.kinds import Fill
 
 WHOLE = Region(0, 2**15, 512)
 READ_BACK = _CheckedRead(2**17, WHOLE)
@@ -36,7 +37,7 @@ def spoil(loop, lba, data):
 
 
 def test_every_kind_of_write_leaves_blocks_that_one_pass_checks(loop):
-    run(loop, SequentialWrite("128 KiB"))
+    run(loop, Fill("128 KiB"))
     run(loop, RandomWrite(jobs=2, amount="50 %"))
     run(loop, RandomMix("16 KiB", duration="0.3 s"))
     run(loop, READ_BACK)
@@ -58,7 +59,7 @@ def test_every_kind_of_write_leaves_blocks_that_one_pass_checks(loop):
 
 
 def test_what_fio_only_guesses_is_not_given_as_expected(loop):
-    run(loop, SequentialWrite("128 KiB"))
+    run(loop, Fill("128 KiB"))
     run(loop, SequentialMix("4 KiB", writes="99 %", amount="300 %"))  # with fio's own data
     spoil(loop, 1003, b"x" * 512)
     with pytest.raises(WrongData, match="LBAs 1000-1007") as raised:
@@ -74,7 +75,7 @@ def test_a_fio_that_spoils_its_buffers_is_the_fault_of_the_bench(loop, monkeypat
         Buffers, "options", lambda it: [each | {"exec_prerun": "true"} for each in options(it)]
     )
     with pytest.raises(BenchError, match="compressible"):
-        run(loop, SequentialWrite("128 KiB"))
+        run(loop, Fill("128 KiB"))
 
 
 def test_a_drive_that_is_wrong_all_over_stops_fio(loop):
