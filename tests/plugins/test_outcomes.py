@@ -196,6 +196,6 @@ def test_a_steady_drive_was_erased_filled_and_written(run):
         ("random write", True),
     ]
     assert test["erase_method"]
-    assert test["workloads"][1]["written_bytes"] >= 10**9
-    assert test["metrics"] == test["workloads"][2]["metrics"]
+    assert test["workloads"][2]["written_bytes"] >= 10**9
+    assert test["metrics"] == test["workloads"][3]["metrics"]
     assert run.test("test_passes")["erase_method"] is None
