@@ -32,7 +32,7 @@ UNDOCUMENTED = "NO DOCSTRING"
 
 _GENERATED = "`python -m ci.reference` generates this page from the code."
 _USED_BY_SUITES = {"Trace": "pace_doubt"}
-_CONSTRUCTED = ("Unsupported", "FioJob", "Reading", "DataModel", "StallReading", "Layout")
+_CONSTRUCTED = ("Unsupported", "FioJob", "Replay", "Reading", "DataModel", "StallReading", "Layout")
 # They describe result.json, which has a page of its own.
 _RECORDS = ("RunRecord", "TestResult")
 _REACHED = {
@@ -259,6 +259,7 @@ def policy() -> Iterator[str]:
         for name, field in keys.model_fields.items():
             entry, default = known[f"{table}.{name}"], written[table].get(name)
             kind = "share or size" if entry.use.in_bytes else _type(entry.value, entry.unit)
+            kind = "table list" if entry.units_inside else kind
             if type(None) in getattr(field.annotation, "__args__", ()):
                 kind += ', or "none"'
             shown = "" if isinstance(default, dict | None) else f"`{json.dumps(default)}`"

@@ -104,6 +104,9 @@ def _own_readers() -> dict[str, Schema]:
         "Endurance.amount": {
             "anyOf": [_either("size"), _either("share") | {"type": "string", "pattern": "%"}]
         },
+        "HostKeys.jobs": {"anyOf": [{"const": "auto"}, {"type": "integer", "minimum": 1, "maximum": 256}]},
+        "HostKeys.cpus": _one_or_more({"type": ["integer", "string"], "pattern": r"^(auto|any|[\d, -]+)$"}),
+        **{f"Claim.max_{way}_latency": {"type": "object"} for way in ("read", "write")},
         "Requirement.limit": _either("quantity"),
         **{f"Pts.{profile}": _either("pts-limits") for profile in PROFILES},
     }

@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from ssdgate.record.stored import StoredRun, open_run
 from ssdgate.report import manifest
 from ssdgate.run import options, plans
 from ssdgate.run.coordinator import Coordinator
+from ssdgate.run.earlier_runs import rates_of, with_loads_of
 from ssdgate.run.flash import Firmware
 from ssdgate.run.run_options import RunOptions
 
@@ -65,7 +67,12 @@ def slots_of(config: pytest.Config) -> list[DriveSlot]:
         raise Refused(options.NO_DRIVE)
     if getattr(given, "numprocesses", None) or getattr(given, "tx", None):
         raise Refused("ssdgate starts one worker for each drive. Leave out -n and --tx.")
-    return slots_for(given.ssdgate_drive or (), given.ssdgate_bench)
+    slots = slots_for(given.ssdgate_drive or (), given.ssdgate_bench)
+    hosts = [slot.host for slot in slots]
+    return [
+        replace(slot, place=(hosts[:at].count(slot.host), hosts.count(slot.host)))
+        for at, slot in enumerate(slots)
+    ]
 
 
 def _targets(config: pytest.Config) -> list[str]:
@@ -82,6 +89,10 @@ def open_coordinator(config: pytest.Config, set_exit_code: Callable[[int], None]
     given = config.option
     earlier = _earlier(given.ssdgate_resume)
     policy = load.load(given.ssdgate_policy, given.ssdgate_set or (), plans.suites_named(_targets(config)))
+    baselines = [open_run(folder) for folder in given.ssdgate_baseline or ()]
+    chosen = load.keys_set_by_user(given.ssdgate_policy, given.ssdgate_set or ())
+    began_without = [earlier] if earlier and "host" not in earlier.record.policy else []
+    policy = with_loads_of([each.record for each in (*began_without, *baselines)], policy, chosen)
     firmware = _firmware(
         given.ssdgate_firmware, given.ssdgate_previous_firmware, given.ssdgate_expect_firmware
     )
@@ -100,8 +111,8 @@ def open_coordinator(config: pytest.Config, set_exit_code: Callable[[int], None]
         only_plan=given.ssdgate_dry_run or given.collectonly,
         resumes=bool(earlier),
         stops_on_failure=given.ssdgate_stop_on_failure,
+        rates=rates_of([each.record for each in baselines], policy),
     )
-    baselines = [open_run(folder) for folder in given.ssdgate_baseline or ()]
     invocation = Invocation(
         folder=os.getcwd(),
         options=options.as_words(given, options.LASTING),

@@ -5,7 +5,7 @@ import inspect
 import math
 import os
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -21,16 +21,14 @@ from ssdgate.policy.model import Policy, entry_of, tables_of
 from ssdgate.record.model import TestResult
 from ssdgate.text import suggest
 
+from .order import SERVES, ordered
+
 _BY_OPTION = {
     "sanitize": "--allow-sanitize SERIAL",
     "firmware": "--firmware IMAGE",
     "previous-firmware": "--firmware IMAGE and --previous-firmware IMAGE",
     "damaged-firmware": "--firmware IMAGE and --allow-damaged-firmware SERIAL",
 }
-
-
-_STATES_LEFT = {"erased": "erased", "filled": "filled", "used": "steady", "steady": "steady"}
-"""What a test may leave, each with the state whose preconditioning that shortens."""
 
 
 def opt_ins() -> dict[str, str]:
@@ -57,7 +55,7 @@ def _state(item: pytest.Item) -> str | None:
     marker = item.get_closest_marker("drive_state")
     if marker is None:
         return None
-    state = str(next(iter(marker.args), marker.kwargs.get("state")))
+    state = str(_called(next(iter(marker.args), marker.kwargs.get("state")), item))
     if state not in STATES:
         raise Refused(f"unknown drive_state {state!r}. {suggest(state, STATES, 'states')}")
     return state
@@ -89,8 +87,8 @@ def _called(given: Any, item: pytest.Item, *first: object) -> Any:
 def _leaves(item: pytest.Item) -> str | None:
     marker = item.get_closest_marker("drive_state")
     leaves: str | None = _called(marker and marker.kwargs.get("leaves"), item)
-    if leaves not in (None, *_STATES_LEFT):
-        raise Refused(f"no test leaves a drive {leaves!r}. {suggest(str(leaves), _STATES_LEFT, 'states')}")
+    if leaves not in (None, *SERVES):
+        raise Refused(f"no test leaves a drive {leaves!r}. {suggest(str(leaves), SERVES, 'states')}")
     return leaves
 
 
@@ -139,15 +137,6 @@ def _refuse_misspelt_markers(item: pytest.Item) -> None:
             raise Refused(f"{item.name}: unknown marker {marker.name!r}. Did you mean {meant[0]!r}?")
 
 
-def _turn(test: Selected, wanted: Collection[str | None]) -> tuple[int, bool]:
-    """By the state that they need, so that one preconditioning serves several."""
-    own, prepared = STATES.index(test.state or "any"), _STATES_LEFT.get(test.leaves or "")
-    # A test that does most of the preconditioning for a later state runs just before those that need it.
-    if prepared and prepared in wanted and STATES.index(prepared) > own:
-        return STATES.index(prepared), False
-    return own, True
-
-
 class Selection:
     def __init__(self, policy: Policy, targets: Sequence[str]) -> None:
         self._policy, self._targets = policy, targets
@@ -160,10 +149,19 @@ class Selection:
             argument, key = marker.args
             entry = entry_of(self._policy, key)
             values = entry.value
-            if not isinstance(values, list | tuple) or not values:
+            if not isinstance(values, list | tuple) or not (values or marker.kwargs.get("may_be_empty")):
                 raise Refused(f"for_each needs a list, and {key} is {values!r}. Write it as [A, B].")
             labels = [f"{value * 100:g}%" if entry.unit == "fraction" else str(value) for value in values]
             metafunc.parametrize(argument, values, ids=[f"{argument}={label}" for label in labels])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, obj: object) -> list[pytest.Item] | None:
+        """With an empty list, pytest would make one skipped test."""
+        marks = getattr(obj, "pytestmark", ()) if inspect.isfunction(obj) else ()
+        lists = (
+            each.args[1] for each in marks if each.name == "for_each" and each.kwargs.get("may_be_empty")
+        )
+        return [] if any(self._policy[key] == [] for key in lists) else None
 
     def pytest_itemcollected(self) -> None:
         self._collected += 1  # a plugin may drop tests without saying so
@@ -207,5 +205,4 @@ class Selection:
                 "a test was selected twice. Name each file once, and each test of a suite differently."
             )
         self._deselected |= len(selected) < self._collected
-        wanted = {"steady" if test.state == "aged" else test.state for test in selected.values()}
-        return dict(sorted(selected.items(), key=lambda pair: _turn(pair[1], wanted)))
+        return dict(ordered(selected.items(), lambda pair: (pair[1].state, pair[1].leaves)))

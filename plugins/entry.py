@@ -12,9 +12,10 @@ from . import hooks
 MARKERS = (
     "requires(*capabilities): ssdgate: the test is unsupported on a drive that lacks one",
     "drive_state(state, erases=..., all_namespaces=..., whole_drive=..., leaves=...): ssdgate: "
-    "start from a drive that is erased, filled, steady, or in any state",
+    "start from a drive that is erased, filled, written, steady, aged, or in any state",
     "opt_in(name): ssdgate: leave the test out unless that opt-in is given",
-    "for_each(argument, key): ssdgate: run once for each value that the policy lists under the key",
+    "for_each(argument, key, may_be_empty=...): ssdgate: "
+    "run once for each value that the policy lists under the key",
     "cost(of): ssdgate: what the test writes and how long it takes, for --dry-run: "
     "a Cost, or `lambda keys, drive: Cost(...)`",
 )

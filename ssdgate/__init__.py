@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ssdgate.analysis.data_model import DataModel as DataModel
+    from ssdgate.analysis.directions import Commands as Commands
     from ssdgate.analysis.mismatch import Mismatch as Mismatch
     from ssdgate.analysis.reading import Reading as Reading
     from ssdgate.analysis.trace import CommandSpan as CommandSpan
     from ssdgate.analysis.trace import Stall as Stall
+    from ssdgate.analysis.trace import Temperature as Temperature
     from ssdgate.analysis.trace import Trace as Trace
     from ssdgate.drive.checked import CheckedDrive as CheckedDrive
     from ssdgate.drive.drive import Drive as Drive
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from ssdgate.errors import NotRun as NotRun
     from ssdgate.errors import Unsupported as Unsupported
     from ssdgate.fio.job_files.job import FioJob as FioJob
+    from ssdgate.fio.replay import Replay as Replay
     from ssdgate.health.snapshot import Health as Health
     from ssdgate.interfaces.base import Identity as Identity
     from ssdgate.policy.cost import Cost as Cost
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
     from ssdgate.units import show as show
     from ssdgate.verdict.gate import Gate as Gate
     from ssdgate.workload.kinds import Idle as Idle
+    from ssdgate.workload.kinds import Jesd219 as Jesd219
     from ssdgate.workload.kinds import RandomMix as RandomMix
     from ssdgate.workload.kinds import RandomRead as RandomRead
     from ssdgate.workload.kinds import RandomWrite as RandomWrite
@@ -45,14 +49,16 @@ if TYPE_CHECKING:
     from ssdgate.workload.kinds import SequentialMix as SequentialMix
     from ssdgate.workload.kinds import SequentialRead as SequentialRead
     from ssdgate.workload.kinds import SequentialWrite as SequentialWrite
+    from ssdgate.workload.kinds import Together as Together
     from ssdgate.workload.kinds import Workload as Workload
 
 # Imported on first use, because the plugin loads this package into every pytest run.
 _HOMES = {
     "analysis.data_model": "DataModel",
+    "analysis.directions": "Commands",
     "analysis.mismatch": "Mismatch",
     "analysis.reading": "Reading",
-    "analysis.trace": "CommandSpan Stall Trace",
+    "analysis.trace": "CommandSpan Stall Temperature Trace",
     "drive.checked": "CheckedDrive",
     "drive.drive": "Drive",
     "drive.job": "Job",
@@ -60,6 +66,7 @@ _HOMES = {
     "drive.stamps": "Stamps",
     "errors": "BenchError CommandFailed DriveFailure ImageRejected NotRun Unsupported",
     "fio.job_files.job": "FioJob",
+    "fio.replay": "Replay",
     "health.snapshot": "Health",
     "interfaces.base": "Identity",
     "policy.cost": "Cost",
@@ -70,8 +77,8 @@ _HOMES = {
     "run.sequence": "CommandSequence",
     "units": "show",
     "verdict.gate": "Gate",
-    "workload.kinds": "Idle RandomMix RandomRead RandomWrite Region "
-    "SequentialMix SequentialRead SequentialWrite Workload",
+    "workload.kinds": "Idle Jesd219 RandomMix RandomRead RandomWrite Region "
+    "SequentialMix SequentialRead SequentialWrite Together Workload",
 }
 
 if not TYPE_CHECKING:

@@ -25,7 +25,7 @@ CAPABILITIES = (
         "ocp",
         "telemetry",
     ),
-    "firmware-update",
+    *("firmware-update", "thermal-management"),
     *COUNTERS,
 )
 

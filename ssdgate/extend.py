@@ -1,6 +1,7 @@
 """For the authors of suites, power switches and backends. Provisional: release 0.3 may still change it."""
 
 from ssdgate.analysis import stamp, steady
+from ssdgate.analysis.directions import PERCENTILES, commands_needed
 from ssdgate.analysis.rate_by_lba import rates_by_lba
 from ssdgate.analysis.reading import StallReading
 from ssdgate.backends.base import Address, Backend
@@ -39,6 +40,7 @@ from ssdgate.units import Unit, show_clock
 from ssdgate.workload.load import Progress, ResolvedWorkload, Running
 
 __all__ = [
+    "PERCENTILES",
     "Address",
     "AssumedDrive",
     "AtaCommand",
@@ -78,6 +80,7 @@ __all__ = [
     "TimeLimit",
     "Unit",
     "bytes_counted",
+    "commands_needed",
     "is_none",
     "key",
     "rates_by_lba",

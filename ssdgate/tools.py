@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ssdgate.errors import Refused
@@ -102,3 +102,14 @@ def require_fio_engine() -> None:
         loads = False
     if not loads:
         raise Refused("fio has no libaio engine. Run `dnf install fio-engine-libaio`, or build fio with it.")
+
+
+def fio_runs(options: Mapping[str, object]) -> bool:
+    """Whether fio can read /dev/zero with these. A kernel or a container may forbid an engine."""
+    words = ["--name=probe", "--filename=/dev/zero", "--size=4k", "--readonly", "--thread"]
+    try:
+        return not run(
+            [locate("fio"), *words, *(f"--{key}={value}" for key, value in options.items())], 60
+        ).code
+    except (OSError, Refused):
+        return False

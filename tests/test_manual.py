@@ -127,7 +127,7 @@ def test_the_product_has_each_message_that_troubleshooting_quotes():
     assert [message for message, pattern in patterns.items() if not re.search(pattern, strings)] == []
 
 
-@pytest.mark.parametrize("plan", ["smoke", "release", "qualification"])
+@pytest.mark.parametrize("plan", ["smoke", "nightly", "release", "qualification"])
 def test_the_readme_has_the_estimate_of_the_dry_run(project, plan):
     row = rf"^\| `{plan}`[^|]*\| ([\d.]+) (min|h) \| ([^|]+) \|"
     amount, unit, written = re.search(row, (ROOT / "README.md").read_text(), re.MULTILINE).groups()

@@ -1,4 +1,4 @@
-"""What `stress` and `sequences` add to `release`, and their memory on a huge drive and in a long run."""
+"""What the plans write, what `stress` and `sequences` add to `release`, and the memory of those two."""
 
 import json
 import os
@@ -8,7 +8,17 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-_OLD_SUITES = ("integrity", "erase", "trim", "health", "consistency", "stalls")
+_OTHER_SUITES = (
+    "integrity",
+    "erase",
+    "trim",
+    "health",
+    "slc",
+    "thermal",
+    "consistency",
+    "datasheet",
+    "stalls",
+)
 
 
 def _run(capacity: str, *words: str) -> tuple[float, float, int]:
@@ -26,9 +36,10 @@ def _run(capacity: str, *words: str) -> tuple[float, float, int]:
 
 def measure(small: bool) -> Iterator[str]:
     if not small:
-        (now_s, now, _), (before_s, before, _) = _run("2TB", "release"), _run("2TB", *_OLD_SUITES)
+        (now_s, now, _), (before_s, _, _) = _run("2TB", "release"), _run("2TB", *_OTHER_SUITES)
         yield f"release at 2 TB: {now_s / 3600:.2f} h against {before_s / 3600:.2f} h: {now_s / before_s:.3f}"
-        yield f"its writes: {now / 2e12:.2f} against {before / 2e12:.2f} times the capacity"
+        night_s, night, _ = _run("2TB", "nightly")
+        yield f"drive writes: release {now / 2e12:.2f}; nightly {night / 2e12:.2f}, in {night_s / 3600:.2f} h"
     suites, commands = (["sequences"], 300) if small else (["sequences", "stress"], 10_000)
     usual = _run("256GB", *suites, f"--set=sequences.commands={commands}")[2]
     huge = _run("60TB", *suites, f"--set=sequences.commands={commands}")[2]

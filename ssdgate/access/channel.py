@@ -5,7 +5,7 @@ import itertools
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from ssdgate.access.evidence import Evidence, WorkloadEvidence
@@ -19,7 +19,7 @@ from ssdgate.protocol import replay
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.protocol.ata.security import PASSWORD
-from ssdgate.protocol.commands import BlockRequest, Command, Effect, MalformedPage, Reply
+from ssdgate.protocol.commands import BlockRequest, Command, Effect, MalformedPage, NvmeCommand, Reply
 from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.protocol.nvme import identify as nvme_identify
 from ssdgate.record.folder import write_atomically
@@ -45,6 +45,13 @@ def require_whole(command: Command, reply: Reply) -> None:
             f"the drive returned a malformed page: {len(reply.data)} of {command.read_length} bytes "
             f"for {command.name!r}"
         )
+
+
+def _sets_a_standard_feature(command: Command) -> bool:
+    """That leaves the flash as it is."""
+    if not (isinstance(command, NvmeCommand) and command.admin):
+        return False
+    return command.opcode == nvme.Admin.SET_FEATURES and command.cdw10 & 0xFF < 0xC0
 
 
 class Channel:
@@ -102,11 +109,12 @@ class Channel:
         self.evidence.interrupts_commands |= effect == Effect.SANITIZE
         give_up = self.backend.now() + self.deadlines.reset
         while True:
-            reply = self._carry(
-                effect,
-                lambda: self.backend.send(command, limit_s),
-                lambda answer: self.evidence.log_command(command, answer, limit_s),
-            )
+            with self.fill_state.explaining() if _sets_a_standard_feature(command) else nullcontext():
+                reply = self._carry(
+                    effect,
+                    lambda: self.backend.send(command, limit_s),
+                    lambda answer: self.evidence.log_command(command, answer, limit_s),
+                )
             if reply.errno != errno.EAGAIN or effect != Effect.HARMLESS:
                 break
             if self.backend.now() >= give_up:  # or each later command would wait as long

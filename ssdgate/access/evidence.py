@@ -50,8 +50,9 @@ class Evidence:
         self.notes: list[str] = []
         self.erase_method: str | None = None
         self.commands = self.written_bytes = 0
-        self.power_cuts = self.planned_wear_percent = 0
+        self.power_cuts = self.planned_wear_percent = self.planned_throttle_events = 0
         """What the test means to add to the drive's counters, which the health check allows for."""
+        self.throttle_events_before: int | None = None
         self.own_kernel_lines: set[int] = set()
         self.expected_failures: list[str] = []
         self.interrupts_commands = False

@@ -26,7 +26,7 @@ class FillState:
         self.forget()
 
     def forget(self) -> None:
-        self.state: Literal["erased", "part-filled", "filled", "used"] | None = None
+        self.state: Literal["erased", "trimmed", "part-filled", "filled", "written", "used"] | None = None
         self.filled_bytes = 0
         """Of a part-filled drive, from its start."""
         self.steady = False
@@ -57,6 +57,10 @@ class FillState:
 
     def trimmed(self, regions: Sequence[Region], capacity: int) -> None:
         size = sum(region.size for region in regions)
+        if size == capacity:
+            self.erased()
+            self.state = "trimmed"
+            return None
         if self.state != "used" or size > capacity / 3 or len(regions) > 4:
             return self.forget()
         self.holes += regions
@@ -88,8 +92,9 @@ class FillState:
             self.steady, self.random_bytes = False, 0
 
     def ran(self, load: ResolvedWorkload, written_bytes: int, seconds: float, capacity: int) -> None:
-        self.has_headers &= (load.writes_headers and load.checksums) or not written_bytes
+        self.has_headers &= load.writes_checksums or not written_bytes
         whole = load.span > capacity - _FILL_SLACK
+        is_one_stream = load.jobs == 1 and not (load.random or load.read_share)
         if self._explaining:
             return
         if load.fio_job or load.files or self.state is None:
@@ -98,11 +103,13 @@ class FillState:
             self.rested(seconds)
             if written_bytes:
                 self.forget()
-        elif self.state == "erased" and whole and not load.random and written_bytes >= load.span:
+        elif self.state in ("erased", "trimmed") and whole and not load.random and written_bytes >= load.span:
             self.state = "filled"
-        elif self.state == "erased" and whole and not (load.random or load.read_share) and load.jobs == 1:
-            self.state, self.filled_bytes = "part-filled", written_bytes // _FILL_SLACK * _FILL_SLACK
-        elif self.state in ("erased", "part-filled"):
+        elif self.state in ("erased", "part-filled") and is_one_stream and load.offset == self.filled_bytes:
+            end = load.offset + min(written_bytes, load.span)
+            self.state = "filled" if end > capacity - _FILL_SLACK else "part-filled"
+            self.filled_bytes = end // _FILL_SLACK * _FILL_SLACK
+        elif self.state in ("erased", "trimmed", "part-filled", "written"):
             self.forget()
         elif load.random and load.block_size <= _SMALL_BLOCK:
             self.state, self.steady = "used", self.steady and whole

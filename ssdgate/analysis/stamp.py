@@ -68,6 +68,8 @@ def diagnose(data: bytes, expected: Label) -> tuple[Damage, str] | None:
             return "stale", "holds an earlier run's data"
         return "stale", f"holds generation {head.generation}, not {expected.generation}"
     wrong = sum(ours != theirs for ours, theirs in zip(right, data, strict=True))
-    if (head == expected) != (tail == expected) and wrong > _LABEL_BYTES:
+    # The write that tore it may be a later one, which was never acknowledged.
+    begun = [label for label in (head, tail) if label and label[:2] == expected[:2]]
+    if begun and head != tail and wrong > _LABEL_BYTES:
         return "torn", "only a part of it was written"
     return "corrupt", f"{wrong} of {len(data)} bytes differ"

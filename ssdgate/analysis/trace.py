@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from ssdgate.analysis.cliff import find_cliff
+from ssdgate.analysis.directions import Commands, commands_needed
 from ssdgate.analysis.period import (
     FULL_RUN_S,
     Recurrence,
@@ -67,6 +68,15 @@ class CommandSpan:
     end_s: float
 
 
+@dataclass(frozen=True)
+class Temperature:
+    """One sample under a workload. `throttle_events` counts from the start of the test."""
+
+    time_s: float
+    celsius: int | None
+    throttle_events: int | None
+
+
 def seconds_touched(start_s: float, end_s: float) -> range:
     return range(max(0, math.floor(start_s)), math.ceil(end_s))
 
@@ -100,6 +110,9 @@ class Trace:
     """Those sent meanwhile that took long enough to explain a stall."""
     steady_from_s: float = 0.0
     """Rates are judged from here; stalls and latency, over the whole trace."""
+    directions: Mapping[str, Commands] = field(default_factory=dict, repr=False)
+    """Use `reads`, `writes` and `flushes`."""
+    temperatures: Sequence[Temperature] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         """fio's own times include the host's, and cannot leave any second out."""
@@ -108,14 +121,47 @@ class Trace:
         # A busy host delays one I/O by less than a gap, but a whole workload by any time.
         excused_s = paused_s + (MIN_STALL_S if self.host_paced else 0)
 
-        def timed(seconds: float, hosts_s: float = excused_s) -> Reading:
-            return Reading(seconds, "s", failure_doubt=doubt, floor=seconds - hosts_s)
+        def timed(seconds: float, hosts_s: float = excused_s, too_few: str = "") -> Reading:
+            return Reading(seconds, "s", doubt=too_few, failure_doubt=doubt, floor=seconds - hosts_s)
+
+        def doubted(each: Commands) -> Commands:
+            return Commands(
+                each.count,
+                each.iops and Reading(each.iops, "IOPS", failure_doubt=doubt),
+                each.rate and Reading(each.rate, "B/s", failure_doubt=doubt),
+                each.mean_latency and timed(each.mean_latency),
+                each.max_latency and timed(each.max_latency),
+                {rank: timed(value) for rank, value in each.percentiles.items()},
+            )
+
+        def too_few(rank: float) -> str:
+            needed = commands_needed(rank)
+            is_short = self.directions and self.reads.count + self.writes.count < needed
+            return f"This percentile needs {needed:,} commands. Run for longer." if is_short else ""
 
         vars(self).update(
             duration_s=timed(self.duration_s, math.inf if self.host_paced else paused_s),
             mean_latency_s=None if self.mean_latency_s is None else timed(self.mean_latency_s),
-            latency_percentiles={rank: timed(each) for rank, each in self.latency_percentiles.items()},
+            latency_percentiles={
+                rank: timed(each, too_few=too_few(rank)) for rank, each in self.latency_percentiles.items()
+            },
+            directions={name: doubted(each) for name, each in self.directions.items()},
         )
+
+    @property
+    def reads(self) -> Commands:
+        """Their count, rate and latencies."""
+        return self.directions.get("read", Commands())
+
+    @property
+    def writes(self) -> Commands:
+        """Their count, rate and latencies."""
+        return self.directions.get("write", Commands())
+
+    @property
+    def flushes(self) -> Commands:
+        """Those of the workload's `flush_every`."""
+        return self.directions.get("flush", Commands())
 
     def steady_from(self, time_s: float) -> "Trace":
         """The same trace, with rates that are judged from this time on."""

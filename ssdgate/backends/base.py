@@ -72,6 +72,14 @@ class Backend(Protocol):
         """Optional. What the host shows of the controller and the link. It sends nothing to the drive."""
         return {}
 
+    def cores(self) -> list[int]:
+        """Optional. The CPUs that are near the drive, one for each core."""
+        return []
+
+    def has_io_uring(self) -> bool:
+        """Optional. Whether fio can use that engine."""
+        return False
+
     @property
     def can_discard(self) -> bool:
         """Whether the block layer passes discards on."""

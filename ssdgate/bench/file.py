@@ -38,6 +38,8 @@ class DriveSlot:
     labels: dict[str, str] = field(default_factory=dict)
     on_failure: Sequence[str] | None = None
     console: Sequence[str] | None = None
+    place: tuple[int, int] = (0, 1)
+    """Its number among the drives of the run on its host, and their count."""
 
     def __str__(self) -> str:
         return f"{self.name} on {self.host.name}" if self.host else self.name

@@ -4,18 +4,24 @@ import argparse
 import json
 from contextlib import closing
 from dataclasses import asdict
+from typing import Any
 
 from ssdgate.access.channel import Channel
 from ssdgate.access.guard import Permissions
 from ssdgate.access.open import open_backend
 from ssdgate.conditions import Condition
-from ssdgate.errors import Forbidden, Refused, SsdgateError
+from ssdgate.drive.host import Host
+from ssdgate.errors import BenchError, Forbidden, Refused, SsdgateError
+from ssdgate.interfaces.base import Identity
 from ssdgate.interfaces.conditions import survey
 from ssdgate.interfaces.open import open_interface
 from ssdgate.policy import load
 from ssdgate.report.console import open_console, say
+from ssdgate.report.wording import counted
 from ssdgate.run import options
 from ssdgate.text import one_line
+from ssdgate.units import show
+from ssdgate.workload.kinds import Region
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +29,22 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--drive", required=True, help="a serial number, a device path, or sim:PROFILE")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options.declare(parser.add_argument, "--transport")
+
+
+def _what_the_host_can_drive(channel: Channel, identity: Identity) -> dict[str, float] | None:
+    """From the CPU time of a second of random reads."""
+    host = Host(channel, load.load().host)
+    try:
+        trace = host.trial(Region(0, identity.blocks, identity.block_size), 1)
+    except BenchError:
+        return None
+    if not (trace.cpu_share and (iops := trace.reads.iops)):
+        return None
+    return {
+        "read_iops": float(iops),
+        "iops_per_core": iops / trace.cpu_share,
+        "cores": max(1, len(host.cores)),
+    }
 
 
 def _examine(
@@ -35,6 +57,8 @@ def _examine(
             facts |= {key: value for key, value in asdict(interface.identity).items() if key in facts}
             facts["node"] = backend.address.node
             survey(channel, interface)
+            if exclusive and not any(condition.blocks for condition in channel.conditions):
+                facts["host"] = _what_the_host_can_drive(channel, interface.identity)
             return channel.conditions
     except SsdgateError as error:
         in_use = isinstance(error, Forbidden) and exclusive
@@ -49,9 +73,15 @@ def _examine(
 def execute(arguments: argparse.Namespace) -> int:
     facts = dict[str, object].fromkeys(("serial", "model", "firmware", "interface", "node", "simulated"))
     found = _examine(arguments.drive, arguments.ssdgate_transport, facts)
+    host: Any = facts.pop("host", None)
     ready = not any(condition.blocks for condition in found)
     if arguments.json:
-        answer = {"ready": ready, "drive": facts, "conditions": [asdict(condition) for condition in found]}
+        answer = {
+            "ready": ready,
+            "drive": facts,
+            "host": host,
+            "conditions": [asdict(condition) for condition in found],
+        }
         print(json.dumps({"format": 1, "verdict": None, **answer}, indent=1))
         return 0 if ready else 2
     console = open_console()
@@ -63,6 +93,10 @@ def execute(arguments: argparse.Namespace) -> int:
         level, style = ("refused", "bold red") if condition.blocks else ("warning", "yellow")
         say(console, one_line(f"{level} [{condition.name}]: {condition.text}."), style)
         say(console, f"    {one_line(condition.remedy_sentence)}")
+    if host:
+        most = show(float(f"{host['iops_per_core'] * host['cores']:.2g}"), "IOPS")
+        say(console, f"This host can drive about {most} with {counted(host['cores'], 'core')} for fio.")
+        say(console, f"    One job read 4 KiB blocks from this drive at {show(host['read_iops'], 'IOPS')}.")
     if not ready:
         say(console, "A run would be refused. Nothing was written.", "bold red")
     else:

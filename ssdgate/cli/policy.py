@@ -15,13 +15,21 @@ def declare(parser: argparse.ArgumentParser) -> None:
     options.declare(parser.add_argument, "--policy", "--set")
 
 
+def _in_toml(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{json.dumps(key)} = {_in_toml(each)}' for key, each in value.items())}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_in_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
 def _settings(table: dict[str, Any], path: str = "") -> Iterator[tuple[str, str]]:
     for key, value in table.items():
         name = path + (key if key.isidentifier() and key.isascii() else json.dumps(key))
         if isinstance(value, dict) and value:
             yield from _settings(value, f"{name}.")
         else:
-            yield name, f"{name} = {json.dumps(value, ensure_ascii=False, default=str)}"
+            yield name, f"{name} = {_in_toml(value)}"
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -59,9 +59,14 @@ def _settings(run: StoredRun, known: dict[str, Entry]) -> dict[str, Any]:
     }
 
 
-def _written(value: Any, unit: str) -> str:
+def _written(value: Any, unit: str, inside: dict[str, str] | None = None) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(_written(each, unit) for each in value)}]"
+        return f"[{', '.join(_written(each, unit, inside) for each in value)}]"
+    if isinstance(value, dict):
+        pairs = (
+            f"{json.dumps(key)} = {_written(it, (inside or {}).get(key, unit))}" for key, it in value.items()
+        )
+        return f"{{{', '.join(pairs)}}}"
     if value is None or isinstance(value, str | bool):
         return json.dumps("none" if value is None else value, ensure_ascii=False)
     number = f"{value:.12g}"
@@ -72,7 +77,7 @@ def _setting(record: RunRecord, key: str, value: Any, entry: Entry) -> str:
     if in_bytes := entry.use.in_bytes:
         table = record.policy[key.partition(".")[0]]
         return _written(in_bytes(value, table, record.drives[0].capacity_bytes or 0), "B")
-    return _written(value, entry.unit)
+    return _written(value, entry.unit, entry.units_inside)
 
 
 def _cannot_fail(key: str, limit: Any) -> bool:

@@ -6,6 +6,7 @@ from itertools import product
 
 from ssdgate.errors import Refused
 from ssdgate.policy.load import keys_of_suites
+from ssdgate.record.loads import loads_made
 from ssdgate.record.model import RunRecord, TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
 
@@ -22,6 +23,8 @@ _LOAD_FIELDS = (
     "total_bytes",
     "rate_iops",
     "verify",
+    "flush_every",
+    "iolog",
 )
 # Release 0.1 did not record these settings.
 _NOT_ALWAYS_RECORDED = ("link_power_management_policy", "aspm", "max_link", "max_retries")
@@ -67,7 +70,7 @@ def _loads(old: TestResult, new: TestResult) -> Iterator[str]:
             yield f"the job file of {new.id} has changed"
         for field in _LOAD_FIELDS:
             was, now = before.load.get(field), after.load.get(field)
-            if was != now:
+            if (was or None) != (now or None):  # release 0.1 lacks the last fields
                 yield _differs(f"the workload's {field} in {new.id}", was, now)
 
 
@@ -133,9 +136,18 @@ def _other_erases(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
         yield _differs(f"the erase that prepared {first}{more}", before, after)
 
 
+def _other_loads(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
+    was, now = (loads_made(record) for record in (baseline, candidate))
+    if "host" in baseline.policy or not any(drive.simulated for drive in candidate.drives):
+        yield from (
+            _differs(f"host.{key}", was[key], now[key]) for key in was if now and was[key] != now[key]
+        )
+
+
 def bench_warnings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iterator[str]:
     for baseline in baselines:
         yield from _other_bench(baseline.record, candidate.record)
+        yield from _other_loads(baseline.record, candidate.record)
         yield from _other_erases(baseline.record, candidate.record)
         if not baseline.record.finished:
             yield f"the baseline {baseline.folder} did not finish"

@@ -15,6 +15,7 @@ from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
 from ssdgate.drive import erasing, firmware
 from ssdgate.drive.block_layer import BlockLayer
 from ssdgate.drive.file_system import MountedFiles
+from ssdgate.drive.host import Host
 from ssdgate.drive.job import Job
 from ssdgate.drive.logs import Logs
 from ssdgate.drive.nvme import Nvme
@@ -53,9 +54,11 @@ class Drive:
         seed: str,
         policy: Policy | None = None,
         settings: Settings | None = None,
+        host: Host | None = None,
     ) -> None:
         self._channel, self._interface, self._policy = channel, interface, policy or load.load()
         self._job: Job | None = None
+        self._host = host or Host(channel, self._policy.host)
         self._settings = settings or Settings(channel)
         self.raw = Raw(channel, interface, self.require, self._settings)
         self.nvme = Nvme(channel, interface, self.require, self._settings)
@@ -142,6 +145,10 @@ class Drive:
         """Tells the SMART check that this test uses this much of the drive's endurance on purpose."""
         self._channel.evidence.planned_wear_percent = int(percent)
 
+    def expect_throttling(self, events: int) -> None:
+        """Tells the SMART check that this test has made the drive throttle this many times on purpose."""
+        self._channel.evidence.planned_throttle_events = events
+
     def spread(self, count: int, blocks: int) -> list[Region]:
         """One region in each of `count` equal parts. The first begins the drive, and the last ends it."""
         total = self.identity.blocks
@@ -192,9 +199,9 @@ class Drive:
         if lba < 0 or blocks < 1 or lba + blocks > 2**48:
             raise Refused(f"cannot address {blocks} blocks at LBA {lba}. Give one or more, from LBA 0 up.")
 
-    def flush(self) -> None:
-        """Sends Flush, or FLUSH CACHE on SATA."""
-        self._channel.send(self._interface.flush())
+    def flush(self) -> float:
+        """Sends Flush, or FLUSH CACHE on SATA. Returns the seconds that the drive took."""
+        return self._channel.send(self._interface.flush()).duration_s
 
     def trim(self, *regions: Region) -> float:
         """Returns the seconds that the drive took."""
@@ -287,13 +294,16 @@ class Drive:
                 f"the drive accepted the command, but its write cache is still {'off' if on else 'on'}"
             )
 
-    def fill(self, region: Region | None = None) -> None:
-        """Writes every block once, sequentially. This is preconditioning: it is recorded, not judged."""
+    def fill(self, region: Region | None = None) -> Trace | None:
+        """Writes every block once, sequentially. This is preconditioning: it is recorded, not judged.
+
+        Returns its trace, unless the region is under 128 KiB.
+        """
         region = region or self.region()
         unit, fill_state = max(CHECKED_UNIT, self.block_size), self._channel.fill_state
         tail = region.size % _FILL_BLOCK
-        if region.size > tail:
-            self.run(Fill(_FILL_BLOCK, span=region, name="fill"), judged=False)
+        most = Fill(_FILL_BLOCK, span=region, name="fill")
+        trace = self.run(most, judged=False) if region.size > tail else None
         end, rest = region.lba + region.blocks, tail % unit
         with fill_state.explaining() if region.size > tail else nullcontext():
             if tail > rest:
@@ -302,6 +312,7 @@ class Drive:
             if rest:
                 self.write(end - rest // self.block_size, self.random.randbytes(rest))
                 fill_state.has_headers &= end == self.identity.blocks
+        return trace
 
     def read_back(self) -> list[Mismatch]:
         """Reads the whole drive once, and returns the wrong blocks. The drive must be `aged`.
@@ -340,6 +351,7 @@ class Drive:
         channel.guard.require(Effect.DESTRUCTIVE)
         channel.confirm_serial()
         channel.changes += 1
+        was_filled = channel.fill_state.state == "filled"
         channel.fill_state.forget()
         mounting = channel.backend.mounted
         with (
@@ -349,6 +361,8 @@ class Drive:
         ):
             yield files
         channel.fill_state.forget()
+        if was_filled and files.deleted_bytes <= self.capacity / 20:
+            channel.fill_state.state = "written"
         channel.confirm_serial()
 
     @contextmanager
@@ -367,10 +381,11 @@ class Drive:
         if self._job:
             raise Refused("one workload runs at a time: the kernel's counters cannot tell two apart.")
         load = workload.resolve(self.region(), self.random.getrandbits(31), open_ended=open_ended)
+        load = self._host.made(load)
         ran = self._channel.evidence.new_load(load, judged and not load.verify, self.now())
         fill_state = self._channel.fill_state
         try:
-            with Job(self._channel, ran) as self._job:
+            with Job(self._channel, ran, self._policy.host.sample_every) as self._job:
                 yield self._job
             trace = self._job.trace
             fill_state.ran(load, trace.written_bytes, trace.duration_s, self.capacity)

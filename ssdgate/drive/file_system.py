@@ -46,7 +46,8 @@ class MountedFiles:
     def __init__(self, drive: _Drive, channel: Channel, mounted: FileSystem | None) -> None:
         self._drive, self._channel, self._mounted = drive, channel, mounted
         self._regions: dict[str, Region] = {}
-        self._used_bytes = self._deleted_bytes = 0
+        self._used_bytes = self.deleted_bytes = 0
+        """:meta private:"""
 
     def _do(self, what: str, act: Callable[[], None]) -> None:
         began = self._channel.backend.now()
@@ -93,9 +94,9 @@ class MountedFiles:
         """Deletes a file."""
         region = self._region(name)
         del self._regions[name]
+        self.deleted_bytes += region.size
         if mounted := self._mounted:
             self._do(f"delete file {name}", lambda: mounted.delete(name))
-            self._deleted_bytes += region.size
         else:
             self._drive.block_layer.discard(region)
 
@@ -107,9 +108,9 @@ class MountedFiles:
         if error:
             return
         give_up = self._channel.backend.now() + _DISCARD_PATIENCE_S
-        while self._mounted and (sent := self._mounted.discarded_bytes()) < self._deleted_bytes / 2:
+        while self._mounted and (sent := self._mounted.discarded_bytes()) < self.deleted_bytes / 2:
             if self._channel.backend.now() > give_up:
                 raise BenchError(
-                    f"the kernel discarded {show(sent, 'B')} of {show(self._deleted_bytes, 'B')} deleted"
+                    f"the kernel discarded {show(sent, 'B')} of {show(self.deleted_bytes, 'B')} deleted"
                 )
             self._channel.backend.sleep(0.5)

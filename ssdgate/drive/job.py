@@ -9,6 +9,7 @@ from ssdgate import units
 from ssdgate.access.channel import Channel
 from ssdgate.access.evidence import WorkloadEvidence
 from ssdgate.analysis.trace import Trace
+from ssdgate.drive.temperature import Thermometer
 from ssdgate.errors import BenchError, DriveFailure, Refused
 from ssdgate.units import Quantity
 
@@ -18,7 +19,8 @@ _STEP_S = 1.0
 class Job:
     """A workload that runs beside the test's own commands. `drive.running` gives it."""
 
-    def __init__(self, channel: Channel, ran: WorkloadEvidence) -> None:
+    def __init__(self, channel: Channel, ran: WorkloadEvidence, sample_every_s: float | None = None) -> None:
+        self._thermometer = Thermometer(channel, sample_every_s, ran.load.seed)
         self._channel, self._ran = channel, ran
         self._steady_from_s = 0.0
         self._ends_at_s = ran.load.duration_s
@@ -67,7 +69,9 @@ class Job:
 
     def _annotated(self, trace: Trace) -> Trace:
         commands = self._channel.evidence.long_commands_since(self._ran.started_s)
-        return replace(trace, commands=commands, steady_from_s=self._steady_from_s)
+        return replace(
+            self._thermometer.added_to(trace), commands=commands, steady_from_s=self._steady_from_s
+        )
 
     def steady_from(self, time: Quantity) -> None:
         """Judge and record IOPS and consistency from this time on."""
@@ -87,6 +91,8 @@ class Job:
             self._show()
             if ended:
                 self.stop()
+            elif self._running.progress.iops:  # a drive that has stalled gets no further command
+                self._thermometer.sample_if_due(self.started)
         return self._ran.trace is not None
 
     def stop(self) -> None:

@@ -6,15 +6,16 @@ from ssdgate.drive.drive import Drive
 from ssdgate.policy.model import Policy
 from ssdgate.workload.kinds import RandomWrite
 
-STATES = ("any", "erased", "filled", "steady", "aged")
-"""In the order in which tests run."""
-ROUND_SHARE = 0.1
+STATES = ("any", "erased", "filled", "written", "steady", "aged")
+ROUND_SHARE, LATER_ROUND_SHARE = 0.1, 0.01
+"""Of the capacity. A drive that has been steady has no cliff ahead, so short rounds show its level."""
 _MIN_ROUND_S = 2
 _MAX_ROUNDS = 25
 # From which states each can be reached without an erase.
 _STARTS = {
     "erased": ("erased",),
     "filled": ("erased", "part-filled", "filled"),
+    "written": ("erased", "part-filled", "filled", "written"),
     "steady": ("erased", "part-filled", "filled", "used"),
 }
 
@@ -24,7 +25,7 @@ def least_drive_writes(policy: Policy) -> float:
     return max(1, policy.consistency.min_drive_writes)
 
 
-def _write_until_steady(drive: Drive, least_bytes: float) -> None:
+def _write_until_steady(drive: Drive, least_bytes: float, round_share: float) -> None:
     """Rounds are a share of the capacity, so that they scale with the drive."""
     rates: list[float] = []
     rounds_past_least = 0
@@ -36,7 +37,7 @@ def _write_until_steady(drive: Drive, least_bytes: float) -> None:
                 )
                 break
             began, done = job.elapsed, job.done_bytes
-            while job.done_bytes - done < ROUND_SHARE * drive.capacity or job.elapsed - began < _MIN_ROUND_S:
+            while job.done_bytes - done < round_share * drive.capacity or job.elapsed - began < _MIN_ROUND_S:
                 job.wait(1)
             rates.append((job.done_bytes - done) / (job.elapsed - began))
             rounds_past_least += job.done_bytes >= least_bytes
@@ -55,7 +56,10 @@ def prepare(drive: Drive, fill_state: FillState, state: str, policy: Policy) -> 
         return None
     if state == "aged":
         return _age(drive, fill_state, policy)
-    if fill_state.state not in _STARTS[state]:
+    # A fill without checksums could not be read back.
+    if fill_state.state not in _STARTS[state] or (
+        fill_state.state == "part-filled" and not fill_state.has_headers
+    ):
         drive.erase()
     elif fill_state.state != "erased" or state == "erased":
         drive.note(f"Preparation began from the state that the test before left: {fill_state.state}.")
@@ -66,7 +70,9 @@ def prepare(drive: Drive, fill_state: FillState, state: str, policy: Policy) -> 
     if state == "steady" and not fill_state.steady:
         if fill_state.holes:
             _refill_holes(drive, fill_state)
-        _write_until_steady(drive, least_drive_writes(policy) * drive.capacity - fill_state.random_bytes)
+        least_bytes = least_drive_writes(policy) * drive.capacity - fill_state.random_bytes
+        is_near = fill_state.was_steady and fill_state.random_bytes
+        _write_until_steady(drive, least_bytes, LATER_ROUND_SHARE if is_near else ROUND_SHARE)
         fill_state.steady = True
     fill_state.was_steady |= fill_state.steady
     return None

@@ -8,6 +8,7 @@ import hashlib
 import os
 from functools import cache
 from itertools import product
+from pathlib import Path
 
 from ssdgate.errors import BenchError
 from ssdgate.workload.load import CHECKED_UNIT, ResolvedWorkload
@@ -15,7 +16,7 @@ from ssdgate.workload.load import CHECKED_UNIT, ResolvedWorkload
 HEADER_BYTES = 48
 # An old fio appends "&>", which makes sh run the last command in the background. A job file cannot hold ";".
 ENVIRONMENT = {"THEN": "; true"}
-_NOISE_BYTES, _MOST_BYTES = 2**22, 2**28
+_NOISE_BYTES = 2**22
 _SAMPLES = [slice(at + 64, at + 80) for at in range(0, CHECKED_UNIT, 512)]
 
 
@@ -35,13 +36,23 @@ def noise_like(damaged: bytes) -> bytes:
     return next(filter(None, (_units_by_sample().get(damaged[sample]) for sample in _SAMPLES)), b"")
 
 
-class Buffers:
-    """There are none for a load that also reads, since a read overwrites its buffer."""
+def tidy(folder: Path) -> None:
+    """fio tells of each copy at the top of its report, which would then be no JSON."""
+    (folder / "load.prerun.txt").unlink(missing_ok=True)
+    report = folder / "fio.json"
+    report.write_bytes(
+        report.read_bytes().replace(b"load : Saving output of prerun in load.prerun.txt\n", b"")
+    )
 
+
+class Buffers:
     def __init__(self, load: ResolvedWorkload) -> None:
-        size = load.block_size * load.queue_depth + 2 * os.sysconf("SC_PAGE_SIZE")
-        fits = load.writes_headers and load.direction == "write" and size * load.jobs <= _MOST_BYTES
-        self.descriptors = [os.memfd_create("ssdgate") for _ in range(1 + load.jobs if fits else 0)]
+        size = load.block_size * load.queue_depth * load.jobs // load.fio_jobs + 2 * os.sysconf(
+            "SC_PAGE_SIZE"
+        )
+        self.descriptors = [
+            os.memfd_create("ssdgate") for _ in range(1 + load.fio_jobs if load.keeps_buffers else 0)
+        ]
         """The noise, and then one for each job."""
         for descriptor, at in product(self.descriptors, range(0, size, _NOISE_BYTES)):
             os.pwrite(descriptor, _noise()[: size - at], at)
@@ -62,7 +73,7 @@ class Buffers:
     def require_kept(self) -> None:
         if any(not noise_like(os.pread(each, CHECKED_UNIT, 0)) for each in self.descriptors):
             raise BenchError(
-                "this fio did not keep its buffers, and wrote compressible data. Report its version."
+                "this fio spoiled its buffers, and wrote compressible data. Set host.refill_buffers=true."
             )
 
     def close(self) -> None:

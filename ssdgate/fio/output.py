@@ -1,10 +1,11 @@
 """What our own fio run left behind: its JSON and its latency logs."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ssdgate.analysis.directions import Commands, measured
 from ssdgate.analysis.trace import LatencyPeak
 from ssdgate.fio.job import LATENCY_LOG
 
@@ -22,6 +23,7 @@ class FioSummary:
     """Of the slower direction, in a mixed load."""
     groups: tuple[tuple[float, int], ...] = ()
     """The seconds and the bytes of each reporting group."""
+    directions: dict[str, Commands] = field(default_factory=dict)
 
 
 def _sides(job: dict[str, Any]) -> list[dict[str, Any]]:
@@ -30,6 +32,30 @@ def _sides(job: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _seconds_and_bytes(sides: list[dict[str, Any]]) -> tuple[float, int]:
     return max((side["runtime"] for side in sides), default=0) / 1000, sum(side["io_bytes"] for side in sides)
+
+
+def _commands(parts: list[dict[str, Any]], seconds: float) -> Commands:
+    """Of several reporting groups, the percentiles are the highest."""
+    latencies, ranks = [part["lat_ns"] for part in parts], dict[float, float]()
+    for rank, value in (pair for each in latencies for pair in each.get("percentile", {}).items()):
+        ranks[float(rank)] = max(ranks.get(float(rank), 0), value / 1e9)
+    counts = [part["total_ios"] for part in parts]
+    mean_s = (
+        sum(each["mean"] * count for each, count in zip(latencies, counts, strict=True)) / sum(counts) / 1e9
+    )
+    moved, longest_s = (
+        sum(part.get("io_bytes", 0) for part in parts),
+        max(it["max"] for it in latencies) / 1e9,
+    )
+    return measured(sum(counts), moved, seconds, mean_s, longest_s, ranks)
+
+
+def _directions(jobs: list[dict[str, Any]], seconds: float) -> dict[str, Commands]:
+    ways = {"read": "read", "write": "write", "flush": "sync"}
+    parts = {
+        name: [job[way] for job in jobs if job.get(way, {}).get("total_ios")] for name, way in ways.items()
+    }
+    return {name: _commands(own, seconds) for name, own in parts.items() if own}
 
 
 def read_summary(path: Path) -> FioSummary | None:
@@ -55,6 +81,7 @@ def read_summary(path: Path) -> FioSummary | None:
             max_latency_s=max((side["lat_ns"]["max"] for side in sides), default=0) / 1e9,
             percentiles=percentiles,
             groups=tuple(_seconds_and_bytes(_sides(job)) for job in jobs),
+            directions=_directions(jobs, runtime_s),
         )
     except (OSError, ValueError, KeyError):
         return None

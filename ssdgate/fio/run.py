@@ -19,9 +19,9 @@ from ssdgate.analysis.mismatch import WrongData
 from ssdgate.analysis.trace import LatencyPeak, Trace
 from ssdgate.errors import BenchError, DriveFailure, DriveLost
 from ssdgate.fio import wrong_data
-from ssdgate.fio.buffers import ENVIRONMENT, Buffers
+from ssdgate.fio.buffers import ENVIRONMENT, Buffers, tidy
 from ssdgate.fio.cpu_wait import Contention
-from ssdgate.fio.job import bytes_per_job, job_file
+from ssdgate.fio.job import IOLOG, bytes_per_job, job_file
 from ssdgate.fio.job_files.planned import ran_to_plan, without_planned_idle
 from ssdgate.fio.output import FioSummary, read_latency_peaks, read_summary
 from ssdgate.fio.witness.client import Witness
@@ -31,6 +31,7 @@ from ssdgate.workload.load import Progress, ResolvedWorkload
 _WATCHDOG_EVERY_S = 1.0
 _START_PATIENCE_S = 60.0
 _SATURATED_CPU = 0.9
+_LONGEST_OF_A_SPREAD = 2**16
 # Each wrong block costs some lines and two files.
 _MOST_MESSAGE_BYTES = 2**20
 # What the block layer means by each.
@@ -77,6 +78,8 @@ class FioRun:
         self._buffers = Buffers(load)
         weakref.finalize(self, self._buffers.close)
         (folder / "job.fio").write_text(job_file(load, self._buffers.options()))
+        if load.iolog:
+            (folder / IOLOG).write_bytes(load.iolog)
         self._witness = Witness(target.counters, load.direction, folder / "witness.jsonl")
         self._seen = self._witness.samples
         self._launched, self._unix_offset_s = time.monotonic(), time.time() - time.monotonic()
@@ -99,6 +102,8 @@ class FioRun:
         if self._load.fio_job and self._load.direction == "read":
             output.append("--readonly")  # the guard let it pass as harmless
         output.append("--verify_dump=1")
+        if self._load.iolog:
+            output.append(f"--replay_redirect={self._target.path}")
         files = self._load.files
         target = None if len(files) == 2 else files[0] if files else self._target.path
         # fio keeps the write end, so the read end wakes us when it exits, without polling.
@@ -174,8 +179,9 @@ class FioRun:
         if load.plan:
             return load.plan.idle_s
         # Each job paces each direction by itself, so their I/Os may come together.
-        streams = load.jobs * (2 if load.direction == "both" else 1)
-        return streams / load.rate_iops if load.rate_iops else 0.0
+        streams = 2 if load.direction == "both" else 1
+        parts = filter(None, (load, load.reader))
+        return min(streams * part.jobs / part.rate_iops if part.rate_iops else 0.0 for part in parts)
 
     def _trace_until(self, end: float, io_bytes: float | None = None) -> Trace:
         target = self._target
@@ -211,7 +217,8 @@ class FioRun:
         summary = self._checked_summary()
         # Of a user's job, the load's duration and block size are only estimates.
         duration_s = 0 if self._load.plan else self._load.duration_s or 0
-        io_bytes = summary.moved_bytes / summary.ios if self._load.plan else None
+        has_sizes = self._load.plan or self._load.reader or self._load.spread
+        io_bytes = summary.moved_bytes / summary.ios if has_sizes else None
         planned_end = self._stopped_at or self.started_s + duration_s
         trace = self._trace_until(max(self._seen.last_completion, planned_end), io_bytes)
         peaks = read_latency_peaks(self._folder, self.started_s + self._unix_offset_s)
@@ -223,6 +230,7 @@ class FioRun:
             latency_peaks=peaks,
             mean_latency_s=summary.mean_latency_s,
             latency_percentiles=summary.percentiles,
+            directions=summary.directions,
             cpu_share=summary.cpu_share,
             cpu_wait_share=self._contention.share,
             host_paced=self._host_paced(summary.cpu_share + self._contention.share, trace.mean_depth),
@@ -230,6 +238,8 @@ class FioRun:
 
     def _host_paced(self, cpu_share: float, depth: float | None) -> bool:
         load = self._load
+        if load.reader or load.flush_every:  # their depth is not meant to be even
+            return cpu_share >= _SATURATED_CPU
         if load.rate_iops:
             return False
         if load.plan:
@@ -244,6 +254,10 @@ class FioRun:
         self._target.require_present()
         summary, code = read_summary(self._folder / "fio.json"), self._fio.returncode
         self._require_right_data()
+        if summary and self._load.plan and summary.ios == self._load.plan.commands > 0:
+            # fio sends the last commands of a replay, but leaves them out of its bytes.
+            moved = self._load.total_bytes or 0
+            summary = replace(summary, moved_bytes=moved, groups=((summary.runtime_s, moved),))
         drive_errors = _DRIVE_ERRORS if self._load.fio_job or self._load.files else _PLAIN_IO_ERRORS
         if summary and summary.error in drive_errors:
             when = f"t={self._seen.last_completion - self.started_s:.1f} s"
@@ -259,11 +273,12 @@ class FioRun:
             done = f"{show(summary.runtime_s, 's')} and {show(summary.moved_bytes, 'B')}"
             raise BenchError(f"fio ended early, after {done}. See fio.err in the evidence.")
         self._buffers.require_kept()
-        (self._folder / "load.prerun.txt").unlink(missing_ok=True)
+        tidy(self._folder)
         if not self._seen.ended:
             raise BenchError("the witness stopped, so stalls could not be measured. Run again.")
         counted = self._seen.read_bytes + self._seen.written_bytes
-        in_flight = self._load.block_size * self._load.queue_depth * self._load.jobs
+        parts = filter(None, (self._load, self._load.reader))
+        in_flight = sum(part.block_size * part.queue_depth * part.jobs for part in parts)
         if self._load.plan:
             in_flight = self._load.plan.in_flight_bytes
         # A file system adds I/O of its own.
@@ -296,5 +311,6 @@ class FioRun:
         if load.plan:
             return not ran_to_plan(summary.groups, load.plan)
         if each := bytes_per_job(load):
-            return summary.moved_bytes < each * load.jobs * load.passes
+            slack = _LONGEST_OF_A_SPREAD if load.spread else 0
+            return summary.moved_bytes < (each - slack) * load.fio_jobs * load.passes
         return load.duration_s is None or summary.runtime_s < load.duration_s * 0.99 - self._planned_idle_s

@@ -100,6 +100,7 @@ class NvmeInterface:
             "telemetry": controller.has_telemetry,
             "firmware-update": controller.can_update_firmware,
             "ocp": self._has_ocp,
+            "thermal-management": controller.has_thermal_management,
         }
         self.capabilities = capabilities_of(has, namespace.blocks, channel.backend.can_discard)
         transfer = min(controller.max_transfer_bytes or 2**32, channel.backend.max_transfer_bytes)

@@ -18,14 +18,24 @@ class Cost:
         return Cost(self.written_bytes + other.written_bytes, self.seconds + other.seconds)
 
 
+@dataclass(frozen=True)
+class Rates:
+    """Of writes, in bytes per second, where they are known."""
+
+    sequential: float | None = None
+    random: float | None = None
+    source: str = ""
+
+
 class AssumedDrive:
     """The drive as the `cost` marker gets it: its real capacity, with assumed speeds."""
 
-    def __init__(self, policy: Policy, capacity: int, interface: str) -> None:
+    def __init__(self, policy: Policy, capacity: int, interface: str, known: Rates | None = None) -> None:
+        known = known or Rates()
         self.policy, self.capacity = policy, capacity
-        self.sequential_rate = _SEQUENTIAL_BYTES_PER_S[interface]
+        self.sequential_rate = known.sequential or _SEQUENTIAL_BYTES_PER_S[interface]
         """In bytes per second."""
-        self.random_iops = 25_000
+        self.random_iops = (known.random or 0) / 4096 or 25_000
         self.random_rate = self.random_iops * 4096
         """In bytes per second, with 4 KiB blocks."""
         self.erase = Cost(seconds=10)

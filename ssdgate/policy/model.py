@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import InitErrorDetails
 
 from ssdgate import units
@@ -25,6 +26,8 @@ class Entry:
     value: Any
     unit: str
     use: KeyUse = field(default=KeyUse(), compare=False)
+    units_inside: dict[str, str] = field(default_factory=dict)
+    """For a list of tables, those of their keys."""
 
 
 def _custom(written: object, key: str) -> Entry:
@@ -65,6 +68,7 @@ class Policy(Keys):
     name: str
     plan: tables.Plan
     deadlines: tables.Deadlines
+    host: tables.HostKeys
     consistency: tables.Consistency
     stalls: tables.Stalls
     integrity: tables.Integrity
@@ -97,14 +101,19 @@ def tables_of(policy: Policy) -> dict[str, Keys]:
     return {name: table for name, table in policy if isinstance(table, Keys)}
 
 
+def _unit(info: FieldInfo) -> str:
+    of_items = (note for each in get_args(info.annotation) for note in get_args(each))
+    return next((it.unit for it in (*info.metadata, *of_items) if isinstance(it, InUnit)), "")
+
+
 def entries(policy: Policy) -> dict[str, Entry]:
     found = {}
     for table_name, table in tables_of(policy).items():
         for name, info in type(table).model_fields.items():
-            of_items = (note for each in get_args(info.annotation) for note in get_args(each))
-            unit = next((it.unit for it in (*info.metadata, *of_items) if isinstance(it, InUnit)), "")
+            inner = (getattr(each, "model_fields", {}) for each in get_args(info.annotation))
+            units_inside = {key: _unit(each) for fields in inner for key, each in fields.items()}
             use = next((it for it in info.metadata if isinstance(it, KeyUse)), KeyUse())
-            found[f"{table_name}.{name}"] = Entry(getattr(table, name), unit, use)
+            found[f"{table_name}.{name}"] = Entry(getattr(table, name), _unit(info), use, units_inside)
     for table_name, limits in policy.custom.items():
         found |= {f"custom.{table_name}.{name}": entry for name, entry in limits.items()}
     return found

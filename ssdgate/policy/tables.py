@@ -1,9 +1,10 @@
 """The tables of the policy that ssdgate itself reads. A suite declares the others."""
 
+import re
 from functools import partial
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ssdgate.capabilities import require_known
 from ssdgate.errors import Refused
@@ -72,6 +73,40 @@ class Deadlines(Keys):
 
     def for_erase(self, method: str) -> float:
         return self.overwrite if method == "sanitize-overwrite" else self.erase
+
+
+def _jobs(written: object) -> object:
+    if written != "auto" and not (type(written) is int and 1 <= written <= 256):
+        raise ValueError(f'{written!r} is no count of jobs. Give 1 to 256, or "auto".')
+    return written
+
+
+def _cpus(written: object) -> object:
+    if written in ("auto", "any"):
+        return written
+    text = ",".join(map(str, written)) if isinstance(written, list) else str(written)
+    ranges = [re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part.strip()) for part in text.split(",")]
+    lists = [range(int(it[1]), int(it[2] or it[1]) + 1) if it else () for it in ranges]
+    if not all(lists):
+        raise ValueError(f'{written!r} is no list of CPUs. Write it like "2-5,8", or give "auto" or "any".')
+    return sorted({cpu for each in lists for cpu in each})
+
+
+class HostKeys(Keys):
+    """How the host makes every load. Unless you set them, the first three follow a `--baseline`."""
+
+    engine: Literal["auto", "io_uring", "libaio"] = key("auto", "of fio; auto is io_uring where it works")
+    jobs: Annotated[int | Literal["auto"], BeforeValidator(_jobs)] = key(
+        "auto", "the most that share the depth of a random load; auto finds it by a short trial"
+    )
+    refill_buffers: Flag = key(False, "true makes new random data for each write, as release 0.1 did")
+    cpus: Annotated[list[int] | Literal["auto", "any"], BeforeValidator(_cpus)] = key(
+        "auto", 'for fio, like "2-5,8"; auto takes cores of the drive\'s NUMA node, and any pins nothing'
+    )
+    require_full_load: Flag = key(False, "true makes a stall check inconclusive where the host set the pace")
+    sample_every: Annotated[TimeLimit, Field(ge=1)] = key(
+        "60 s", "the temperature is read under a load this often"
+    )
 
 
 class Integrity(Keys):
@@ -150,6 +185,7 @@ class Stalls(Keys):
     idle_gaps: Annotated[list[Time], OneOrMore, Field(min_length=1)] = _length(
         ["10 ms", "50 ms", "150 ms", "500 ms", "1.5 s", "5 s", "15 s"], "one read is timed after each"
     )
+    max_flush_time: TimeLimit = key("2 s", "of one flush under random writes")
     max_wake_latency: TimeLimit = key("500 ms", "of each of those reads")
 
 

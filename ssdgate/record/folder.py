@@ -133,6 +133,8 @@ def save_trace(path: Path, trace: Trace) -> None:
         "bytes_per_s": [round(value) for value in trace.bytes_per_s],
         "idle_seconds": sorted(trace.idle_seconds),
         "commands": [dataclasses.asdict(command) for command in trace.commands],
+        "directions": {name: dataclasses.asdict(each) for name, each in trace.directions.items()},
+        "temperatures": [dataclasses.asdict(each) for each in trace.temperatures],
         "stalls": [dataclasses.asdict(stall) for stall in trace.stalls],
         "latency_peaks": [
             [round(p.start_s, 3), round(p.end_s, 3), round(p.latency_s, 6)] for p in trace.latency_peaks

@@ -1,7 +1,7 @@
 """The shape of result.json. Values are in seconds and bytes; what was not measured is null."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from pydantic import Field
@@ -46,6 +46,34 @@ class Figure(Model):
     unit: str
 
 
+class DirectionMetrics(Model):
+    count: int
+    iops: float | None
+    bytes_per_s: float | None
+    mean_latency_s: float | None
+    max_latency_s: float | None
+    latency_percentiles_s: dict[str, float]
+    """Only those with enough commands behind them."""
+
+
+def _by_rank(percentiles: Mapping[float, float]) -> dict[str, float]:
+    return {f"{rank:g}": value for rank, value in percentiles.items() if not getattr(value, "doubt", "")}
+
+
+def directions_of(trace: Trace) -> dict[str, DirectionMetrics]:
+    return {
+        name: DirectionMetrics(
+            count=each.count,
+            iops=each.iops,
+            bytes_per_s=each.rate,
+            mean_latency_s=each.mean_latency,
+            max_latency_s=each.max_latency,
+            latency_percentiles_s=_by_rank(each.percentiles),
+        )
+        for name, each in trace.directions.items()
+    }
+
+
 class Metrics(Model):
     min_iops: float | None = None
     mean_iops: float | None = None
@@ -76,8 +104,7 @@ class Metrics(Model):
             max_recurring_stall_s=trace.max_recurring_stall,
             cliff_s=trace.cliff,
             mean_over_deviation=trace.mean_over_deviation,
-            latency_percentiles_s={f"{rank:g}": value for rank, value in trace.latency_percentiles.items()}
-            or None,
+            latency_percentiles_s=_by_rank(trace.latency_percentiles) or None,
             stall_count=len(trace.stalls),
         )
 
@@ -106,6 +133,11 @@ class WorkloadResult(Model):
     host_paced: bool
     trace: str
     """The file with its value for each second, from the test's evidence folder."""
+    directions: dict[str, DirectionMetrics] = {}
+    """Of its reads, writes and flushes: `read`, `write` and `flush`."""
+    max_temperature_c: int | None = None
+    throttle_events: int | None = None
+    """From the start of the test to the last sample under this workload."""
 
 
 class Detail(Model):

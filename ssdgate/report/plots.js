@@ -158,7 +158,13 @@ function tracePlots(shown, all) {
     title: { text: "percentile" },
   };
   const limits = limitsOf(lead, "iops");
+  const degrees = { place: (value) => value };
+  const heat = shown.map((each) => dots(each.heat, each.run, degrees, (y) => `${y} °C`, { mode: "lines+markers" }));
+  const throttled = lead.flatMap((each) => each.throttled).map((x) => ({
+    type: "line", yref: "paper", y0: 0, y1: 1, x0: x, x1: x, line: { color: LIMIT_COLOUR, width: 1 },
+  }));
   return {
+    heat: plot(heat, seconds(0), { rangemode: "tozero", ticksuffix: " °C" }, { shapes: throttled }),
     whole: plot([...iops((each) => each.whole, log), ...stallMarks], seconds(0), log.axis, { limits, shapes: shaded }),
     "steady-log": plot(iops(steadyOf, log), steadyAxis, log.axis, { limits }),
     "steady-linear": plot(iops(steadyOf, linear), steadyAxis, linear.axis, { limits }),
@@ -205,6 +211,7 @@ async function draw(name) {
   section.querySelector(".thinned")?.toggleAttribute("hidden", !shown.some((each) => each.thinned));
   for (const element of section.querySelectorAll(".plot")) {
     const { traces, layout } = plots[element.dataset.plot];
+    if (element.dataset.plot === "heat") element.parentElement.hidden = !all.some((each) => each.heat.x.length);
     await Plotly.react(element, traces, layout, CONFIG);
   }
 }

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any, get_args
 
@@ -85,6 +86,7 @@ def _limits(test: TestResult) -> dict[str, list[tuple[float, str]]]:
 
 def _series(test: TestResult, workload: WorkloadResult, trace: Trace) -> Series:
     seconds = [(second, iops) for second, iops in enumerate(trace.iops) if second not in trace.idle_seconds]
+    counts = [(0, 0.0), *((each.throttle_events or 0, each.time_s) for each in trace.temperatures)]
     steady_from = workload.steady_from_s
     return {
         "duration": float(trace.duration_s),
@@ -98,6 +100,8 @@ def _series(test: TestResult, workload: WorkloadResult, trace: Trace) -> Series:
         },
         "latency": _line((peak.end_s, peak.latency_s) for peak in trace.latency_peaks),
         "percentiles": _line(sorted(trace.latency_percentiles.items())),
+        "heat": _line((each.time_s, each.celsius) for each in trace.temperatures if each.celsius is not None),
+        "throttled": [now[1] for before, now in pairwise(counts) if now[0] > before[0]][:_MOST_STALLS],
         "limits": _limits(test) if workload.judged else {},
     }
 

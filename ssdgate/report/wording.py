@@ -12,6 +12,8 @@ from ssdgate.units import show
 
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
+_PACED = "The host set the pace, so stall checks passed on a drive that was not fully loaded"
+
 Remark = tuple[str | None, str]
 """The serial of the drive that it is about, if any, and its text."""
 
@@ -116,7 +118,20 @@ def warnings(record: RunRecord) -> list[str]:
         for test in record.tests
         if "standing in" in (test.erase_method or "")
     )
-    return [*merged(record, [*found, *stand_ins]), *shortened(record)]
+    paced = grouped(
+        (test.drive, test.id)
+        for test in record.tests
+        if any(each.judged and each.host_paced for each in test.workloads)
+        and any(check.passed and check.name.endswith("stall") for check in test.checks)
+    )
+    unloaded = (
+        (
+            drive,
+            f"{_PACED}: {', '.join(ids)}.",
+        )
+        for drive, ids in paced.items()
+    )
+    return [*merged(record, [*found, *stand_ins, *unloaded]), *shortened(record)]
 
 
 def not_run_together(tests: Iterable[TestResult]) -> Iterator[tuple[TestResult, str]]:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from ssdgate.access.evidence import Evidence, WorkloadEvidence, utc
 from ssdgate.access.settings import Settings
 from ssdgate.analysis.mismatch import WrongData
+from ssdgate.analysis.trace import Trace
 from ssdgate.bench.switches import Switch, is_switch
 from ssdgate.drive.checked import CheckedDrive
 from ssdgate.drive.drive import Drive
@@ -21,7 +22,8 @@ from ssdgate.interfaces.conditions import SMALL_NAMESPACE
 from ssdgate.protocol.commands import Effect
 from ssdgate.record.checks import judge
 from ssdgate.record.folder import evidence_folder, save_trace
-from ssdgate.record.model import Metrics, TestResult, WorkloadResult, kept_stalls
+from ssdgate.record.model import Metrics, TestResult, WorkloadResult, directions_of, kept_stalls
+from ssdgate.report.wording import counted
 from ssdgate.run.details import Record
 from ssdgate.run.failure import FailureEvidence
 from ssdgate.run.flash import UpdateTarget, flash_candidate
@@ -38,16 +40,23 @@ STOPPED_NOTE = (
 )
 
 
+def _heat(trace: Trace) -> tuple[int | None, int | None]:
+    samples = trace.temperatures
+    hottest = max((each.celsius for each in samples if each.celsius is not None), default=None)
+    return hottest, samples[-1].throttle_events if samples else None
+
+
 def _workload_result(ran: WorkloadEvidence) -> WorkloadResult:
     trace = ran.trace
     assert trace
     save_trace(ran.folder / "trace.json", trace)
+    hottest, events = _heat(trace)
     return WorkloadResult(
         name=ran.load.name,
         judged=ran.judged,
         metrics=Metrics.of(trace),
         stalls=kept_stalls(trace.stalls),
-        load=dataclasses.asdict(ran.load),
+        load=ran.load.as_recorded(),
         duration_s=trace.duration_s,
         steady_from_s=trace.steady_from_s,
         read_bytes=trace.read_bytes,
@@ -56,6 +65,9 @@ def _workload_result(ran: WorkloadEvidence) -> WorkloadResult:
         mean_depth=trace.mean_depth,
         host_paced=trace.host_paced,
         trace=f"{ran.folder.name}/trace.json",
+        directions=directions_of(trace),
+        max_temperature_c=hottest,
+        throttle_events=events,
     )
 
 
@@ -73,7 +85,7 @@ class CurrentTest:
         self.result = planned.model_copy(deep=True)
         self.policy = opened.policy
         self.firmware = dataclasses.replace(opened.firmware, _in_test=self._update_target)
-        self._gated = GateResults(on_failure=self._check_failed)
+        self._gated = GateResults(on_failure=self._check_failed, beside_a_rate=self._heat_in_words)
         self.gate = Gate(opened.policy, planned.id, self._gated, opened.waivers)
         self.findings: list[Finding] = []
         self.uses_drive = False
@@ -101,6 +113,13 @@ class CurrentTest:
         except SsdgateError as error:
             self.findings.append(dataclasses.replace(finding_of(error), waivable=False))
             raise
+
+    def _heat_in_words(self) -> str:
+        latest = next((ran.trace for ran in reversed(self._evidence.loads) if ran.trace), None)
+        hottest, events = _heat(latest) if latest else (None, None)
+        events = max(0, (events or 0) - self._evidence.planned_throttle_events)
+        throttled = f"The drive throttled {counted(events, 'time')}. Check its cooling." if events else ""
+        return throttled if hottest is None else f"It was at up to {hottest} C. {throttled}".strip()
 
     def _check_failed(self, name: str, problems: Sequence[object]) -> None:
         self._failure.add_wrong_data(name, problems)
@@ -132,9 +151,11 @@ class CurrentTest:
         self.uses_drive = True
         opened, seed = self._opened, f"{self._opened.seed} {self.result.id}"
         with self._never_waived():
-            drive = Drive(self._channel, opened.interface, seed, self.policy, self._settings)
+            drive = Drive(self._channel, opened.interface, seed, self.policy, self._settings, opened.host)
+            opened.host.count_jobs(drive.region())
         self._channel.cycle_power, self._drive = partial(self._cycle_power, drive), drive
         self.result.health.before = self._read_health("before")
+        self._evidence.throttle_events_before = self.result.health.before.throttle_events
         opened.health.begin(drive, self.gate, self.result.health.before)
         if opened.revision not in (None, drive.identity.firmware):
             raise BenchError(
@@ -221,6 +242,10 @@ class CurrentTest:
         self.result.measured = self.uses_drive and (checked or active)
         if not self._gated.saw_stall and not self.findings:
             self._doubt_long_host_gaps()
+        if self._gated.saw_stall and self.policy.host.require_full_load:
+            for ran in self._evidence.loads:
+                if ran.judged and ran.trace and ran.trace.host_paced:
+                    self.doubt(f"{ran.load.name!r} did not load the drive fully. {ran.trace.pace_doubt}")
         if self._checked and not self.findings and (unchecked := self._checked.doubt()):
             self.doubt(unchecked)
 

@@ -113,6 +113,7 @@ class HealthWatch:
             name for name in (*_DAMAGE, *_USE) if getattr(after, name) is not None or not evidence.updates
         ]
         own = {"unsafe_shutdowns": cuts, "wear_used_percent": evidence.planned_wear_percent}
+        own["throttle_events"] = evidence.planned_throttle_events
         _check_growth(gate, before, after, names, own)
         _check_falls(gate, checks, self.fallen(before, after, since_s))
         old, new = before.error_log_entries, after.error_log_entries

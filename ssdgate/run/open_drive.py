@@ -14,6 +14,7 @@ from ssdgate.bench.file import DriveSlot
 from ssdgate.bench.switches import Switch, open_switch
 from ssdgate.drive import erasing
 from ssdgate.drive.firmware import parts_of
+from ssdgate.drive.host import Host
 from ssdgate.errors import BenchError, DriveFailure, Refused
 from ssdgate.health import vendors
 from ssdgate.health.snapshot import Health
@@ -21,6 +22,7 @@ from ssdgate.interfaces import conditions
 from ssdgate.interfaces.base import Interface
 from ssdgate.interfaces.open import open_interface
 from ssdgate.interfaces.sata_erase import clear_password
+from ssdgate.policy.cost import Rates
 from ssdgate.policy.model import Policy, for_capacity
 from ssdgate.policy.waivers import Waiver
 from ssdgate.protocol.commands import Effect
@@ -52,6 +54,7 @@ class OpenDrive:
             if command:
                 require_program(command, f"the {key} command of {name}")
         self.plugin_switch: Callable[[str], Switch | None] = lambda _: None
+        self.rates: Rates | None = None
         self.last_test: str | None = None
         self.write_cache_at_first: bool | None = None
         self.policy, self.seed, self.folder = policy, seed, folder
@@ -70,6 +73,7 @@ class OpenDrive:
             self.switch = (
                 open_switch(slot.switch, backend.address.serial, deadline_s) if slot.switch else None
             )
+            self.host = Host(self.channel, policy.host, slot.place)
             self.bench = backend.bench()
             self._interface = open_interface(self.channel, tables)
             identity = self._interface.identity

@@ -13,6 +13,7 @@ from ssdgate.bench.file import DriveSlot
 from ssdgate.bench.switches import open_switch
 from ssdgate.errors import BenchError, NoSuchDrive
 from ssdgate.health.snapshot import Health
+from ssdgate.policy.cost import Rates
 from ssdgate.policy.model import Policy
 from ssdgate.record.base import Model
 from ssdgate.record.model import DriveResult, TestResult
@@ -35,6 +36,7 @@ class RunOptions:
     only_plan: bool = False
     resumes: bool = False
     stops_on_failure: bool = False
+    rates: Rates | None = None
 
     def open(self, slot: DriveSlot) -> OpenDrive:
         try:
@@ -58,7 +60,9 @@ class RunOptions:
 
     def _open(self, slot: DriveSlot) -> OpenDrive:
         shared = self.permissions, self.policy, self.seed, self.folder, self.transport, self.firmware
-        return OpenDrive(slot.name, *shared, slot, self.stops_on_failure)
+        opened = OpenDrive(slot.name, *shared, slot, self.stops_on_failure)
+        opened.rates = self.rates
+        return opened
 
 
 class DrivePlan(Model):

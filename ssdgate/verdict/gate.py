@@ -42,6 +42,8 @@ class GateResults:
     saw_stall: bool = False
     on_failure: Callable[[str, Sequence[object]], None] = lambda *_: None
     """Takes the name of a check that has just failed, and its problems."""
+    beside_a_rate: Callable[[], str] = str
+    """What may explain a rate that was missed."""
 
 
 class Gate:
@@ -115,6 +117,8 @@ class Gate:
             if each.covers(self._test_id, check.name) and each.is_shown_by(check.op, check.limit, check.unit)
         )
         check.requirement = ", ".join(dict.fromkeys(ids)) or None
+        if check.passed is False and check.op == ">=" and check.unit in ("IOPS", "B/s", "fraction"):
+            check.detail = f"{check.detail} {self._results.beside_a_rate()}".strip()
         self._results.checks.append(check)
         if check.passed is False:
             self._results.on_failure(check.name, problems)

@@ -76,6 +76,8 @@ class Workload(Work):
     rate_iops: float | None = None
     verify: bool = False
     name: str | None = None
+    flush_every: int = 0
+    """Each job sends a flush after this many writes, which also limits its depth."""
 
     _random: ClassVar[bool]
     _words: ClassVar[str]
@@ -94,6 +96,8 @@ class Workload(Work):
             raise Refused(f"block size {self.block_size!r} must be a multiple of {whole.block_size} bytes.")
         if self.queue_depth < 1 or self.jobs < 1 or (self.rate_iops or 1) < 1:
             raise Refused("queue_depth, jobs and rate_iops must each be 1 or more.")
+        if not isinstance(self.flush_every, int) or self.flush_every < 0:
+            raise Refused(f"flush_every is {self.flush_every!r}. Give a number of writes.")
         if isinstance(self.span, Region):
             offset, span = self.span.offset, self.span.size
         else:
@@ -121,7 +125,8 @@ class Workload(Work):
             random=self._random,
             read_share=self._read_share(),
             block_size=block_size,
-            queue_depth=self.queue_depth,
+            # With more in flight, fio would leave flushes out.
+            queue_depth=min(self.queue_depth, self.flush_every or self.queue_depth),
             jobs=self.jobs,
             offset=offset,
             span=span,
@@ -131,6 +136,7 @@ class Workload(Work):
             seed=seed,
             verify=self.verify,
             checksums=block_size <= _LONGEST_CHECKED or isinstance(self, Fill),
+            flush_every=self.flush_every,
         )
 
 
@@ -171,3 +177,54 @@ class RandomMix(_Mix):
 
 class SequentialMix(_Mix):
     _random, _words = False, "sequential mix"
+
+
+class Jesd219(Workload):
+    """The random writes of JESD219's enterprise workload. It has its own sizes, from 512 bytes to 64 KiB."""
+
+    _random, _words = True, "JESD219 enterprise writes"
+
+    def resolve(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
+        """:meta private:"""
+        if self.verify or whole.block_size > 4096:
+            raise Refused("Jesd219 cannot verify, and needs blocks of up to 4 KiB. Use RandomWrite.")
+        small = {512: 4, **dict.fromkeys(range(1024, 4096, 512), 1)} if whole.block_size == 512 else {}
+        shares = {**small, 4096: 77 - sum(small.values()), 8192: 10, 16384: 7, 32768: 3, 65536: 3}
+        spread = {
+            "bssplit": ":".join(f"{size}/{share}" for size, share in shares.items()),
+            "blockalign": "4096",
+            "random_distribution": "zoned:50/5:30/15:20/80",
+        }
+        load = Workload.resolve(replace(self, block_size=8192), whole, seed, open_ended=open_ended)
+        return replace(load, spread=tuple(spread.items()))
+
+
+@dataclass(frozen=True)
+class Together(Work):
+    """A reader beside a writer, for the duration that either of them has.
+
+    `trace.reads` and `trace.writes` have the results of each.
+    """
+
+    reader: Workload
+    writer: Workload
+
+    def resolve(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
+        """:meta private:"""
+        both = (self.reader, self.writer)
+        parts = [
+            it.resolve(whole, seed + n, open_ended=True)
+            for n, it in enumerate(both)
+            if isinstance(it, Workload)
+        ]
+        if [each.read_share for each in parts] != [1, 0]:
+            raise Refused("Together takes a workload that only reads, and then one that only writes.")
+        reader, writer = parts
+        durations = {reader.duration_s, writer.duration_s} - {None}
+        if reader.total_bytes or writer.total_bytes or len(durations) > 1 or not (durations or open_ended):
+            raise Refused(
+                "Together needs one duration, and takes no amount and no verify. Give it to the reader."
+            )
+        duration_s = next(iter(durations), None)
+        name, reader = f"{reader.name} beside {writer.name}", replace(reader, duration_s=duration_s)
+        return replace(writer, name=name, duration_s=duration_s, reader=reader)

@@ -1,12 +1,14 @@
 """A workload in bytes and seconds, and what it means to run one: the runners' side of the contract."""
 
-from dataclasses import dataclass
-from typing import Protocol
+import hashlib
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Protocol
 
 from ssdgate.analysis.trace import Direction, Trace
 
 CHECKED_UNIT = 4096
 """Each piece of this size that a workload writes has a header with its offset and a checksum."""
+_MOST_KEPT_BYTES = 2**28
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,19 @@ class JobPlan:
     in_flight_bytes: int
     verify_doubt: str = ""
     """Why its verification may fail on a sound drive."""
+    commands: int = 0
+    """The reads and writes of a replay."""
+
+
+@dataclass(frozen=True)
+class HostSetup:
+    """How fio makes a load. It changes nothing of what the drive is asked to do."""
+
+    engine: str = "libaio"
+    jobs: int = 1
+    """They share the depth of all the load's own jobs."""
+    cpus: tuple[int, ...] = ()
+    refill_buffers: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,8 +77,28 @@ class ResolvedWorkload:
     """A user's job file, checked. fio runs that; the fields above describe it as well as they can."""
     plan: JobPlan | None = None
     """Goes with `fio_job`."""
+    iolog: bytes = field(default=b"", repr=False)
+    """The commands that `fio_job` replays."""
+    flush_every: int = 0
+    """A flush follows this many writes of a job."""
+    reader: "ResolvedWorkload | None" = None
+    """It runs beside this load, which only writes."""
+    spread: tuple[tuple[str, str], ...] = ()
+    """fio's options for mixed sizes and places. `block_size` is then the mean."""
     checksums: bool = True
     """Whether its writes are to be read back. For a long write, a checksum costs more than all else."""
+    host: HostSetup = HostSetup()
+
+    def as_recorded(self) -> dict[str, Any]:
+        """:meta private:"""
+        digest = hashlib.sha256(self.iolog).hexdigest() if self.iolog else None
+        host = None if self.fio_job else asdict(replace(self.host, jobs=self.fio_jobs))
+        reader = self.reader and self.reader.as_recorded()
+        return asdict(replace(self, iolog=b"")) | {"iolog": digest, "host": host, "reader": reader}
+
+    @property
+    def fio_jobs(self) -> int:
+        return max(self.jobs, self.host.jobs)
 
     @property
     def has_end(self) -> bool:
@@ -75,12 +110,24 @@ class ResolvedWorkload:
         return 2 if self.verify and self.read_share < 1 else 1
 
     @property
-    def writes_headers(self) -> bool:
-        is_aligned = not (self.offset % CHECKED_UNIT or self.block_size % CHECKED_UNIT)
+    def _takes_headers(self) -> bool:
+        is_aligned = not (self.offset % CHECKED_UNIT or self.block_size % CHECKED_UNIT or self.spread)
         return is_aligned and self.read_share < 1 and not (self.verify or self.files or self.fio_job)
 
     @property
+    def writes_checksums(self) -> bool:
+        return self._takes_headers and self.checksums
+
+    @property
+    def keeps_buffers(self) -> bool:
+        """Not if it also reads, since a read overwrites its buffer."""
+        fits = self.block_size * self.queue_depth * self.jobs <= _MOST_KEPT_BYTES
+        return self._takes_headers and fits and not (self.read_share or self.host.refill_buffers)
+
+    @property
     def direction(self) -> Direction:
+        if self.reader:
+            return "both"
         return "write" if self.read_share == 0 else "read" if self.read_share == 1 else "both"
 
 

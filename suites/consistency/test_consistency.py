@@ -11,7 +11,11 @@ from .window import cost, sustain
 QUEUE_DEPTH = 32
 
 
-@pytest.mark.drive_state("erased", whole_drive=True, leaves=lambda spare: None if spare else "used")
+@pytest.mark.drive_state(
+    lambda spare: "erased" if spare else "filled",
+    whole_drive=True,
+    leaves=lambda spare: None if spare else "used",
+)
 @pytest.mark.cost(of=lambda keys, drive, spare: cost(drive, spare))
 @pytest.mark.for_each("spare", "consistency.spare")
 def test_sustained_random_write(drive: Drive, gate: Gate, policy: Policy, spare: float) -> None:
@@ -20,7 +24,8 @@ def test_sustained_random_write(drive: Drive, gate: Gate, policy: Policy, spare:
     span = drive.region(size=drive.capacity * (1 - spare))
     writes = RandomWrite("4 KiB", jobs=rules.jobs, queue_depth=math.ceil(QUEUE_DEPTH / rules.jobs), span=span)
 
-    drive.fill(span)
+    if spare:
+        drive.fill(span)
     trace = sustain(drive, gate, policy, writes, span)
 
     gate.at_least("consistency.min_iops", trace.min_iops)

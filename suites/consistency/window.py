@@ -11,7 +11,9 @@ _REVIEW_EVERY_S = 60
 def cost(drive: AssumedDrive, spare: float) -> Cost:
     rules, span = drive.policy.consistency, drive.capacity * (1 - spare)
     opens_s = max(rules.steady_from, rules.min_drive_writes * span / drive.random_rate)
-    return drive.sequential_write(span) + drive.random_write(opens_s + rules.duration - rules.steady_from)
+    return drive.sequential_write(span if spare else 0) + drive.random_write(
+        opens_s + rules.duration - rules.steady_from
+    )
 
 
 def _has_failed(gate: Gate, trace: Trace) -> bool:

@@ -46,7 +46,9 @@ class Endurance(Keys):
     amount: Annotated[float, BeforeValidator(_amount)] = key(
         "2 %", "of the rating, or a size; the wear counter needs 2 %", shortens=True, in_bytes=_in_bytes
     )
-    workload: Literal["sequential", "random"] = key("sequential", "sequential in 128 KiB, or random in 4 KiB")
+    workload: Literal["sequential", "random", "jesd219"] = key(
+        "sequential", "sequential in 128 KiB, random in 4 KiB, or jesd219 for its enterprise workload"
+    )
     rounds: Annotated[Count, Field(ge=1, le=10_000)] = key(10, "the data is verified after each")
     max_wear_ratio: CountLimit = key(1, "the wear used, divided by the share of the rating written")
 

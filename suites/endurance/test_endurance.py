@@ -4,12 +4,17 @@ from collections.abc import Sequence
 
 import pytest
 
-from ssdgate import Drive, Gate, Policy, RandomWrite, SequentialWrite, Stamps
+from ssdgate import Drive, Gate, Jesd219, Policy, RandomWrite, SequentialWrite, Stamps
 
 from . import Endurance
 from .wear import WearMeter, cost
 
-WORKLOADS = {"sequential": (SequentialWrite, 128 * 1024), "random": (RandomWrite, 4096)}
+# What wears the drive, what is verified, and its block size. Writes of mixed sizes cannot be verified.
+WORKLOADS = {
+    "sequential": (SequentialWrite, SequentialWrite, 128 * 1024),
+    "random": (RandomWrite, RandomWrite, 4096),
+    "jesd219": (Jesd219, RandomWrite, 4096),
+}
 AT_REST = [f"{90 + step / 2} %" for step in range(1, 20)]
 MOST_VERIFIED_BLOCKS = 2**21  # fio keeps about 113 bytes for each until it has read them back
 
@@ -19,9 +24,11 @@ MOST_VERIFIED_BLOCKS = 2**21  # fio keeps about 113 bytes for each until it has 
 def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy, stamps: Stamps) -> None:
     """The last tenth of the drive is left at rest: only wear levelling moves it."""
     rules, span = policy.of(Endurance), drive.region(size="90 %")
-    write, block = WORKLOADS[rules.workload]
+    wear_out, write, block = WORKLOADS[rules.workload]
     each_round = max(block, round(rules.bytes_to_write(drive.capacity) / rules.rounds))
-    verified = max(block, min(each_round, span.size // rules.rounds))
+    verified = max(
+        block, min(each_round if wear_out is write else each_round // 100, span.size // rules.rounds)
+    )
     stamps.write(*(drive.region(start, size="128 KiB") for start in AT_REST))
     drive.flush()
     wear = WearMeter(drive, rules)
@@ -29,7 +36,7 @@ def test_wear_and_data_over_many_writes(drive: Drive, gate: Gate, policy: Policy
 
     for index in range(rules.rounds):
         if (rest := each_round - verified) >= block:
-            wear.wrote(drive.run(write(block, span=span, amount=rest), judged=False).written_bytes)
+            wear.wrote(drive.run(wear_out(block, span=span, amount=rest), judged=False).written_bytes)
         # Another part of the span in each round. Wrong data there ends the test.
         part = drive.region(span.size * index // rules.rounds, size=verified)
         for piece in part.split(MOST_VERIFIED_BLOCKS * block // drive.block_size):

@@ -17,7 +17,7 @@ _ENDS = {"nvme": (255,), "sata": (100, 255)}
 
 def cost(rules: Endurance, drive: AssumedDrive) -> Cost:
     amount, reading = rules.bytes_to_write(drive.capacity), Cost(0, drive.capacity / drive.sequential_rate)
-    if rules.workload == "random":
+    if rules.workload != "sequential":
         return drive.random_write(amount / drive.random_rate) + reading
     return drive.sequential_write(amount) + reading
 

@@ -2,4 +2,4 @@
 
 from ssdgate.extend import Suite
 
-SUITE = Suite("erase", plans=["smoke", "release", "qualification"], position=20)
+SUITE = Suite("erase", plans=["smoke", "nightly", "release", "qualification"], position=20)

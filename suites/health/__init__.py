@@ -2,4 +2,6 @@
 
 from ssdgate.extend import Suite
 
-SUITE = Suite("health", plans=["smoke", "release", "qualification"], position=40, opt_ins=["whole-error-log"])
+SUITE = Suite(
+    "health", plans=["smoke", "nightly", "release", "qualification"], position=40, opt_ins=["whole-error-log"]
+)

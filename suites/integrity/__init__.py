@@ -2,4 +2,4 @@
 
 from ssdgate.extend import Suite
 
-SUITE = Suite("integrity", plans=["smoke", "release", "qualification"], position=10)
+SUITE = Suite("integrity", plans=["smoke", "nightly", "release", "qualification"], position=10)

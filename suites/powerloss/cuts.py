@@ -24,8 +24,9 @@ class Cuts:
         places = drive.spread(_PLACES, 4 * half)
         self._busy = [drive.blocks(place.lba + half, 2 * half) for place in places]
         self.load = Load(checked, self._busy, overlaps=True)
-        # A drive may empty its cache for a TRIM or a FUA write, so every other cut has none before it.
-        self.kinds: Iterator[frozenset[str]] = cycle([frozenset({"flush"}), KINDS - {"read"}])
+        # A drive may empty its cache for a TRIM or a FUA write, and a flush takes most of the time.
+        # So one cut in three has only flushes among its writes, and one has nothing but writes.
+        self.kinds: Iterator[frozenset[str]] = cycle([frozenset({"flush"}), frozenset(), KINDS - {"read"}])
         checked.keep_journal(journal)
         checked.write(*places)
         checked.flush()

@@ -2,4 +2,4 @@
 
 from ssdgate.extend import Suite
 
-SUITE = Suite("sequences", plans=["release", "qualification"], position=35)
+SUITE = Suite("sequences", plans=["nightly", "release", "qualification"], position=35)

@@ -1,9 +1,11 @@
 """How much of its fresh speed a drive has again."""
 
+import math
+
 from ssdgate import Reading, Trace, show
 from ssdgate.extend import rates_by_lba
 
-_MOST_PARTS = 20
+_MOST_PARTS, _SMALLER_CACHE = 20, 0.1
 _LEAST_SECONDS_A_PART = 3
 
 
@@ -17,6 +19,9 @@ def restored_share(fresh: Trace, later: Trace, floor: float | None = None) -> Re
     pairs = [(old, new) for old, new in rates if old and new]
     if len(pairs) < parts:
         return None
+    # An SLC cache may come back a little smaller, so a part need only match the slowest of the next few.
+    ahead = 1 + math.ceil(parts * _SMALLER_CACHE)
+    pairs = [(min(old for old, _ in pairs[at : at + ahead]), new) for at, (_, new) in enumerate(pairs)]
     worst = min(range(parts), key=lambda part: pairs[part][1] / pairs[part][0])
     old, new = pairs[worst]
     detail = f"From {worst / parts:.0%} of the drive it wrote {show(new, 'B/s')}; fresh, {show(old, 'B/s')}."

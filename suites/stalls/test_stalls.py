@@ -26,7 +26,7 @@ STAYS_STEADY = [
         pytest.param(
             "sequential",
             marks=[
-                pytest.mark.drive_state("erased", leaves="filled"),
+                pytest.mark.drive_state("erased"),
                 pytest.mark.cost(
                     of=lambda keys, drive: drive.sequential_write(keys.duration * drive.sequential_rate)
                 ),
@@ -61,6 +61,19 @@ def test_polling_under_load(drive: Drive, gate: Gate, policy: Policy) -> None:
     gate.at_most("stalls.polling_margin", polled, limit=allowed, detail=detail)
 
 
+@pytest.mark.drive_state("steady", leaves="steady")
+@pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.duration / 4))
+def test_flush_under_load(drive: Drive, gate: Gate, policy: Policy) -> None:
+    """A database waits for every flush, however full the drive's cache is."""
+    times = []
+    with drive.running(RandomWrite("4 KiB", duration=policy.stalls.duration / 4)) as job:
+        while not job.wait("0.5 s"):
+            times.append(drive.flush())
+
+    detail = f"It was the longest of {len(times)}."
+    gate.at_most("stalls.max_flush_time", max(times, default=None), detail=detail)
+
+
 @pytest.mark.drive_state("steady", leaves="used")
 @pytest.mark.requires("trim")
 @pytest.mark.parametrize("load", ["writes", "reads"])
@@ -82,7 +95,7 @@ def test_io_during_a_large_trim(drive: Drive, gate: Gate, policy: Policy, load: 
     gate.at_least("stalls.min_trim_rate", trimmed.size / seconds)
 
 
-@pytest.mark.drive_state("steady")
+@pytest.mark.drive_state("steady", leaves="used")
 @pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.duration / 2) + Cost(seconds=keys.idle))
 def test_recovery_after_idle(drive: Drive, gate: Gate, policy: Policy) -> None:
     """The Plextor M5M ran its garbage collection only when it had to, or when idle."""
@@ -110,7 +123,7 @@ def test_first_io_after_idle(drive: Drive, gate: Gate, policy: Policy) -> None:
     gate.at_most("stalls.max_wake_latency", latencies[worst], detail=detail)
 
 
-@pytest.mark.drive_state("filled")
+@pytest.mark.drive_state("filled", leaves="written")
 @pytest.mark.requires("trim", "discard")
 @pytest.mark.cost(
     of=lambda keys, drive: Cost(keys.after_trim * drive.sequential_rate * 2 / 3, keys.after_trim * 4 / 3)
@@ -130,7 +143,7 @@ def test_file_copy_after_a_large_delete(drive: Drive, gate: Gate, policy: Policy
     gate.at_most("stalls.max_trim_stall", job.trace.max_stall)
 
 
-@pytest.mark.drive_state("filled")
+@pytest.mark.drive_state("written")
 @pytest.mark.requires("trim")
 @pytest.mark.cost(of=lambda keys, drive: drive.random_write(keys.after_trim))
 def test_whole_drive_trim(drive: Drive, gate: Gate, policy: Policy) -> None:
@@ -143,7 +156,7 @@ def test_whole_drive_trim(drive: Drive, gate: Gate, policy: Policy) -> None:
     gate.at_most("stalls.max_latency", after.max_latency)
 
 
-@pytest.mark.drive_state("erased")
+@pytest.mark.drive_state("erased", leaves="filled")
 @pytest.mark.requires("trim")
 @pytest.mark.cost(
     of=lambda keys, drive: drive.sequential_write(2 * drive.capacity) + drive.random_write(keys.wear_down)

@@ -19,4 +19,4 @@ class Stress(Keys):
     )
 
 
-SUITE = Suite("stress", keys=Stress, plans=["release", "qualification"], position=55)
+SUITE = Suite("stress", keys=Stress, plans=["nightly", "release", "qualification"], position=55)

@@ -3,5 +3,8 @@
 from ssdgate.extend import Suite
 
 SUITE = Suite(
-    "trim", plans=["smoke", "release", "qualification"], position=30, shaped_by=["integrity.verify_size"]
+    "trim",
+    plans=["smoke", "nightly", "release", "qualification"],
+    position=30,
+    shaped_by=["integrity.verify_size"],
 )

@@ -1,8 +1,21 @@
 """A small case of each benchmark that needs no guest."""
 
+import re
+
 import pytest
 
-from ci.bench import checked_rate, comparison, data_faults, false_alarms, lots, profiles, stress_cost, writes
+from ci.bench import (
+    checked_rate,
+    comparison,
+    data_faults,
+    false_alarms,
+    load_cost,
+    lots,
+    profiles,
+    stress_cost,
+    witness_cost,
+    writes,
+)
 from tests.ci.figures import number_after
 
 
@@ -50,3 +63,13 @@ def test_the_memory_of_a_sequence_follows_neither_capacity_nor_length():
 
 def test_checked_rate():
     assert number_after("share of fio", "\n".join(checked_rate.measure(small=True))) > 0
+
+
+def test_load_cost():
+    *_, long_writes, random_writes = load_cost.measure(small=True)
+    assert all(line.endswith("by 0.0%; 0 of 4096 repeat") for line in (long_writes, random_writes))
+
+
+def test_witness_cost():
+    (line,) = witness_cost.measure(small=True)
+    assert re.fullmatch(r"loss of IOPS: \S+ %; 95 % interval \S+ to \S+ %", line)

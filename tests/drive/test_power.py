@@ -232,8 +232,8 @@ def test_the_journal_reads_back_as_it_was_kept(new_rig, tmp_path, request):
     request.addfinalizer((file := path.open("w", buffering=1)).close)
     cuts = Cuts(checked := checked_of(rig), 2**18, file)
     with checked.at_depth():
-        cuts.write()
-        cuts.write()
+        for _ in range(3):  # the third has every kind of command
+            cuts.write()
         checked.cut(power_of(rig), cuts.load.step)
         lbas = [lba for written in checked.model.written() for lba in written]
         stamps = [

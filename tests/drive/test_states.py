@@ -25,7 +25,9 @@ def steps(rig, state):
         ("erased", None, "filled", ["fill"]),
         ("erased", lambda drive: drive.write(0, bytes(512)), "erased", ["erase"]),
         ("erased", lambda drive: drive.run(SequentialWrite("128 KiB", span="50 %")), "filled", FULL[:2]),
-        ("erased", lambda drive: drive.run(SequentialWrite("128 KiB", amount="8 MiB")), "filled", ["fill"]),
+        ("erased", lambda drive: drive.run(SequentialWrite("128 KiB", amount="8 MiB")), "filled", FULL[:2]),
+        ("erased", lambda drive: drive.fill(drive.region(size="8 MiB")), "filled", ["fill"]),
+        ("filled", lambda drive: drive.nvme.set_feature(0x10, 0), "written", []),
         ("erased", lambda drive: drive.run(SequentialWrite("128 KiB", amount="8 MiB")), "erased", ["erase"]),
         ("erased", lambda drive: drive.run(SequentialWrite(jobs=2, amount="8 MiB")), "filled", FULL[:2]),
         ("filled", lambda drive: drive.run(RandomRead(duration=2)), "filled", []),
@@ -48,10 +50,10 @@ def test_preparation_follows_from_what_the_last_test_did(new_rig, first, act, th
     assert steps(rig, then) == expected
 
 
-def test_a_fill_goes_on_where_sequential_writes_stopped(new_rig):
+def test_a_fill_goes_on_where_one_stopped(new_rig):
     rig = new_rig("sim:steady,capacity=64MB")
     steps(rig, "erased")
-    rig.drive.run(SequentialWrite("128 KiB", amount="8 MiB"))
+    rig.drive.fill(rig.drive.region(size="8 MiB"))
     steps(rig, "filled")
     (fill,) = (each for each in rig.backend.received if each.name == "fill")
     assert (fill.offset, fill.offset + fill.span) == (8 * 2**20, rig.drive.capacity // 2**17 * 2**17)

@@ -24,7 +24,7 @@ SHORT = (
     *("consistency.duration=6s", "consistency.steady_from=1s", "consistency.min_drive_writes=0"),
     *("stalls.duration=8s", "stalls.after_trim=3s", "stalls.wear_down=3s", "stalls.idle=1s"),
     "stalls.idle_gaps=[10ms,150ms,1.5s]",
-    *("stress.duration=4s", "stress.span=2MiB", "sequences.commands=500"),
+    *("stress.duration=4s", "stress.span=2MiB", "sequences.commands=500", "datasheet.duration=3s"),
 )
 # QEMU fills in only the media's bytes, from the count of its own block layer.
 OCP_LOG = """
@@ -57,7 +57,18 @@ def test_release_passes(bench, serial):
     assert run.code == 0, run.output
     passed = {test["id"].partition("::")[0] for test in run.record["tests"] if test["outcome"] == "pass"}
     erase = {"erase"} if "NVME" in serial else set()  # QEMU's SATA drive has no erase
-    assert passed == {"integrity", "trim", "health", "consistency", "stalls", "stress", "sequences", *erase}
+    assert passed == {
+        "integrity",
+        "trim",
+        "health",
+        "consistency",
+        "stalls",
+        "stress",
+        "sequences",
+        "datasheet",
+        "slc",
+        *erase,
+    }
 
 
 # Since Linux 6.10, `stat` also counts requests that have not reached the driver.

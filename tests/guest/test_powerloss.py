@@ -43,8 +43,8 @@ def test_a_removal_during_writes_loses_no_data_and_is_no_power_cut(cut, serial):
     assert (run.code, UNFELT in run.test()["reason"]) == (3, True), run.output
     passed = {check["name"] for check in run.test()["checks"] if check["passed"]}
     assert {"powerloss.acknowledged_data_survives", "powerloss.max_time_to_ready"} <= passed
-    commands = map(json.loads, (run.evidence() / "commands.jsonl").read_text().splitlines())
-    assert next(each for each in commands if not each["ok"])["command"].startswith(("write", "flush"))
+    _, *sent = map(json.loads, (run.evidence() / "queue.jsonl").read_text().splitlines())
+    assert next(each for each in sent if each["status"] != "success")["command"].startswith("write")
 
 
 @pytest.mark.sweep

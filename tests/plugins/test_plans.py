@@ -71,6 +71,7 @@ def test_the_dry_run_is_near_what_release_does(project):
         "stalls",
         "stress",
         "sequences",
+        *("datasheet", "slc", "thermal"),
     }
     assert not run.record["partial"]
     assert float(terabytes) * 1e12 == pytest.approx(sum(test["written_bytes"] for test in tests), rel=0.4)

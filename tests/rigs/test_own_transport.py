@@ -79,6 +79,9 @@ class Backend(backend.LinuxBackend):
     def rescan(self):
         self.require_present()
 
+    def cores(self):
+        return []
+
     def kernel_messages(self):
         return ()
 

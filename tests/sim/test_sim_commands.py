@@ -142,7 +142,16 @@ def test_smartctl_counts():
     report = json.loads(drive.smartctl(10))
     pages = {page["number"]: page["table"] for page in report["ata_device_statistics"]["pages"]}
     assert report["serial_number"] == drive.address.serial
-    assert [row["id"] for row in report["ata_smart_attributes"]["table"]] == [5, 9, 12, 174, 187, 197, 199]
+    assert [row["id"] for row in report["ata_smart_attributes"]["table"]] == [
+        5,
+        9,
+        12,
+        174,
+        187,
+        194,
+        197,
+        199,
+    ]
     assert list(pages) == [1, 4, 5, 6, 7]
     assert {row["offset"]: row["value"] for row in pages[1]}[0x18] == 3
 

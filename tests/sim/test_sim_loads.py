@@ -101,7 +101,7 @@ def test_a_trace_agrees_with_itself():
     assert len(trace.iops) == 2000
     assert sum(trace.bytes_per_s) == trace.written_bytes
     assert trace.mean_depth == pytest.approx(32)
-    assert list(trace.latency_percentiles) == [50, 90, 99, 99.9, 99.99, 99.999]
+    assert list(trace.latency_percentiles) == [50, 90, 95, 99, 99.5, 99.9, 99.95, 99.99, 99.999, 99.9999]
     assert trace.latency_percentiles[50] < trace.mean_latency_s < 1 < trace.latency_percentiles[99.99]
     for stall in trace.stalls:
         assert not any(trace.iops[int(stall.start_s) + 1 : int(stall.end_s)])

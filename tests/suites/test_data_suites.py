@@ -12,6 +12,7 @@ from ssdgate.suites.erase import test_erase as erase_suite
 from tests.suites.running import broken, ids_of, open_drive, run_test
 from tests.suites.test_firmware_suite import FIRMWARE_FAULTS
 from tests.suites.test_lifetime_suites import LIFETIME_FAULTS
+from tests.suites.test_performance_suites import PERFORMANCE_FAULTS
 from tests.suites.test_stalls_suite import STALL_FAULTS
 from tests.suites.test_stress_suites import STRESS_FAULTS
 from tests.support import broken_checks
@@ -226,7 +227,7 @@ def test_a_resumed_run_holds_smart_against_its_last_reading(tmp_path, earlier, c
 
 def test_every_fault_is_tried():
     tried = {row[0] for row in FAILURES + STALL_FAULTS}
-    assert tried | FIRMWARE_FAULTS | LIFETIME_FAULTS | STRESS_FAULTS == set(FAULTS)
+    assert tried | FIRMWARE_FAULTS | LIFETIME_FAULTS | STRESS_FAULTS | PERFORMANCE_FAULTS == set(FAULTS)
 
 
 def test_every_check_has_a_fault_that_breaks_it():

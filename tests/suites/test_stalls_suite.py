@@ -20,6 +20,7 @@ RESTORES = "stalls::test_trim_restores_speed"
 # The default limit for recovery asks only that the drive writes at all.
 BRIEF = ("stalls.duration=8 s", "stalls.wear_down=60 s", "stalls.min_recovered_iops=40000")
 STALL_FAULTS = [
+    ("slow-flush", "stalls::test_flush_under_load", "max_flush_time", "3.00 s"),
     ("slow-wake", WAKE, "max_wake_latency", "It followed 15.0 s of idle"),
     ("smart-blocks-io", POLLING, "polling_margin", "Without polling the longest was 0 s"),
     ("trim-frees-nothing", RESTORES, "min_restored_rate", "MB/s; fresh, "),

@@ -38,7 +38,9 @@ def test_the_plan_fails_the_drive(project, fault, interface):
         *NEEDS.get(fault, "").split(),
     ]
     words += ["--firmware=1.01.img"] if fault in FIRMWARE_FAULTS else []
-    capacity = "4TB" if fault == "address-wrap" else "16GB"
+    if fault not in STRESS_FAULTS:  # these two suites would take most of the time
+        words += ["--set=sequences.commands=100", "--set=stress.duration=1s", "--set=stress.span=1MiB"]
+    capacity = {"address-wrap": "4TB", "slc-never-recovers": "64GB"}.get(fault, "16GB")
     drive = f"sim:steady,interface={interface},capacity={capacity},fault={fault}"
     # The first failure settles the verdict. PTS would take most of the time, and no fault is aimed at it.
     project.gate(*words, "--", "-x", "-k", "not test_pts", drive=drive).assert_verdict("fail")
@@ -55,3 +57,32 @@ def test_the_same_plan_passes_without_a_fault(project, interface, words):
 def test_the_manual_says_what_each_needs():
     manual = (Path(__file__).parents[2] / "docs/reference/simulator.md").read_text()
     assert [fault for fault, words in NEEDS.items() if f"| `{fault}` | `{words}` |" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("drive", "verdict"),
+    [
+        pytest.param(drive, verdict, marks=[] if drive == "slow-trim" else pytest.mark.sweep)
+        for drive, verdict in {
+            **dict.fromkeys(("lazy-gc", "hitching", "slow-trim"), "fail"),
+            **dict.fromkeys(
+                (f"steady,fault={fault}" for fault in ("gc-drops-block", "flush-drops-write")), "fail"
+            ),
+            "slc-cache": "pass",
+        }.items()
+    ],
+)
+def test_nightly(project, drive, verdict):
+    project.gate("nightly", "--", "-x", drive=f"sim:{drive}").assert_verdict(verdict)
+
+
+@pytest.mark.sweep
+def test_release_passes_a_drive_with_an_slc_cache(project):
+    project.gate(drive="sim:slc-cache").assert_verdict("pass")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(("plan", "most"), [("release", 6), ("nightly", 2.5)])
+def test_the_drive_writes_of_a_plan(project, plan, most):
+    run = project.gate(plan, drive="sim:steady,capacity=2TB")
+    assert run.code == 0 and sum(test["written_bytes"] for test in run.record["tests"]) <= most * 2e12

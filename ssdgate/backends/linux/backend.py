@@ -15,6 +15,7 @@ from ssdgate import tools
 from ssdgate.analysis.attribution import Span
 from ssdgate.backends.base import Address, InterfaceName
 from ssdgate.backends.linux import choose_disk, claims, host_checks, sysfs
+from ssdgate.backends.linux.cpus import cores_near
 from ssdgate.backends.linux.ext4 import Ext4
 from ssdgate.backends.linux.kernel_log import KernelLog
 from ssdgate.backends.linux.port_scanner import PortScanner
@@ -22,6 +23,7 @@ from ssdgate.backends.linux.rpc import Child
 from ssdgate.backends.linux.sysfs import Disk
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveLost, DriveVanished, Forbidden, Refused
+from ssdgate.fio.job import IO_URING_OPTIONS
 from ssdgate.fio.run import FioRun
 from ssdgate.health import smartctl
 from ssdgate.health.kernel import is_recovery
@@ -186,6 +188,12 @@ class LinuxBackend:
             "link": self._disk.link(),
             "settings": self._disk.settings(),
         }
+
+    def cores(self) -> list[int]:
+        return cores_near(self._disk.controllers[0] if self._disk.interface == "nvme" else self._disk.folder)
+
+    def has_io_uring(self) -> bool:
+        return tools.fio_runs({"ioengine": "io_uring", **IO_URING_OPTIONS})
 
     def state(self) -> dict[str, str]:
         return self._disk.state()

@@ -58,7 +58,7 @@ class SimRunning:
         return flow.ended
 
     def snapshot(self) -> Trace:
-        return self._flow.builder.trace(self._flow.last_issue_s)
+        return self._flow.trace()
 
     def finish(self) -> Trace:
         self._flow.last_issue_s = min(self._flow.last_issue_s, self._flow.builder.elapsed_s)

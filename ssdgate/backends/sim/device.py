@@ -10,6 +10,7 @@ from ssdgate.backends.sim.counters import Counters
 from ssdgate.backends.sim.firmware import Slots
 from ssdgate.backends.sim.flash import Flash
 from ssdgate.backends.sim.flow import READ_LATENCY_S, WRITE_LATENCY_S, Flow
+from ssdgate.backends.sim.heat import THERMAL_FEATURE, Heat
 from ssdgate.backends.sim.media import Media
 from ssdgate.backends.sim.power import Cache, Supply
 from ssdgate.backends.sim.profiles import PROFILES
@@ -25,7 +26,7 @@ EXTENDED_SELF_TEST_S = 600
 _LINK_BYTES_PER_S = {"nvme": 3500e6, "sata": 530e6}
 _ERASE_S, _SANITIZE_S, _FLUSH_S, _RESET_S = 2.0, 10.0, 0.5e-3, 0.5
 _OVERWRITE_BYTES_PER_S = 1000e6
-_RESUME_S, _BLOCKING_LOG_S = 1e-3, 0.3
+_RESUME_S, _BLOCKING_LOG_S, _SLOW_FLUSH_S = 1e-3, 0.3, 3.0
 _DEEP_SLEEP_AFTER_S, _SLOW_WAKE_S = 10.0, 0.8
 _AWAY_S = {"leaves-bus": 5.0, "never-returns": math.inf}
 _RATED_CYCLES, _POOR_CYCLES = 3000, 60
@@ -86,7 +87,8 @@ class Device:
         self.back_at_s: float | None = None
         """Set once the drive has left its bus, until the host has found it again."""
         self.kernel_log: list[tuple[float, str]] = []
-        self.flash = Flash(self.profile, spec.capacity, spec.seed)
+        self.flash = Flash(self.profile, spec.capacity, spec.seed, spec.fault)
+        self._heat = Heat(spec.fault)
         self._link_bytes_per_s = _LINK_BYTES_PER_S[spec.interface]
         self._erase_delay_s = 15 * 60 if spec.fault == "erase-slow" else 0
         self._last_busy_s = 0.0
@@ -146,6 +148,12 @@ class Device:
         idle_s = max(0.0, seconds - self.run_load(seconds))
         self.flash.rest(idle_s, collects=self.fault != "no-idle-cleaning")
         self.now_s += idle_s
+        self._warm(idle_s, busy=False)
+
+    def _warm(self, seconds: float, *, busy: bool) -> None:
+        self._heat.advance(seconds, busy, self.features.get(THERMAL_FEATURE, 0), self.counters)
+        if self.fault == "throttle-stalls" and busy and self._heat.speed < 1 and self.now_s % 10 < seconds:
+            self.flash.stop_left_s += 2
 
     def idle(self, seconds: float) -> None:
         """The host sends no command meanwhile."""
@@ -189,6 +197,8 @@ class Device:
         self.media.write_zeroes(lba, blocks)
 
     def flush(self) -> None:
+        if self.fault == "slow-flush" and self._flow and self._flow.load.direction != "read":
+            self._stop(_SLOW_FLUSH_S)
         self._take(_FLUSH_S)
         if self.fault != "flush-ignored" and self.now_s < self.supply.fails_at_s:
             self.cache.flush(self.now_s)
@@ -334,7 +344,8 @@ class Device:
         if load.direction != "read":
             self._note_write(load.offset // BLOCK_SIZE)
         self.cache.drain()
-        self._flow = Flow(load, self.flash, self._link_bytes_per_s, self.spec.seed)
+        flush_s = _SLOW_FLUSH_S if self.fault == "slow-flush" else _FLUSH_S
+        self._flow = Flow(load, self.flash, self._link_bytes_per_s, self.spec.seed, flush_s)
         self._stored_writes = 0
         return self._flow
 
@@ -344,7 +355,10 @@ class Device:
             return 0.0
         self.note_other_command()
         reads, writes = flow.builder.read_ios, flow.builder.written_ios
+        read_bytes, flow.speed = flow.read_bytes, self._heat.speed
         taken_s = flow.advance(seconds)
+        self._warm(taken_s, busy=True)
+        self.counters.read_bytes += flow.read_bytes - read_bytes
         self.now_s += taken_s
         self._last_busy_s = self.now_s
         self._count(flow.builder.read_ios - reads, flow.builder.written_ios - writes, flow.load.block_size)
@@ -376,7 +390,6 @@ class Device:
     def _count(self, reads: int, writes: int, block_size: int) -> None:
         self.counters.reads += reads
         self.counters.writes += writes
-        self.counters.read_bytes += reads * block_size
         period = 3 * self.spec.capacity
         periods = self.counters.written_bytes // period
         self.counters.written_bytes += writes * block_size

@@ -48,6 +48,10 @@ FAULTS = {
     "trim-past-count": Fault("every range in the payload is trimmed, whatever the count", "nvme"),
     "discard-corrupts": Fault("a discard through the block layer also takes a workload's latest write"),
     # Stalls
+    "slow-flush": Fault("under writes, a flush stops all I/O for 3 s"),
+    "slc-never-recovers": Fault("the drive has an SLC cache, which idle time never empties"),
+    "throttle-stalls": Fault("the drive throttles by stopping all I/O for 2 s in every 10", "nvme"),
+    "throttle-sticks": Fault("once the drive has throttled, it stays slow", "nvme"),
     "slow-wake": Fault("after 10 s of idle, the next I/O command takes 800 ms more"),
     "smart-blocks-io": Fault("each read of the SMART data stops all I/O for 300 ms"),
     "trim-frees-nothing": Fault("trimmed blocks read as zeroes, but garbage collection still copies them"),

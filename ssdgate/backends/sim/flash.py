@@ -17,10 +17,13 @@ _SWING_JITTER = 0.6
 _SLACK = 1e-6
 _MAP_SHARE = 4 / 4096  # an entry for each mapping unit
 _MAP_BYTES_PER_S = 800e6
+_FOLD_BYTES_PER_S, _USED_CACHE_SHARE, _FAULTY_CACHE_SHARE = 400e6, 0.7, 0.12
 
 
 class Flash:
-    def __init__(self, profile: Profile, capacity: int, seed: int) -> None:
+    def __init__(self, profile: Profile, capacity: int, seed: int, fault: str = "") -> None:
+        self._cache_recovers = fault != "slc-never-recovers"
+        self._cache_bytes = capacity * (profile.cache_share if self._cache_recovers else _FAULTY_CACHE_SHARE)
         self.speed = random.Random(f"sample {seed}").uniform(0.99, 1.01)
         self.stop_left_s = 0.0
         """No I/O completes for this long."""
@@ -43,6 +46,7 @@ class Flash:
 
     def erase(self) -> None:
         self._map = PageMap()
+        self.cache_room_bytes = self._cache_bytes
         self.journal_search_s = 0.0
         """Each write searches a journal that a leaking firmware never compacts."""
         self._copies_per_write = 0.0
@@ -55,10 +59,16 @@ class Flash:
         first, end = round(offset / self._page_bytes), round((offset + length) / self._page_bytes)
         if freed := self._map.unmap(np.arange(first, end)):
             self._backlog_bytes = max(0.0, self._backlog_bytes - freed * self._page_bytes)
+            self._empty_cache(freed * self._page_bytes)
             self._pattern_pages = 0
             self._map.open_emptiest_block()
             self._pending_pages = min(self._pending_pages, self._map.room - 1)
             self._update_cost()
+
+    def _empty_cache(self, size: float) -> None:
+        """It comes back a little smaller than it is after an erase."""
+        most = max(self.cache_room_bytes, _USED_CACHE_SHARE * self._cache_bytes)
+        self.cache_room_bytes = min(self.cache_room_bytes + size, most)
 
     def begin(self, load: ResolvedWorkload) -> None:
         """Aim the writes that follow as this load does."""
@@ -105,7 +115,7 @@ class Flash:
     def bytes_until_change(self) -> float:
         """How much can be written at the present speed."""
         room = math.inf if self._settled else (self._map.room - self._pending_pages) * self._page_bytes
-        effort = self._effort
+        room, effort = min(room, self.cache_room_bytes or math.inf), self._effort
         if self._copies_per_write and effort > 1:
             return min(room, max(1, self._backlog_bytes - self._low_mark_bytes) / (effort - 1))
         if self._copies_per_write and not self._must_collect:
@@ -114,6 +124,7 @@ class Flash:
 
     def write(self, size: float) -> None:
         """At most `bytes_until_change`."""
+        self.cache_room_bytes = 0 if size > self.cache_room_bytes - 1 else self.cache_room_bytes - size
         self.programmed_bytes += size * (1 + self._copies_per_write)
         # Where whole blocks come free by themselves, the firmware catches up.
         growth = size * (1 - self._effort) if self._copies_per_write else -min(size, self._backlog_bytes)
@@ -149,6 +160,8 @@ class Flash:
         stopped = min(seconds, self.stop_left_s)
         self.stop_left_s -= stopped
         self.tick(seconds, writing=False)
+        if self._cache_bytes and self._cache_recovers:
+            self._empty_cache((seconds - stopped) * _FOLD_BYTES_PER_S)
         if collects and (cost := self._gc_s_per_byte):
             self._backlog_bytes -= min(max(0.0, self._backlog_bytes), (seconds - stopped) / cost)
 

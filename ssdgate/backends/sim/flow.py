@@ -2,22 +2,32 @@
 
 import math
 import random
+from dataclasses import replace
 
+from ssdgate.analysis.directions import PERCENTILES, measured
 from ssdgate.analysis.mismatch import Mismatch
+from ssdgate.analysis.trace import Trace
 from ssdgate.backends.sim.flash import Flash
 from ssdgate.backends.sim.trace_builder import INSTANT_S, TraceBuilder
 from ssdgate.workload.load import ResolvedWorkload
 
 READ_LATENCY_S, WRITE_LATENCY_S = 80e-6, 20e-6
 _READ_BYTES_PER_S, _WRITE_BYTES_PER_S = 2000e6, 1000e6
+_CACHE_BYTES_PER_S, _PROGRAM_S = 2500e6, 400e-6
 _MAPPING_UNIT = 4096
 _NOISE = 0.015
 
 
 class Flow:
-    def __init__(self, load: ResolvedWorkload, flash: Flash, link_bytes_per_s: float, seed: int) -> None:
+    def __init__(
+        self, load: ResolvedWorkload, flash: Flash, link_bytes_per_s: float, seed: int, flush_s: float
+    ) -> None:
+        self._flush_s = flush_s
         self.load = load
         self.builder = TraceBuilder(load)
+        self.beside = TraceBuilder(load.reader) if load.reader else None
+        self.speed = 1.0
+        """Less while the drive throttles."""
         self.ended = False
         self.cut_off = False
         """The drive left its bus under it."""
@@ -45,7 +55,9 @@ class Flow:
         # A random write rewrites every mapping unit that it touches; sequential ones are gathered.
         flash_size = math.ceil(size / _MAPPING_UNIT) * _MAPPING_UNIT if load.random else size
         read_s = max(1 / flash.profile.read_iops, size / _READ_BYTES_PER_S)
-        write_s = max(1 / flash.profile.write_iops, flash_size / _WRITE_BYTES_PER_S)
+        self._is_cached = bool(flash.cache_room_bytes)
+        write_rate = _CACHE_BYTES_PER_S if self._is_cached else _WRITE_BYTES_PER_S
+        write_s = max(1 / flash.profile.write_iops, flash_size / write_rate)
         link_s = size / self._link_bytes_per_s
         self._flash_bytes_per_io = writes * flash_size
         self._busy_s = max(reads * read_s + writes * write_s, link_s) / flash.speed
@@ -59,7 +71,8 @@ class Flow:
             if flash.stop_left_s:
                 step = min(step, flash.stop_left_s)
                 flash.stop_left_s -= step
-                builder.stopped(step)
+                for each in filter(None, (builder, self.beside)):
+                    each.stopped(step)
             else:
                 step = self._run(step)
             flash.tick(step, writing=bool(self._flash_bytes_per_io))
@@ -88,12 +101,16 @@ class Flow:
 
     def _run(self, longest_s: float) -> float:
         builder, flash = self.builder, self._flash
+        if self._is_cached != bool(flash.cache_room_bytes):
+            self.retune()
         iops, latency_s = self._pace()
         ios = self._total_ios - builder.ios
         if self._flash_bytes_per_io:
             ios = min(ios, flash.bytes_until_change / self._flash_bytes_per_io)
         step = min(longest_s, self.last_issue_s - builder.elapsed_s, ios / iops)
         builder.completed(step, iops, latency_s)
+        if self.beside and self.load.reader:
+            self.beside.completed(step, *self._pace_of(self.load.reader, iops))
         if self._flash_bytes_per_io:
             flash.write(step * iops * self._flash_bytes_per_io)
         return step
@@ -107,7 +124,45 @@ class Flow:
         gc_s = self._flash_bytes_per_io * self._flash.delay_s_per_byte
         gc_s += (1 - self._reads) * self._flash.journal_search_s
         alone_s = self._alone_s + gc_s
-        iops = self._noise * min(1 / (self._busy_s + gc_s), depth / alone_s)
+        iops = self._noise * self.speed * min(1 / (self._busy_s + gc_s), depth / alone_s)
+        self._most_iops = iops
+        if every := self.load.flush_every:
+            iops = 1 / (1 / iops + (1 - self._reads) * self._flush_s / every)
         if self.load.rate_iops and self.load.rate_iops < iops:
             return self.load.rate_iops, alone_s / self._noise
         return iops, depth / iops
+
+    def _pace_of(self, reader: ResolvedWorkload, write_iops: float) -> tuple[float, float]:
+        """A read waits for the page that its die is programming."""
+        busy, depth = write_iops / self._most_iops, reader.queue_depth * reader.jobs
+        latency_s = READ_LATENCY_S + reader.block_size / self._link_bytes_per_s + busy * _PROGRAM_S / 2
+        most = min(self._flash.profile.read_iops, _READ_BYTES_PER_S / reader.block_size) * (1 - busy / 2)
+        iops = self._noise * self.speed * min(most, depth / latency_s)
+        return (
+            (reader.rate_iops, latency_s)
+            if reader.rate_iops and reader.rate_iops < iops
+            else (iops, depth / iops)
+        )
+
+    @property
+    def read_bytes(self) -> int:
+        beside = self.beside.read_ios * self.load.reader.block_size if self.beside and self.load.reader else 0
+        return self.builder.read_ios * self.load.block_size + beside
+
+    def trace(self) -> Trace:
+        trace = self.builder.trace(self.last_issue_s)
+        if self.load.flush_every and (count := self.builder.written_ios // self.load.flush_every):
+            times = self._flush_s, self._flush_s, dict.fromkeys(PERCENTILES, self._flush_s)
+            trace = replace(
+                trace, directions={**trace.directions, "flush": measured(count, 0, trace.duration_s, *times)}
+            )
+        if not self.beside:
+            return trace
+        reads = self.beside.trace(self.last_issue_s)
+        return replace(
+            trace,
+            iops=list(map(sum, zip(trace.iops, reads.iops, strict=False))),
+            bytes_per_s=list(map(sum, zip(trace.bytes_per_s, reads.bytes_per_s, strict=False))),
+            read_bytes=reads.read_bytes,
+            directions={**reads.directions, **trace.directions},
+        )

@@ -37,6 +37,8 @@ class Profile:
     """How often a firmware without a journal stops writes to save its whole map."""
     journal_leak: float = 0.0
     """What each second of random writes adds to the time of every later write, until an erase."""
+    cache_share: float = 0.0
+    """Of the capacity: writes go there at a higher rate, and idle time empties it."""
 
 
 _STEADY = Profile("STEADY", write_iops=80_000, copy_bytes_per_s=700e6, backlog_share=0.1)
@@ -59,6 +61,7 @@ PROFILES = {
     "hitching-slow-trim": replace(
         _STEADY, revision="HITCHTRM", map_flush_period_s=20, trim_bytes_per_s=4e9, trim_blocks_io=True
     ),
+    "slc-cache": replace(_STEADY, revision="SLCCACHE", cache_share=0.12),
     "never-steady": replace(_STEADY, revision="UNSTEADY", journal_leak=0.1e-6),
     "swinging-gc": replace(_STEADY, revision="SWINGGC", swing=Swing(0.2, 6, 400e6)),
 }

@@ -5,11 +5,11 @@ from collections import defaultdict
 
 import numpy as np
 
+from ssdgate.analysis.directions import PERCENTILES, measured
 from ssdgate.analysis.trace import MIN_STALL_S, LatencyPeak, Stall, Trace
 from ssdgate.workload.load import ResolvedWorkload
 
 INSTANT_S = 1e-9
-_PERCENTILES = (50, 90, 99, 99.9, 99.99, 99.999)
 # This share of the usual latency is a wait for a busy die, which is exponentially distributed.
 _WAIT_SHARE = 0.25
 _WAITS = np.arange(0, 16, 0.05)
@@ -96,21 +96,34 @@ class TraceBuilder:
         counts = np.append(usual_counts, [self._depth] * len(self._held_latencies))
         order = latencies.argsort()
         below = counts[order].cumsum()
-        ranks = below.searchsorted([below[-1] * percentile / 100 for percentile in _PERCENTILES])
-        return dict(zip(_PERCENTILES, latencies[order[ranks]].clip(max=longest_s).tolist(), strict=True))
+        ranks = below.searchsorted([below[-1] * percentile / 100 for percentile in PERCENTILES])
+        return dict(zip(PERCENTILES, latencies[order[ranks]].clip(max=longest_s).tolist(), strict=True))
 
     def trace(self, until_s: float) -> Trace:
         """Rates end at `until_s`: the wait for the last I/O is no second of the load."""
         iops = self.iops[: int(min(until_s, self.elapsed_s) + INSTANT_S)]
         peaks = self._peaks + self._open_peak()
+        longest_s = max((peak.latency_s for peak in peaks), default=0)
+        percentiles, mean_s = (
+            self._percentiles(longest_s) if peaks else {},
+            self._in_flight_s / (self.ios or 1),
+        )
+        directions = {
+            name: measured(
+                count, count * self._load.block_size, self.elapsed_s, mean_s, longest_s, percentiles
+            )
+            for name, count in (("read", self.read_ios), ("write", self.written_ios))
+            if count
+        }
         return Trace(
             duration_s=self.elapsed_s,
             iops=iops,
             bytes_per_s=[count * self._load.block_size for count in iops],
             stalls=self._stalls + self._open_stall(),
             latency_peaks=peaks,
-            mean_latency_s=self._in_flight_s / self.ios if self.ios else None,
-            latency_percentiles=self._percentiles(max(peak.latency_s for peak in peaks)) if peaks else {},
+            mean_latency_s=mean_s if self.ios else None,
+            latency_percentiles=percentiles,
+            directions=directions,
             read_bytes=self.read_ios * self._load.block_size,
             written_bytes=self.written_ios * self._load.block_size,
             mean_depth=self._in_flight_s / self.elapsed_s if self.elapsed_s else None,

@@ -33,6 +33,12 @@ STATISTICS = {
 }
 
 
+def temperature(smart_data: bytes) -> int | None:
+    """From attribute 194, or else 190. The other bytes of their raw values differ by vendor."""
+    raw = {smart_data[at]: smart_data[at + 5] for at in range(2, 362, 12)}
+    return next((raw[attribute] for attribute in (194, 190) if 0 < raw.get(attribute, 0) < 128), None)
+
+
 def pages_of(directory: bytes, log: int) -> int:
     return number(directory, 2 * log, 2)
 

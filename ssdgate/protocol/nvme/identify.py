@@ -46,6 +46,9 @@ class Controller(Layout):
     can_crypto_erase: bool = Layout.at(524, bits=2)
     has_write_cache: bool = Layout.at(525, bits=0)
     has_shadow_doorbells: bool = Layout.at(256, 2, bits=8)
+    has_thermal_management: bool = Layout.at(322, 2, bits=0)
+    least_thermal_limit_kelvin: int = Layout.at(324, 2)
+    most_thermal_limit_kelvin: int = Layout.at(326, 2)
 
 
 @dataclass(frozen=True)

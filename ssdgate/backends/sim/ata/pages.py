@@ -69,6 +69,7 @@ def attributes(device: Device) -> dict[int, tuple[str, int]]:
         12: ("Power_Cycle_Count", counters.power_cycles),
         174: ("Unexpect_Power_Loss_Ct", shown.unsafe_shutdowns),
         187: ("Reported_Uncorrect", shown.media_errors),
+        194: ("Temperature_Celsius", counters.temperature_c),
         197: ("Current_Pending_Sector", counters.pending_sectors),
         199: ("UDMA_CRC_Error_Count", counters.crc_errors),
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ssdgate.backends.sim.counters import ERROR_LOG_ENTRIES, SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C
 from ssdgate.backends.sim.device import EXTENDED_SELF_TEST_S, Device
 from ssdgate.backends.sim.firmware import GRANULE_BYTES, SLOTS
+from ssdgate.backends.sim.heat import LEAST_LIMIT_K, MOST_LIMIT_K
 from ssdgate.backends.sim.nvme.handlers import HANDLERS
 from ssdgate.backends.sim.profiles import MODEL
 from ssdgate.protocol.nvme.commands import PAGE, Log
@@ -67,6 +68,9 @@ def controller(device: Device) -> bytes:
         280: device.spec.capacity * (2 if "small-namespace" in device.quirks else 1),  # TNVMCAP
         316: EXTENDED_SELF_TEST_S // 60,
         319: GRANULE_BYTES // 4096,  # FWUG
+        322: 1,  # HCTMA: the host can set the limits of throttling
+        324: LEAST_LIMIT_K,
+        326: MOST_LIMIT_K,
         328: 0b111,  # SANICAP: overwrite, block, crypto
         516: 1,  # namespaces
         520: _io_commands(device),
