@@ -59,10 +59,11 @@ def measure(small: bool) -> Iterator[str]:
     }
     with loop_device() as loop:
         jobs = {"ours": job_file(reads), **by_hand}
+        jobs["ours without the log"] = jobs["ours"].replace("write_lat_log=", ";")
         found = [
             {name: _per_cpu_second(job, loop.path, []) for name, job in jobs.items()} for _ in range(rounds)
         ]
-        for name in by_hand:
+        for name in list(jobs)[1:]:
             ratios = [each["ours"] / each[name] for each in found]
             yield f"4 KiB reads for each CPU second, against {name}: {spread(ratios, '.2f')}"
         kept, refilled = (

@@ -1,6 +1,7 @@
 """When a drive ran out of clean flash."""
 
 import math
+from array import array
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -15,7 +16,7 @@ def find_cliff(iops: Sequence[float]) -> float | None:
     count = len(iops)
     if count < _MIN_BEFORE + _MIN_AFTER:
         return None
-    sums = [0.0, *accumulate(iops)]
+    sums = array("d", accumulate(iops, initial=0.0))
 
     def mean(start: int, end: int) -> float:
         return (sums[end] - sums[start]) / (end - start)

@@ -1,7 +1,9 @@
 """What one workload did over time, and the metrics that follow from it."""
 
+import heapq
 import math
 import statistics
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,6 +19,7 @@ from ssdgate.analysis.period import (
     longest_that_may_recur,
 )
 from ssdgate.analysis.reading import Reading, StallReading
+from ssdgate.analysis.series import LatencyPeak as LatencyPeak
 from ssdgate.errors import Refused
 from ssdgate.units import show
 
@@ -48,15 +51,6 @@ class Stall:
     @property
     def seconds(self) -> range:
         return seconds_touched(self.start_s, self.end_s)
-
-
-@dataclass(frozen=True)
-class LatencyPeak:
-    """The slowest I/O among those that completed between two times."""
-
-    start_s: float
-    end_s: float
-    latency_s: float
 
 
 @dataclass(frozen=True)
@@ -191,11 +185,10 @@ class Trace:
         return {second for gap in self._foreign_gaps for second in gap.seconds}
 
     @cached_property
-    def judged_seconds(self) -> list[int]:
-        window = [
-            s for s in range(math.ceil(self.steady_from_s), len(self.iops)) if s not in self.idle_seconds
-        ]
-        kept = [second for second in window if second not in self._left_out]
+    def judged_seconds(self) -> Sequence[int]:
+        whole = range(math.ceil(self.steady_from_s), len(self.iops))
+        window = array("i", (second for second in whole if second not in self.idle_seconds))
+        kept = array("i", (second for second in window if second not in self._left_out))
         # A few surviving seconds say too little about the window to pass it.
         return kept if 2 * len(kept) >= len(window) else []
 
@@ -258,15 +251,15 @@ class Trace:
         mean = self.mean_iops
         if not mean:
             return None
-        ranked = sorted(self.iops[second] for second in self.judged_seconds)
-        slow = ranked[math.ceil(len(ranked) / 1000) - 1]
+        seconds = self.judged_seconds
+        slow = heapq.nsmallest(math.ceil(len(seconds) / 1000), (self.iops[second] for second in seconds))[-1]
         detail = f"A slow second had {show(slow, 'IOPS')} against a mean of {show(mean, 'IOPS')}."
         return Reading(slow / mean, "fraction", detail, doubt=self.pace_doubt)
 
     @property
     def mean_over_deviation(self) -> Reading | None:
         """Mean IOPS over their standard deviation, as in AnandTech's later reviews."""
-        rates = [self.iops[second] for second in self.judged_seconds]
+        rates = array("d", (self.iops[second] for second in self.judged_seconds))
         if len(rates) < 2:
             return None
         mean = statistics.fmean(rates)
@@ -277,8 +270,8 @@ class Trace:
     def cliff(self) -> float | None:
         """The time at which the rate fell for good."""
         skipped = self._left_out | self.idle_seconds
-        kept = [second for second in range(len(self.iops)) if second not in skipped]
-        at = find_cliff([self.iops[second] for second in kept])
+        kept = array("i", (second for second in range(len(self.iops)) if second not in skipped))
+        at = find_cliff(array("d", (self.iops[second] for second in kept)))
         return None if at is None else Reading(kept[int(at)], "s", doubt=self.pace_doubt)
 
     @cached_property
@@ -332,7 +325,7 @@ class Trace:
     @property
     def _observed(self) -> bool:
         whole = seconds_touched(0, self.duration_s)
-        return bool(whole) and not self._left_out.issuperset(whole)
+        return any(second not in self._left_out for second in whole)
 
     def _describe(self, worst: Stall) -> str:
         detail = f"{_SUBJECT[worst.direction]} stopped at t={worst.start_s:.1f} s"
@@ -367,18 +360,18 @@ class Trace:
     @property
     def max_latency(self) -> Reading | None:
         """The longest single I/O, in seconds."""
-        clean, ceiling = [], 0.0
+        worst: LatencyPeak | None = None
+        ceiling = 0.0
         for peak in self.latency_peaks:
             touched = seconds_touched(peak.start_s - peak.latency_s, peak.end_s)
             if self._left_out.isdisjoint(touched):
-                clean.append(peak)
+                worst = worst if worst and worst.latency_s >= peak.latency_s else peak
                 continue
             gaps = (gap for gap in self._foreign_gaps if gap.end_s > touched.start)
             excused = sum(gap.length_s for gap in gaps if gap.start_s < peak.end_s)
             ceiling = max(ceiling, peak.latency_s - excused)
-        if not clean:
+        if not worst:
             return None
-        worst = max(clean, key=lambda peak: peak.latency_s)
         why = f"An I/O beside a host gap took {show(ceiling, 's')}. Run again on an idle host."
         detail = f"It completed by t={worst.end_s:.1f} s."
         return Reading(worst.latency_s, "s", detail, ceiling=ceiling, ceiling_doubt=why)

@@ -40,7 +40,7 @@ def _series(trace: Trace, statistic: Statistic) -> Series:
         longest = trace.max_latency or 0  # those beyond it are the host's
         events = [(peak.start_s, peak.latency_s) for peak in peaks if peak.latency_s <= longest]
     else:
-        return np.asarray(trace.iops, dtype=float)[trace.judged_seconds]
+        return np.asarray(trace.iops, dtype=float)[list(trace.judged_seconds)]
     series = np.zeros(max(1, len(trace.iops)))
     for time_s, length_s in events:
         second = min(max(0, int(time_s)), len(series) - 1)

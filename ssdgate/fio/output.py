@@ -1,12 +1,17 @@
 """What our own fio run left behind: its JSON and its latency logs."""
 
+import heapq
 import json
-from dataclasses import dataclass, field
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, field
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from ssdgate.analysis.directions import Commands, measured
-from ssdgate.analysis.trace import LatencyPeak
+from ssdgate.analysis.series import LatencyPeak, peaks_of
 from ssdgate.fio.job import LATENCY_LOG
 
 
@@ -87,17 +92,24 @@ def read_summary(path: Path) -> FioSummary | None:
         return None
 
 
-def read_latency_peaks(folder: Path, origin_unix_s: float) -> list[LatencyPeak]:
+def _logged_peaks(log: Path, origin_unix_s: float) -> Iterator[tuple[float, float, float]]:
     """Each row holds the maximum since the row before it."""
-    peaks = []
-    for log in folder.glob(f"{LATENCY_LOG}_lat.*log"):
-        previous: dict[str, float] = {}
-        with log.open() as rows:
-            for row in rows:
-                time_ms, latency_ns, direction = row.split(",")[:3]
-                end = max(0.0, int(time_ms) / 1000 - origin_unix_s)
-                peaks.append(LatencyPeak(previous.get(direction, 0.0), end, int(latency_ns) / 1e9))
-                previous[direction] = end
+    previous: dict[str, float] = {}
+    with log.open() as rows:
+        for row in rows:
+            time_ms, latency_ns, direction = row.split(",")[:3]
+            end = max(0.0, int(time_ms) / 1000 - origin_unix_s)
+            yield previous.get(direction, 0.0), end, int(latency_ns) / 1e9
+            previous[direction] = end
+
+
+def read_latency_peaks(folder: Path, origin_unix_s: float, overall: LatencyPeak) -> Sequence[LatencyPeak]:
+    """`overall` is the slowest I/O by fio's summary, which the logs may have missed."""
+    logs = (_logged_peaks(log, origin_unix_s) for log in folder.glob(f"{LATENCY_LOG}_lat.*log"))
+    in_order = heapq.merge(*logs, key=itemgetter(1))
+    packed = array("d", chain.from_iterable(in_order))
+    if overall.latency_s > max(packed[2::3], default=0) * 1.01:
+        packed.extend(astuple(overall))
     for unused in (*folder.glob(f"{LATENCY_LOG}_clat.*log"), *folder.glob(f"{LATENCY_LOG}_slat.*log")):
         unused.unlink()
-    return sorted(peaks, key=lambda peak: peak.end_s)
+    return peaks_of(packed)

@@ -221,10 +221,8 @@ class FioRun:
         io_bytes = summary.moved_bytes / summary.ios if has_sizes else None
         planned_end = self._stopped_at or self.started_s + duration_s
         trace = self._trace_until(max(self._seen.last_completion, planned_end), io_bytes)
-        peaks = read_latency_peaks(self._folder, self.started_s + self._unix_offset_s)
-        if summary.max_latency_s > max((peak.latency_s for peak in peaks), default=0) * 1.01:
-            # The logs missed it, so all that is known is that it happened during the run.
-            peaks.append(LatencyPeak(0, trace.duration_s, summary.max_latency_s))
+        slowest = LatencyPeak(0, trace.duration_s, summary.max_latency_s)
+        peaks = read_latency_peaks(self._folder, self.started_s + self._unix_offset_s, slowest)
         return replace(
             trace,
             latency_peaks=peaks,

@@ -3,12 +3,13 @@
 import contextlib
 import dataclasses
 import fcntl
-import json
 import os
 import shutil
 import time
 from datetime import datetime, timezone
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from ssdgate.analysis.trace import Trace
 from ssdgate.errors import Refused
@@ -129,15 +130,15 @@ def claim(folder: Path, first_record: str) -> None:
 def save_trace(path: Path, trace: Trace) -> None:
     fields = {field.name: getattr(trace, field.name) for field in dataclasses.fields(trace)}
     fields |= {
-        "iops": [round(value, 1) for value in trace.iops],
-        "bytes_per_s": [round(value) for value in trace.bytes_per_s],
+        "iops": (round(value, 1) for value in trace.iops),
+        "bytes_per_s": (round(value) for value in trace.bytes_per_s),
         "idle_seconds": sorted(trace.idle_seconds),
         "commands": [dataclasses.asdict(command) for command in trace.commands],
         "directions": {name: dataclasses.asdict(each) for name, each in trace.directions.items()},
         "temperatures": [dataclasses.asdict(each) for each in trace.temperatures],
         "stalls": [dataclasses.asdict(stall) for stall in trace.stalls],
-        "latency_peaks": [
+        "latency_peaks": (
             [round(p.start_s, 3), round(p.end_s, 3), round(p.latency_s, 6)] for p in trace.latency_peaks
-        ],
+        ),
     }
-    path.write_text(json.dumps({"format": FORMAT, **fields}, separators=(",", ":")))
+    path.write_bytes(to_json({"format": FORMAT, **fields}))

@@ -5,13 +5,14 @@ import json
 import os
 import reprlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from ssdgate.analysis.series import each_second
 from ssdgate.analysis.trace import LatencyPeak, Trace
 from ssdgate.errors import Refused
 from ssdgate.record.folder import RESULT
@@ -86,7 +87,9 @@ class StoredRun:
         with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
             fields = _read_json(path, _MAX_TRACE_BYTES)
             fields["latency_peaks"] = [LatencyPeak(*map(float, peak)) for peak in fields["latency_peaks"]]
-            if _fits_its_seconds(trace := _trace_type().validate_python(fields)):
+            long: dict[str, Any] = {name: each_second(fields.pop(name)) for name in ("iops", "bytes_per_s")}
+            fields |= dict.fromkeys(long, ())
+            if _fits_its_seconds(trace := replace(_trace_type().validate_python(fields), **long)):
                 return trace
         raise Refused(f"{path} is damaged. Copy the run's folder again.")
 

@@ -1,11 +1,11 @@
 """The numbers behind the report's plots. plots.js draws them."""
 
 import math
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from operator import itemgetter
+from itertools import chain, pairwise
 from typing import Any, get_args
 
 from ssdgate import suite
@@ -48,20 +48,19 @@ class Plots:
         return {name: list(section.positions.values()) for name, section in self.sections.items()}
 
 
-def thin(points: Sequence[Point], most: int = MOST_POINTS) -> list[Point]:
+def thin(points: Iterable[Point], most: int = MOST_POINTS) -> list[Point]:
     """The lowest and the highest of each stretch, in order. A mean would hide a second without I/O."""
-    if len(points) <= most:
-        return list(points)
-    stretches = most // 2
-    kept: list[Point] = []
-    for index in range(stretches):
-        stretch = points[index * len(points) // stretches : (index + 1) * len(points) // stretches]
-        kept += sorted({min(stretch, key=itemgetter(1)), max(stretch, key=itemgetter(1))})
-    return kept
+    flat = array("d", chain.from_iterable(points))
+    count, stretches = len(flat) // 2, most // 2
+    kept: Sequence[int] = range(count)
+    if count > most:
+        parts = (kept[n * count // stretches : (n + 1) * count // stretches] for n in range(stretches))
+        kept = sorted({pick(part, key=lambda at: flat[2 * at + 1]) for part in parts for pick in (min, max)})
+    return [(flat[2 * at], flat[2 * at + 1]) for at in kept]
 
 
 def _line(points: Iterable[Point], most: int = MOST_POINTS) -> dict[str, list[float]]:
-    kept = thin([point for point in points if math.isfinite(point[0] + point[1])], most)
+    kept = thin((point for point in points if math.isfinite(point[0] + point[1])), most)
     return {"x": [round(x, 3) for x, _ in kept], "y": [float(f"{y:.6g}") for _, y in kept]}
 
 
@@ -85,15 +84,17 @@ def _limits(test: TestResult) -> dict[str, list[tuple[float, str]]]:
 
 
 def _series(test: TestResult, workload: WorkloadResult, trace: Trace) -> Series:
-    seconds = [(second, iops) for second, iops in enumerate(trace.iops) if second not in trace.idle_seconds]
+    def seconds(first: float) -> Iterable[Point]:
+        return ((at, it) for at, it in enumerate(trace.iops) if at >= first and at not in trace.idle_seconds)
+
     counts = [(0, 0.0), *((each.throttle_events or 0, each.time_s) for each in trace.temperatures)]
     steady_from = workload.steady_from_s
     return {
         "duration": float(trace.duration_s),
         "steadyFrom": steady_from,
-        "thinned": len(seconds) > MOST_POINTS,
-        "whole": _line(seconds),
-        "steady": _line(point for point in seconds if point[0] >= steady_from) if steady_from else None,
+        "thinned": len(trace.iops) - len(trace.idle_seconds) > MOST_POINTS,
+        "whole": _line(seconds(0)),
+        "steady": _line(seconds(steady_from)) if steady_from else None,
         "stalls": {
             cause: _line(((s.start_s, s.length_s) for s in trace.stalls if s.cause == cause), _MOST_STALLS)
             for cause in get_args(Cause)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from ssdgate.access.evidence import Evidence, WorkloadEvidence, utc
 from ssdgate.access.settings import Settings
 from ssdgate.analysis.mismatch import WrongData
+from ssdgate.analysis.series import worst_peaks
 from ssdgate.analysis.trace import Trace
 from ssdgate.bench.switches import Switch, is_switch
 from ssdgate.drive.checked import CheckedDrive
@@ -34,6 +35,7 @@ from ssdgate.text import printable
 from ssdgate.verdict.gate import Gate, GateResults
 from ssdgate.verdict.outcome import Finding, finding_of, findings_of_checks, settle_outcome
 
+_PLOTTED_PEAKS = 10_000
 STOPPED = "--stop-on-failure ended the run at the first failure"
 STOPPED_NOTE = (
     "The drive was left as it was at the failure. --resume puts back the settings that the test had changed."
@@ -49,7 +51,8 @@ def _heat(trace: Trace) -> tuple[int | None, int | None]:
 def _workload_result(ran: WorkloadEvidence) -> WorkloadResult:
     trace = ran.trace
     assert trace
-    save_trace(ran.folder / "trace.json", trace)
+    peaks = trace.latency_peaks if ran.judged else worst_peaks(trace.latency_peaks, _PLOTTED_PEAKS)
+    save_trace(ran.folder / "trace.json", dataclasses.replace(trace, latency_peaks=peaks))
     hottest, events = _heat(trace)
     return WorkloadResult(
         name=ran.load.name,

@@ -1,12 +1,14 @@
 """Builds the trace of a simulated load, as the witness and fio do for a real one."""
 
 import math
+from array import array
 from collections import defaultdict
 
 import numpy as np
 
 from ssdgate.analysis.directions import PERCENTILES, measured
-from ssdgate.analysis.trace import MIN_STALL_S, LatencyPeak, Stall, Trace
+from ssdgate.analysis.series import each_second, peaks_of
+from ssdgate.analysis.trace import MIN_STALL_S, Stall, Trace
 from ssdgate.workload.load import ResolvedWorkload
 
 INSTANT_S = 1e-9
@@ -20,7 +22,7 @@ class TraceBuilder:
         self._load = load
         self._depth = load.queue_depth * load.jobs
         self.ios = 0.0
-        self.iops: list[float] = []
+        self.iops = array("d")
         """Of whole seconds only."""
         self.into_second_s = 0.0
         self.gap_s = 0.0
@@ -28,7 +30,7 @@ class TraceBuilder:
         self.longest_gap_s = 0.0
         self._counted_ios = 0
         self._peak_s = 0.0
-        self._peaks: list[LatencyPeak] = []
+        self._peaks = array("d")
         self._stalls: list[Stall] = []
         self._ios_by_latency: defaultdict[float, float] = defaultdict(float)
         self._held_latencies: list[float] = []
@@ -77,8 +79,8 @@ class TraceBuilder:
         )
         return [stall] if self.gap_s >= MIN_STALL_S else []
 
-    def _open_peak(self) -> list[LatencyPeak]:
-        return [LatencyPeak(len(self.iops), self.elapsed_s, self._peak_s)] if self._peak_s else []
+    def _open_peak(self) -> "array[float]":
+        return array("d", (len(self.iops), self.elapsed_s, self._peak_s) if self._peak_s else ())
 
     def _tick(self, seconds: float) -> None:
         self.into_second_s += seconds
@@ -103,7 +105,7 @@ class TraceBuilder:
         """Rates end at `until_s`: the wait for the last I/O is no second of the load."""
         iops = self.iops[: int(min(until_s, self.elapsed_s) + INSTANT_S)]
         peaks = self._peaks + self._open_peak()
-        longest_s = max((peak.latency_s for peak in peaks), default=0)
+        longest_s = max(peaks[2::3], default=0)
         percentiles, mean_s = (
             self._percentiles(longest_s) if peaks else {},
             self._in_flight_s / (self.ios or 1),
@@ -117,10 +119,10 @@ class TraceBuilder:
         }
         return Trace(
             duration_s=self.elapsed_s,
-            iops=iops,
-            bytes_per_s=[count * self._load.block_size for count in iops],
+            iops=each_second(iops),
+            bytes_per_s=each_second(count * self._load.block_size for count in iops),
             stalls=self._stalls + self._open_stall(),
-            latency_peaks=peaks,
+            latency_peaks=peaks_of(peaks),
             mean_latency_s=mean_s if self.ios else None,
             latency_percentiles=percentiles,
             directions=directions,

@@ -4,10 +4,12 @@ import json
 import statistics
 import subprocess
 import threading
+from array import array
 from collections.abc import Sequence
 from pathlib import Path
 
 from ssdgate.analysis.attribution import Gap, Span, attribute, with_one_way
+from ssdgate.analysis.series import each_second
 from ssdgate.analysis.trace import MIN_STALL_S, Direction, Stall, Trace
 from ssdgate.errors import BenchError
 from ssdgate.fio.witness.sampler import Event
@@ -25,8 +27,8 @@ class WitnessSamples:
         self.last_completion = 0.0
         self.ended = False
         self.read_bytes = self.written_bytes = 0
-        self.bytes_per_s: list[int] = []
-        self._depths: list[float] = []
+        self.bytes_per_s = array("d")
+        self._depths = array("d")
         self._gaps: list[Event] = []
         self._one_way: list[Event] = []
         self.open_gap: Event | None = None
@@ -74,14 +76,14 @@ class WitnessSamples:
         """IOPS come from bytes, because the kernel merges and splits requests."""
         duration = max(0.0, end - self.origin) if self.origin else 0.0
         whole = int(duration)
-        rates: list[float] = list(self.bytes_per_s[:whole])
+        rates = self.bytes_per_s[:whole]
         if self.ended and (duration - whole >= _WHOLE_ENOUGH or 0 < duration < 1):
             rates.append(sum(self.bytes_per_s[whole:]) / (duration - whole))
         depths = self._depths[: len(rates)]
         return Trace(
             duration_s=duration,
-            iops=[rate / io_bytes for rate in rates],
-            bytes_per_s=rates,
+            iops=each_second(rate / io_bytes for rate in rates),
+            bytes_per_s=each_second(rates),
             stalls=stalls,
             read_bytes=self.read_bytes,
             written_bytes=self.written_bytes,
