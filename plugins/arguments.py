@@ -103,6 +103,7 @@ def open_coordinator(config: pytest.Config, set_exit_code: Callable[[int], None]
         Permissions(
             erase=given.ssdgate_allow_erase or (),
             sanitize=given.ssdgate_allow_sanitize or (),
+            reformat=given.ssdgate_allow_reformat or (),
             firmware=given.ssdgate_allow_firmware or (),
             damaged_firmware=given.ssdgate_allow_damaged_firmware or (),
         ),

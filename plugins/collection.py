@@ -25,6 +25,8 @@ from .order import SERVES, ordered
 
 _BY_OPTION = {
     "sanitize": "--allow-sanitize SERIAL",
+    "reformat": "--allow-reformat SERIAL",
+    "flash": "--allow-firmware SERIAL",
     "firmware": "--firmware IMAGE",
     "previous-firmware": "--firmware IMAGE and --previous-firmware IMAGE",
     "damaged-firmware": "--firmware IMAGE and --allow-damaged-firmware SERIAL",

@@ -25,7 +25,9 @@ CAPABILITIES = (
         "ocp",
         "telemetry",
     ),
-    *("firmware-update", "thermal-management"),
+    *("firmware-update", "thermal-management", "verify", "write-uncorrectable", "power-states"),
+    *("compare", "copy", "abort", "feature-select", "event-log", "format", "namespace-management"),
+    *("general-logs", "smart"),
     *COUNTERS,
 )
 

@@ -62,11 +62,11 @@ class DriveFailure(SsdgateError):
 
 
 class CommandFailed(DriveFailure):
-    """The drive answered a command with an error. `reply` has its status and registers."""
+    """The drive answered a command with an error. `reply` has its status, and `command` its name."""
 
-    def __init__(self, message: str, reply: "Reply") -> None:
+    def __init__(self, message: str, reply: "Reply", command: str = "") -> None:
         super().__init__(message)
-        self.reply = reply
+        self.reply, self.command = reply, command
 
 
 class ImageRejected(CommandFailed):

@@ -11,25 +11,48 @@ from ssdgate.protocol import nvme as _package
 from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.layout import Layout
 from ssdgate.protocol.nvme.commands import (
+    ALL_NAMESPACES,
     Admin,
     Identify,
     Io,
     Log,
     deallocate,
+    flush,
     get_feature,
     get_log,
     identify,
+    read,
     set_feature,
+    write,
     write_zeroes,
     zero_namespace,
 )
+from ssdgate.protocol.nvme.formats import LbaFormat
 from ssdgate.protocol.nvme.identify import Controller, Namespace
 from ssdgate.protocol.nvme.ocp import lists_uuid as lists_ocp_uuid
 from ssdgate.protocol.nvme.status import Status
 
 __all__ = [
-    "Admin", "Controller", "Identify", "Io", "Layout", "Log", "Namespace", "NvmeCommand", "Status",
-    "deallocate", "get_feature", "get_log", "identify", "lists_ocp_uuid", "set_feature", "write_zeroes",
+    "ALL_NAMESPACES",
+    "Admin",
+    "Controller",
+    "Identify",
+    "Io",
+    "Layout",
+    "Log",
+    "Namespace",
+    "NvmeCommand",
+    "Status",
+    "deallocate",
+    "flush",
+    "get_feature",
+    "get_log",
+    "identify",
+    "lists_ocp_uuid",
+    "read",
+    "set_feature",
+    "write",
+    "write_zeroes",
     "zero_namespace",
 ]  # fmt: skip
 

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from typing import TypeVar, cast
 
 from ssdgate.access.evidence import Evidence, WorkloadEvidence
 from ssdgate.access.fill_state import FillState
@@ -22,11 +23,14 @@ from ssdgate.protocol.ata.security import PASSWORD
 from ssdgate.protocol.commands import BlockRequest, Command, Effect, MalformedPage, NvmeCommand, Reply
 from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.protocol.nvme import identify as nvme_identify
+from ssdgate.protocol.nvme import metadata
 from ssdgate.record.folder import write_atomically
 from ssdgate.workload.load import Running
 
 ShowProgress = Callable[[str, float | None, float | None], None]
 """Takes the phase, the time left and the IOPS."""
+
+_Command = TypeVar("_Command", bound=Command)
 
 PASSWORD_JOURNAL = "ata-password.json"
 _PAUSE_S = 0.1
@@ -35,7 +39,7 @@ _FROM_THE_HOST = (errno.EINVAL, errno.EOPNOTSUPP, errno.ENOMEM)
 
 def failure(command: Command, reply: Reply) -> DriveFailure | BenchError:
     if reply.errno is None:
-        return CommandFailed(f"the drive failed {command.name!r}: {reply.words}", reply)
+        return CommandFailed(f"the drive failed {command.name!r}: {reply.words}", reply, command.name)
     return BenchError(f"the kernel or the adapter answered {command.name!r} for the drive: {reply.words}")
 
 
@@ -79,6 +83,7 @@ class Channel:
         """How many commands and workloads may have changed the drive."""
         self.on_failure: Callable[[], object] = lambda: None
         """Keeps the drive's own evidence, before a search for the cause changes it."""
+        self.namespace: nvme_identify.Namespace | None = None
         self.tags = itertools.count()
         self.exchange = getattr(backend, "exchange", None) or partial(Backend.exchange, backend)
 
@@ -98,8 +103,24 @@ class Channel:
         except MalformedPage as error:
             raise DriveFailure(f"the drive returned a malformed page: {error}") from None
 
+    def with_metadata(self, command: _Command) -> _Command:
+        """As the LBA format needs it."""
+        if (
+            self.namespace
+            and isinstance(command, NvmeCommand)
+            and command.nsid == self.backend.address.namespace
+        ):
+            return cast(_Command, metadata.added(command, self.namespace))
+        return command
+
     def attempt(self, command: Command, timeout_s: float | None = None) -> Reply:
         """Whoever answers. A command is sent again only if it is harmless, and did not reach the drive."""
+        reply = self._attempt(sent := self.with_metadata(command), timeout_s)
+        if self.namespace and isinstance(command, NvmeCommand) and sent is not command:
+            return metadata.removed(reply, command, self.namespace)
+        return reply
+
+    def _attempt(self, command: Command, timeout_s: float | None) -> Reply:
         self.guard.require_for(command)
         if begins_erase(command):
             self.confirm_serial()
@@ -137,7 +158,7 @@ class Channel:
     def send_all(self, name: str, commands: Iterable[Command]) -> tuple[float, float]:
         """For more commands than a log should list. Returns their total time and the longest."""
         began, total_s, longest_s = self.backend.now(), 0.0, 0.0
-        for command in commands:
+        for command in map(self.with_metadata, commands):
             self.guard.require_for(command)
             send = partial(self.backend.send, command, self.deadlines.command)
             reply = self._carry(effect_of(command), send, lambda _: None)

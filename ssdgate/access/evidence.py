@@ -51,6 +51,7 @@ class Evidence:
         self.erase_method: str | None = None
         self.commands = self.written_bytes = 0
         self.power_cuts = self.planned_wear_percent = self.planned_throttle_events = 0
+        self.planned_media_errors = 0
         """What the test means to add to the drive's counters, which the health check allows for."""
         self.throttle_events_before: int | None = None
         self.own_kernel_lines: set[int] = set()

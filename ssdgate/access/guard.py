@@ -22,6 +22,7 @@ class Permissions:
     sanitize: Sequence[str] = ()
     firmware: Sequence[str] = ()
     damaged_firmware: Sequence[str] = ()
+    reformat: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,15 @@ class Guard:
     def __init__(self, backend: Backend, permissions: Permissions) -> None:
         self._backend, self._address, self._permissions = backend, backend.address, permissions
         self.reach = Reach(namespaces=None if backend.address.namespace else ())
+        self.created: set[int] = set()
+        """Namespaces that this run has made. They hold nobody's data."""
 
     def _names(self, namespace: int | None) -> list[str]:
         """The words that authorise it. With several namespaces, a bare serial number does not."""
         serial = self._address.serial
         if namespace is None:
             return [serial]
-        alone = self.reach.namespaces is not None and set(self.reach.namespaces) <= {namespace}
+        alone = self.reach.namespaces is not None and set(self.reach.namespaces) <= {namespace, *self.created}
         return ([serial] if alone else []) + [f"{serial}:{namespace}"]
 
     def _require_named(self, namespace: int | None, given: Sequence[str], flag: str, why: str) -> None:
@@ -90,34 +93,48 @@ class Guard:
         why = f"this destroys the data on {address.node}, serial number {address.serial}"
         self._require_named(address.namespace, erase, "--allow-erase", why)
         if effect != Effect.DESTRUCTIVE and not self.opted_in(effect.value):
+            why = f"{effect.value} commands can be neither aborted nor undone"
+            if effect == Effect.REFORMAT:
+                why = "this would change the LBA format, the protection or the namespaces"
             raise Forbidden(
-                f"{effect.value} commands can be neither aborted nor undone. "
-                f"If that is meant, give --allow-{effect.value} {shlex.quote(address.serial)}"
+                f"{why}. If that is meant, give --allow-{effect.value} {shlex.quote(address.serial)}"
             )
-        if all_namespaces or effect != Effect.DESTRUCTIVE:
+        if all_namespaces or effect not in (Effect.DESTRUCTIVE, Effect.REFORMAT):
             self._require_other_namespaces()
 
     def _require_other_namespaces(self) -> None:
         if self.reach.namespaces is None:
             raise Forbidden("the drive did not list its namespaces, so what this would erase is unknown.")
         for other in self.reach.namespaces:
-            if other != self._address.namespace:
+            if other != self._address.namespace and other not in self.created:
                 why = f"this also reaches namespace {other} of {self._address.serial}"
                 self._require_named(other, self._permissions.erase, "--allow-erase", why)
                 self._backend.claim_namespace(other)
 
+    def changes_format(self, command: Command) -> bool:
+        if not (isinstance(command, NvmeCommand) and command.admin and command.opcode == nvme.Admin.FORMAT):
+            return False
+        is_same = command.cdw10 & nvme.FORMAT_LAYOUT_BITS == self.reach.format_layout
+        others = set(self.reach.namespaces or ()) - {self._address.namespace}
+        return not is_same or command.nsid in others  # whose format may be another
+
     def require_for(self, command: Command) -> None:
-        self.require(effect_of(command), all_namespaces=self._leaves_namespace(command))
+        effect = Effect.REFORMAT if self.changes_format(command) else effect_of(command)
+        self.require(effect, all_namespaces=self._leaves_namespace(command))
         if sets_password(command) and command.payload != ata_security.set_password().payload:
             raise Forbidden(f"only the published ATA user password, {ata_security.PASSWORD!r}, may be set.")
-        if (
-            isinstance(command, NvmeCommand)
-            and command.admin
-            and command.opcode == nvme.Admin.FORMAT
-            and command.cdw10 & nvme.FORMAT_LAYOUT_BITS != self.reach.format_layout
-        ):
+        if effect == Effect.REFORMAT and isinstance(command, NvmeCommand):
+            self._require_reversible(command)
+
+    def _require_reversible(self, command: NvmeCommand) -> None:
+        """A namespace that is made anew has other identifiers, and the run holds the drive by its own."""
+        deletes = command.opcode == nvme.Admin.NAMESPACE_MANAGEMENT and command.cdw10 & 0xF
+        detaches = command.opcode == nvme.Admin.NAMESPACE_ATTACHMENT and command.cdw10 & 0xF
+        if deletes and command.nsid not in self.created:
+            raise Forbidden("a test may delete only a namespace that it has created. Use `nvme delete-ns`.")
+        if detaches and command.nsid in (self._address.namespace, nvme.ALL_NAMESPACES):
             raise Forbidden(
-                "this Format would change the LBA format or the protection. Do that outside a run."
+                "the namespace under test cannot be detached. Create another one, and detach that."
             )
 
     def _leaves_namespace(self, command: Command) -> bool:

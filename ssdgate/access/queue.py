@@ -73,7 +73,7 @@ class Queue:
         self._evidence.commands += 1
         tag = next(channel.tags)
         self._in_flight[tag] = _Entry(command, timeout_s, answered, alone)
-        self._unsent.append((tag, command, timeout_s))
+        self._unsent.append((tag, channel.with_metadata(command), timeout_s))
         self._must_drain |= alone
         return self.make_room()
 

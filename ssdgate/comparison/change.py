@@ -7,7 +7,7 @@ from typing import Literal
 from ssdgate.analysis.trace import MIN_STALL_S
 from ssdgate.comparison.measures import MEAN_IOPS, MIN_IOPS, RECURRING_STALL, STALL, Metric
 from ssdgate.policy.tables import Tolerances
-from ssdgate.record.checks import judge
+from ssdgate.record.checks import judge, label
 from ssdgate.record.model import Change, Check, Figure, TestResult
 from ssdgate.units import show
 
@@ -88,13 +88,22 @@ def answered(test: TestResult) -> bool:
 
 
 def _broken(test: TestResult) -> list[Check]:
-    return [check for check in test.checks if check.passed is False]
+    return [check for check in test.checks if check.passed is False and not check.is_warning]
+
+
+def _new_warnings(olds: Sequence[TestResult], new: TestResult) -> list[str]:
+    """A rule that the baseline kept, or that did not apply to it."""
+    known = {check.name for old in olds for check in old.checks if check.advisory and check.passed is False}
+    if not any(answered(old) or old.outcome == "unsupported" for old in olds):
+        return []
+    return [label(check) for check in new.checks if check.is_warning and check.name not in known]
 
 
 def _was_broken(check: Check, old: TestResult) -> bool:
     """Also where the baseline passed only because its limit was laxer."""
     held: list[Check | Figure] = [*old.checks, *old.figures]
-    return any(each.name == check.name for each in _broken(old)) or any(
+    broken = (each for each in old.checks if each.passed is False and each.advisory == check.advisory)
+    return any(each.name == check.name for each in broken) or any(
         judge("", each.value, check.op, check.limit, check.unit).passed is False
         for each in held
         if each.name == check.name and getattr(each, "limit", None) != check.limit
@@ -119,6 +128,8 @@ def _outcome(olds: Sequence[TestResult], new: TestResult | None) -> tuple[Result
         return ("inconclusive", "the candidate did not run this test") if answers else None
     if not answered(new):
         return ("inconclusive", f"{new.outcome}: {new.reason}".rstrip(": ")) if answers else None
+    if fresh := _new_warnings(olds, new):
+        return "regressed", f"a newly broken rule: {', '.join(fresh)}"
     if new.outcome == "fail" and not new.waived:
         return _failure(olds, new)
     if not answers:

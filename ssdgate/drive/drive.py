@@ -7,12 +7,12 @@ from pathlib import Path
 
 from ssdgate import units
 from ssdgate.access.channel import Channel
-from ssdgate.access.settings import Settings
 from ssdgate.analysis.mismatch import Mismatch
 from ssdgate.analysis.phases import joined
 from ssdgate.analysis.trace import CommandSpan, Trace
 from ssdgate.capabilities import COUNTERS, ERASE_METHODS, require_known
 from ssdgate.drive import erasing, firmware
+from ssdgate.drive.ata import Ata
 from ssdgate.drive.block_layer import BlockLayer
 from ssdgate.drive.file_system import MountedFiles
 from ssdgate.drive.host import Host
@@ -21,6 +21,7 @@ from ssdgate.drive.logs import Logs
 from ssdgate.drive.nvme import Nvme
 from ssdgate.drive.raw import Raw
 from ssdgate.drive.read_back import read_back
+from ssdgate.drive.settings import Settings
 from ssdgate.drive.updater import Updater
 from ssdgate.errors import DriveFailure, Refused, Unsupported
 from ssdgate.health.snapshot import Health
@@ -59,9 +60,10 @@ class Drive:
         self._channel, self._interface, self._policy = channel, interface, policy or load.load()
         self._job: Job | None = None
         self._host = host or Host(channel, self._policy.host)
-        self._settings = settings or Settings(channel)
+        self._settings = settings or Settings(channel, lambda: interface)
         self.raw = Raw(channel, interface, self.require, self._settings)
         self.nvme = Nvme(channel, interface, self.require, self._settings)
+        self.ata = Ata(channel, interface, self.require, self._settings)
         self.logs = Logs(channel, interface, self.require)
         self.block_layer = BlockLayer(channel, interface, self.require)
         self.random = random.Random(seed)
@@ -148,6 +150,10 @@ class Drive:
     def expect_throttling(self, events: int) -> None:
         """Tells the SMART check that this test has made the drive throttle this many times on purpose."""
         self._channel.evidence.planned_throttle_events = events
+
+    def expect_media_errors(self, count: int) -> None:
+        """Tells the SMART check that this test reads blocks that it has made unreadable, this many times."""
+        self._channel.evidence.planned_media_errors += count
 
     def spread(self, count: int, blocks: int) -> list[Region]:
         """One region in each of `count` equal parts. The first begins the drive, and the last ends it."""
@@ -285,9 +291,7 @@ class Drive:
         if self.write_cache() == on:
             return
         self.require("write-cache")
-        command = self._interface.set_write_cache(on)
-        self._settings.before(command)
-        self._channel.send(command)
+        self._settings.send(self._interface.set_write_cache(on))
         self._channel.backend.rescan()  # or the kernel may go on dropping flushes
         if self.write_cache() != on:
             raise DriveFailure(

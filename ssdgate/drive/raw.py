@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ssdgate import units
-from ssdgate.access.channel import Channel
-from ssdgate.access.settings import Settings
+from ssdgate.access.channel import Channel, require_whole
+from ssdgate.drive.settings import Settings
 from ssdgate.errors import Refused
 from ssdgate.interfaces.base import Interface
 from ssdgate.protocol import lengths
@@ -13,6 +13,7 @@ from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.commands import Command, NvmeCommand, Reply
 from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.protocol.nvme import identify as nvme_identify
+from ssdgate.protocol.nvme import metadata
 from ssdgate.units import Quantity
 
 _FIRST_VENDOR_FEATURE = 0xC0
@@ -36,17 +37,38 @@ class Sender:
 
     def _require_sendable(self, command: NvmeCommand) -> None:
         self._require("nvme")
-        if not isinstance(command, NvmeCommand):
-            raise Refused(f"{command!r} is not an NVMe command. Make one with ssdgate.nvme.")
         opcode, words = command.opcode, {name: (word, 32) for name, word in command.words.items()}
         _require_bits(opcode=(opcode, 8), nsid=(command.nsid, 32), **words)
         if (command.payload and not opcode & 1) or (command.read_length and opcode & 1):
             raise Refused(
                 f"opcode {opcode:#04x} moves data the other way. Odd ones take data=, even ones read=."
             )
-        moves_blocks = not command.admin and opcode in lengths.BLOCK_TRANSFERS
-        if moves_blocks and nvme_identify.namespace(self._interface.pages["namespace"]).metadata_bytes:
-            raise Refused("this LBA format has metadata, for which there is no buffer. Choose one without.")
+
+    def _bytes_per_block(self, command: NvmeCommand) -> tuple[int, int]:
+        """In the data buffer, and in the metadata buffer."""
+        namespace = self._channel.namespace
+        assert namespace
+        if command.admin or command.opcode not in lengths.BLOCK_TRANSFERS:
+            return namespace.block_size, 0
+        if command.nsid != self._interface.identity.namespace:
+            page = self._channel.probe(nvme.identify(nvme.Identify.NAMESPACE, command.nsid))
+            with self._channel.watching():
+                namespace = nvme_identify.namespace(page) if page and any(page) else namespace
+        extra = metadata.moved_bytes(command, namespace)
+        return (
+            (namespace.block_size + extra, 0)
+            if namespace.extended_metadata
+            else (namespace.block_size, extra)
+        )
+
+    def undo_with(self, command: Command) -> None:
+        """Journals a command that puts something back. Call it before the change.
+
+        The command is sent when the test ends, or by `ssdgate recover` after a kill. Features, the LBA
+        format, namespaces and unreadable blocks are put back without it.
+        """
+        self._require_buffers(command)
+        self._settings.undo_with(command)
 
     def _send(self, command: Command, timeout: Quantity | None, check: bool) -> Reply:
         if isinstance(command, NvmeCommand):
@@ -57,24 +79,34 @@ class Sender:
                 # It needs no permission, and only the vendor knows whether it returns data.
                 reply = self._send(replace(command, read_length=nvme.PAGE), timeout, check)
                 return replace(reply, data=reply.data[: command.read_length])
+        self._require_buffers(command)
+        reply = self._settings.send(command, None if timeout is None else units.seconds(timeout), check=check)
+        if check:
+            require_whole(command, reply)
+        return reply
+
+    def _require_buffers(self, command: Command) -> None:
         most = self._channel.backend.max_transfer_bytes
         moved = command.read_length + len(command.payload)
         if (command.payload and command.read_length) or not 0 <= moved <= most:
             raise Refused(
                 f"a command either sends or reads, and at most {most} bytes on this host. Split it."
             )
-        block_size = self._interface.identity.block_size
         if isinstance(command, NvmeCommand):
-            needed = lengths.of_nvme(command, block_size)
+            command = self._channel.with_metadata(command)
+            block_size, separate = self._bytes_per_block(command)
+            moved, needed = command.read_length + len(command.payload), lengths.of_nvme(command, block_size)
+            if len(command.metadata) < (apart := separate * ((command.cdw12 & 0xFFFF) + 1)):
+                raise Refused(
+                    f"{command.name} moves {apart} bytes of metadata. Give it that much as metadata=."
+                )
         else:
-            needed = lengths.of_ata(ata.task_file(command), block_size)
+            needed = lengths.of_ata(ata.task_file(command), self._interface.identity.block_size)
         if moved < needed:
             raise Refused(
                 f"by its own words, {command.name} moves {needed} bytes, and its buffer has {moved}. "
                 "Give a read= or data= that holds them. NVMe counts from 0."
             )
-        self._settings.before(command)
-        return self._channel.send(command, None if timeout is None else units.seconds(timeout), check=check)
 
 
 class Raw(Sender):
@@ -145,4 +177,6 @@ class Raw(Sender):
             raise Refused(f"unknown argument {min(unknown)}. The command words are cdw10 to cdw15.")
         _require_bits(opcode=(opcode, 8))
         name = f"raw NVMe {'admin' if admin else 'I/O'} {opcode:#04x}"
-        return NvmeCommand(name, admin, opcode, nsid, payload=bytes(data), read_length=read, **words)
+        return NvmeCommand(
+            name, admin, opcode, nsid, payload=bytes(data), read_length=read, metadata=b"", **words
+        )

@@ -35,9 +35,9 @@ def recover_hint(channel: Channel) -> str:
     return f"Run `ssdgate recover {option}{shlex.quote(serial)}`"
 
 
-def metadata(size: int) -> Condition:
-    text = f"each block has {size} bytes of metadata, which the tests do not send"
-    remedy = "Find an LBA format with ms:0 in `nvme id-ns`, and choose it with `nvme format --lbaf`"
+def extended_metadata(size: int) -> Condition:
+    text = f"each block has {size} bytes of metadata within its data, so Linux gives the disk no size"
+    remedy = "Choose separate metadata with `nvme format --ms=0`, or another format with `nvme format --lbaf`"
     return Condition("metadata", text, remedy, blocks=True)
 
 

@@ -7,17 +7,17 @@ from functools import partial
 from ssdgate.access.channel import Channel
 from ssdgate.access.guard import Reach
 from ssdgate.conditions import Condition
-from ssdgate.errors import BenchError, CommandFailed
+from ssdgate.errors import CommandFailed
 from ssdgate.health.nvme import from_smart_log
 from ssdgate.health.snapshot import Health
 from ssdgate.interfaces import conditions, nvme_erase, nvme_long_logs
 from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, capabilities_of
-from ssdgate.protocol.commands import Command, Range
+from ssdgate.protocol.commands import Command, NvmeCommand, Range
 from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
 from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.protocol.nvme import identify as nvme_identify
 from ssdgate.protocol.nvme import logs as nvme_logs
-from ssdgate.protocol.nvme import ocp
+from ssdgate.protocol.nvme import metadata, ocp
 from ssdgate.protocol.nvme.commands import Identify, Log
 
 _FIRMWARE_CHUNK = 32 * 1024
@@ -67,6 +67,7 @@ class NvmeInterface:
             channel.guard.reach = Reach(
                 self._namespaces(), controller.erase_reaches_all_namespaces, nvme.format_layout(namespace)
             )
+        channel.namespace = namespace
         self.identity = Identity(
             serial=controller.serial,
             model=controller.model,
@@ -86,7 +87,7 @@ class NvmeInterface:
             self._limits_page, deallocating=controller.has_deallocation_limit
         )
         has = {
-            **dict.fromkeys(("nvme", "fua", "error-log", "firmware-slots"), True),
+            **dict.fromkeys(("nvme", "fua", "error-log", "firmware-slots", "abort", "smart"), True),
             # A drive may show these two by their limits alone.
             "trim": controller.can_trim or all(vars(self._trim_limits).values()),
             "write-zeroes": controller.can_write_zeroes or bool(most_zeroes),
@@ -100,6 +101,15 @@ class NvmeInterface:
             "telemetry": controller.has_telemetry,
             "firmware-update": controller.can_update_firmware,
             "ocp": self._has_ocp,
+            "compare": controller.can_compare,
+            "copy": controller.can_copy,
+            "verify": controller.can_verify,
+            "write-uncorrectable": controller.can_write_uncorrectable,
+            "power-states": controller.power_state_count > 1,
+            "feature-select": controller.can_select_features,
+            "event-log": controller.has_event_log,
+            "format": controller.can_format,
+            "namespace-management": controller.can_manage_namespaces,
             "thermal-management": controller.has_thermal_management,
         }
         self.capabilities = capabilities_of(has, namespace.blocks, channel.backend.can_discard)
@@ -120,19 +130,17 @@ class NvmeInterface:
         )
 
     def _blocks_per_command(self, most_bytes: int) -> int:
-        return min(max(1, most_bytes // self._namespace.block_size), nvme.MAX_TRANSFER_BLOCKS)
+        with_metadata = self._namespace.block_size + self._namespace.metadata_bytes  # as Linux counts
+        return min(max(1, most_bytes // with_metadata), nvme.MAX_TRANSFER_BLOCKS)
 
-    def _block_size(self) -> int:
-        if self._namespace.metadata_bytes:
-            # The drive would move more bytes than the buffer holds.
-            raise BenchError("passthrough I/O needs an LBA format without metadata. Format the namespace so.")
-        return self._namespace.block_size
+    def _plain_read(self) -> NvmeCommand:
+        return metadata.added(nvme.read(self._nsid, 0, 1, self._namespace.block_size), self._namespace)
 
     def read(self, lba: int, blocks: int) -> Command:
-        return nvme.read(self._nsid, lba, blocks, self._block_size())
+        return nvme.read(self._nsid, lba, blocks, self._namespace.block_size)
 
     def write(self, lba: int, data: bytes, fua: bool) -> Command:
-        return nvme.write(self._nsid, lba, data, self._block_size(), fua=fua)
+        return nvme.write(self._nsid, lba, data, self._namespace.block_size, fua=fua)
 
     queued_read, queued_write = read, write
 
@@ -148,8 +156,8 @@ class NvmeInterface:
             descriptors = self._channel.probe(nvme.identify(Identify.DESCRIPTORS, self._nsid))
             if nvme_identify.command_set(descriptors or b""):
                 found.append(conditions.ZONED)
-        if namespace.metadata_bytes:
-            found.append(conditions.metadata(namespace.metadata_bytes))
+        if namespace.extended_metadata and metadata.moved_bytes(self._plain_read(), namespace):
+            found.append(conditions.extended_metadata(namespace.metadata_bytes))
         if not self.capabilities.isdisjoint(_SANITIZE):
             found += conditions.of_sanitize(self._channel, nvme_erase.sanitize_state(self._channel))
         return found + conditions.of_size(namespace.blocks * namespace.block_size, controller.total_bytes)

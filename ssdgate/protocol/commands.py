@@ -17,6 +17,7 @@ class Effect(Enum):
     DESTRUCTIVE = "destructive"
     SANITIZE = "sanitize"
     FIRMWARE = "firmware"
+    REFORMAT = "reformat"
 
 
 class MalformedPage(ValueError):
@@ -39,6 +40,8 @@ class NvmeCommand:
     cdw15: int = 0
     payload: bytes = field(default=b"", repr=False)
     read_length: int = 0
+    metadata: bytes = field(default=b"", repr=False)
+    """A separate metadata buffer: what a write sends, or as many bytes as a read returns."""
 
     @property
     def words(self) -> dict[str, int]:
@@ -84,6 +87,9 @@ class Reply:
     start_s: float = 0.0
     """On the drive's clock."""
     duration_s: float = 0.0
+    metadata: bytes = field(default=b"", repr=False)
+    more: bool = False
+    """NVMe: the drive says that its error log has an entry for this command."""
 
     def __bool__(self) -> bool:
         return self.ok

@@ -34,7 +34,16 @@ class Check(Model):
     waiver: str | None = None
     """The reason for which the policy lets this failure pass."""
     requirement: str | None = None
-    """Its ID in the specification that the policy follows."""
+    """Its ID in a specification, or the ID of its conformance rule."""
+    advisory: bool = False
+    """The standard only advises it, or no source confirms it."""
+    enforced: bool = False
+    """The policy holds the drive to it, although it is advisory."""
+
+    @property
+    def is_warning(self) -> bool:
+        """It is broken, and that fails nothing."""
+        return self.passed is False and self.advisory and not self.enforced
 
 
 class Figure(Model):

@@ -8,7 +8,11 @@ from rich.text import Text
 
 from ssdgate.text import printable
 
-STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "not-run": "yellow"}
+STYLES = {
+    "pass": "green",
+    "fail": "bold red",
+    **dict.fromkeys(("inconclusive", "not-run", "warning"), "yellow"),
+}
 _LOG_WIDTH = 250
 
 

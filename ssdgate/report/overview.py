@@ -32,7 +32,7 @@ def _margin(check: Check) -> str:
 
 def _failures(test: TestResult) -> Iterator[Failure]:
     for check in test.checks:
-        if check.passed is False and not check.waiver:
+        if check.passed is False and not (check.waiver or check.is_warning):
             name, value, limit, _ = check_cells(check)
             yield Failure(test.id, name, value, limit, _margin(check), check.detail)
     # A test can also fail by an assertion or a dead drive, which no check tells.
@@ -40,7 +40,7 @@ def _failures(test: TestResult) -> Iterator[Failure]:
     for check in test.checks:
         if not check.passed:
             rest = rest.replace(describe(check), "")
-    if rest.strip() or all(check.passed is not False for check in test.checks):
+    if rest.strip() or all(check.passed is not False or check.is_warning for check in test.checks):
         yield Failure(test.id, detail=rest.strip())
 
 

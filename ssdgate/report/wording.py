@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from ssdgate import suite
-from ssdgate.record.checks import CONDITIONS
+from ssdgate.record.checks import CONDITIONS, describe
 from ssdgate.record.model import Check, DriveResult, RunRecord, TestResult
 from ssdgate.report.shortened import shortened
 from ssdgate.text import one_line
@@ -68,7 +68,7 @@ def with_requirement(name: str, requirement: str | None) -> str:
 def check_cells(check: Check) -> tuple[str, str, str, str]:
     name = with_requirement(check.name, check.requirement)
     result = {True: "pass", False: "fail", None: "inconclusive"}[check.passed]
-    result = "waived" if check.waiver else result
+    result = "waived" if check.waiver else "warning" if check.is_warning else result
     if check.op == "==":
         return name, CONDITIONS[check.passed], "", result
     return name, show(check.value, check.unit), f"{check.op} {show(check.limit, check.unit)}", result
@@ -111,7 +111,7 @@ def remarks(record: RunRecord) -> list[str]:
 
 
 def warnings(record: RunRecord) -> list[str]:
-    """What is amiss with the bench or the method, whatever the verdict."""
+    """What is amiss with the bench, the method or an advisory check, whatever the verdict."""
     found = ((drive.serial, f"Warning: {each}") for drive in record.drives for each in drive.conditions)
     stand_ins = dict.fromkeys(
         (test.drive, f"Prepared by {test.erase_method}.")
@@ -131,7 +131,13 @@ def warnings(record: RunRecord) -> list[str]:
         )
         for drive, ids in paced.items()
     )
-    return [*merged(record, [*found, *stand_ins, *unloaded]), *shortened(record)]
+    advice = (
+        (test.drive, f"Warning: {describe(check)}")
+        for test in record.tests
+        for check in test.checks
+        if check.is_warning
+    )
+    return [*merged(record, [*found, *stand_ins, *unloaded, *advice]), *shortened(record)]
 
 
 def not_run_together(tests: Iterable[TestResult]) -> Iterator[tuple[TestResult, str]]:

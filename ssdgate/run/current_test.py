@@ -8,7 +8,6 @@ from functools import partial
 from pydantic import BaseModel
 
 from ssdgate.access.evidence import Evidence, WorkloadEvidence, utc
-from ssdgate.access.settings import Settings
 from ssdgate.analysis.mismatch import WrongData
 from ssdgate.analysis.series import worst_peaks
 from ssdgate.analysis.trace import Trace
@@ -17,7 +16,8 @@ from ssdgate.drive.checked import CheckedDrive
 from ssdgate.drive.drive import Drive
 from ssdgate.drive.power import Power
 from ssdgate.drive.prepare import prepare
-from ssdgate.errors import BenchError, DriveFailure, Forbidden, NotRun, SsdgateError, Stopped
+from ssdgate.drive.settings import Settings
+from ssdgate.errors import BenchError, DriveFailure, Forbidden, NotRun, SsdgateError, Stopped, Unsupported
 from ssdgate.health.snapshot import Health
 from ssdgate.interfaces.conditions import SMALL_NAMESPACE
 from ssdgate.protocol.commands import Effect
@@ -103,7 +103,7 @@ class CurrentTest:
         self._channel.on_failure = self._failure.keep_drive_state
         if opened.console:
             opened.console.start()
-        self._settings = Settings(self._channel)
+        self._settings = Settings(self._channel, lambda: opened.interface)
         self._data: list[BaseModel] = []
         self.record = Record(self.result, self._evidence, self._data)
         self._kernel_lines_before = len(backend.kernel_messages())
@@ -153,6 +153,8 @@ class CurrentTest:
         """For the `drive` fixture. With `whole_drive`, extra spare area would flatter the result."""
         self.uses_drive = True
         opened, seed = self._opened, f"{self._opened.seed} {self.result.id}"
+        if other := {"nvme", "sata"}.intersection(self._requires) - {self._channel.backend.address.interface}:
+            raise Unsupported(*other)  # before SMART is read, which takes long on SATA
         with self._never_waived():
             drive = Drive(self._channel, opened.interface, seed, self.policy, self._settings, opened.host)
             opened.host.count_jobs(drive.region())

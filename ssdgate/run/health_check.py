@@ -16,6 +16,7 @@ _DAMAGE = (
     *("media_errors", "reallocated_sectors", "pending_sectors"),
     *("incomplete_shutdowns", "uncorrectable_reads", "end_to_end_errors"),
 )
+_UNREADABLE = ("media_errors", "pending_sectors", "uncorrectable_reads", "end_to_end_errors")
 # These may also grow while a run is stopped: its host may have crashed, or another program used the drive.
 _USE = ("crc_errors", "unsafe_shutdowns", "throttle_events", "wear_used_percent")
 _OWN_CHECKS_OF_A_FALL = ("firmware.counters_survive", "health.wear_never_falls")
@@ -60,6 +61,7 @@ class HealthWatch:
         self._last: Health | None = None
         self._last_s = 0.0
         self._uncounted_cuts, self._uncounted_until_s = 0, -math.inf
+        self._planned_errors, self._planned_until_s = 0, -math.inf
 
     def fallen(self, before: Health, after: Health, since_s: float) -> list[str]:
         """`since_s` is when the first reading was taken."""
@@ -114,6 +116,13 @@ class HealthWatch:
         ]
         own = {"unsafe_shutdowns": cuts, "wear_used_percent": evidence.planned_wear_percent}
         own["throttle_events"] = evidence.planned_throttle_events
+        # A drive may count them late, and SATA counts each sector of a physical one.
+        if evidence.planned_media_errors:
+            self._planned_errors += 8 * evidence.planned_media_errors
+            self._planned_until_s = drive.now() + self._lag_s
+        elif since_s > self._planned_until_s:
+            self._planned_errors = 0
+        own |= dict.fromkeys(_UNREADABLE, self._planned_errors)
         _check_growth(gate, before, after, names, own)
         _check_falls(gate, checks, self.fallen(before, after, since_s))
         old, new = before.error_log_entries, after.error_log_entries

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ssdgate.access.channel import PASSWORD_JOURNAL, Channel
 from ssdgate.access.guard import Permissions
+from ssdgate.access.journal import JOURNAL
 from ssdgate.access.open import open_backend
-from ssdgate.access.settings import JOURNAL, Settings
 from ssdgate.bench.commands import require_program
 from ssdgate.bench.console import Console
 from ssdgate.bench.file import DriveSlot
@@ -15,6 +15,7 @@ from ssdgate.bench.switches import Switch, open_switch
 from ssdgate.drive import erasing
 from ssdgate.drive.firmware import parts_of
 from ssdgate.drive.host import Host
+from ssdgate.drive.settings import Settings
 from ssdgate.errors import BenchError, DriveFailure, Refused
 from ssdgate.health import vendors
 from ssdgate.health.snapshot import Health
@@ -145,6 +146,8 @@ class OpenDrive:
         guard, firmware = self.channel.guard, self.firmware
         return {
             "sanitize": guard.opted_in("sanitize"),
+            "reformat": guard.opted_in("reformat"),
+            "flash": guard.opted_in("firmware"),
             "firmware": bool(firmware.candidate),
             "previous-firmware": bool(firmware.previous),
             "damaged-firmware": bool(firmware.candidate) and guard.opted_in("damaged_firmware"),
@@ -174,8 +177,10 @@ class OpenDrive:
             self.channel.guard.require(Effect.DESTRUCTIVE)
         if "sanitize" in opt_ins:
             self.channel.guard.require(Effect.SANITIZE)
-        if any(name in opt_ins for name in ("firmware", "previous-firmware", "damaged-firmware")):
+        if any(name in opt_ins for name in ("flash", "firmware", "previous-firmware", "damaged-firmware")):
             self.channel.guard.require(Effect.FIRMWARE)
+        if "reformat" in opt_ins:
+            self.channel.guard.require(Effect.REFORMAT, all_namespaces=True)
         chosen = self.policy.erase.preparation
         if (prepares or erases) and chosen != "auto":
             if chosen not in self._interface.capabilities:
@@ -202,7 +207,7 @@ class OpenDrive:
         """Puts back what a killed run had changed, and takes its last SMART reading over."""
         if not known.simulated:  # which begins each process new
             self.health.before_resume = last_health
-        settings = Settings(self.channel)
+        settings = Settings(self.channel, lambda: self.interface)
         settings.take_over(self._own_folder / JOURNAL)
         settings.put_back()
         self.write_cache_at_first = known.write_cache

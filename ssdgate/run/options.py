@@ -21,6 +21,7 @@ OPTIONS = {
     "--resume": _once("DIR", "go on with an interrupted run; give the permissions again"),
     "--allow-erase": _many("SERIAL", "allow the data on this drive to be destroyed"),
     "--allow-sanitize": _many("SERIAL", "also allow Sanitize, which cannot be aborted, and run its tests"),
+    "--allow-reformat": _many("SERIAL", "also allow another LBA format, and new namespaces, during a test"),
     "--firmware": _once("IMAGE", "flash this before the tests, and run the firmware suite"),
     "--expect-firmware": _once("REV", "the revision that the drive must be running"),
     "--previous-firmware": _once("IMAGE", "also test going down to this and up again"),

@@ -74,10 +74,24 @@ class Gate:
         """The value must reach the policy's limit under `key`, or `limit` if the test gives one."""
         self._check(key, value, ">=", limit, detail)
 
-    def that(self, name: str, holds: bool | None, detail: str = "") -> None:
-        """Something that must be so. `detail` says what was found where it is not."""
+    def that(
+        self,
+        name: str,
+        holds: bool | None,
+        detail: str = "",
+        *,
+        requirement: str | None = None,
+        advisory: bool = False,
+        enforced: bool = False,
+    ) -> None:
+        """Something that must be so. `detail` says what was found where it is not.
+
+        `requirement` is its ID in a standard. A broken `advisory` check only warns, unless it is `enforced`.
+        """
         truth = _truth(name, holds)
-        self._add(judge(name, truth, "==", 1, "", "" if truth else detail))
+        check = judge(name, truth, "==", 1, "", "" if truth else detail)
+        check.requirement, check.advisory, check.enforced = requirement, advisory, advisory and enforced
+        self._add(check)
 
     def none_of(self, name: str, problems: Iterable[object] | None) -> None:
         """A list that must be empty, such as `stamps.mismatches()`."""
@@ -116,11 +130,11 @@ class Gate:
             for each in self._policy.requirement
             if each.covers(self._test_id, check.name) and each.is_shown_by(check.op, check.limit, check.unit)
         )
-        check.requirement = ", ".join(dict.fromkeys(ids)) or None
+        check.requirement = check.requirement or ", ".join(dict.fromkeys(ids)) or None
         if check.passed is False and check.op == ">=" and check.unit in ("IOPS", "B/s", "fraction"):
             check.detail = f"{check.detail} {self._results.beside_a_rate()}".strip()
         self._results.checks.append(check)
-        if check.passed is False:
+        if check.passed is False and not check.is_warning:
             self._results.on_failure(check.name, problems)
 
     def _check(

@@ -32,7 +32,7 @@ def finding_of(error: SsdgateError) -> Finding:
 
 
 def findings_of_checks(checks: Iterable[Check]) -> list[Finding]:
-    unpassed = (check for check in checks if not check.passed)
+    unpassed = (check for check in checks if not check.passed and not check.is_warning)
     return [
         Finding("fail" if check.passed is False else "inconclusive", describe(check), check=check)
         for check in unpassed

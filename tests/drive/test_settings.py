@@ -2,8 +2,8 @@
 
 import pytest
 
-from ssdgate.access.settings import JOURNAL, Settings
 from ssdgate.drive.drive import Drive
+from ssdgate.drive.settings import JOURNAL, Settings
 from ssdgate.errors import Refused
 from tests.support import SMALL
 

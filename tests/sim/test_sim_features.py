@@ -65,7 +65,7 @@ def test_nvme_logs(open_drive):
 
 def test_an_ocp_log_that_turns_to_junk_fails(open_drive, monkeypatch):
     drive = open_drive("interface=nvme")
-    monkeypatch.setitem(nvme_pages.LOGS, 0xC0, lambda device: bytes(512))
+    monkeypatch.setitem(nvme_pages.LOGS, 0xC0, lambda *_: bytes(512))
     with pytest.raises(DriveFailure, match="OCP identifier"):
         drive.logs.ocp()
 

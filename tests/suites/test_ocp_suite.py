@@ -53,7 +53,9 @@ def slowed(method, seconds):
 def log_stops_io(number, seconds):
     def alter(monkeypatch):
         original = nvme_pages.LOGS[number]
-        monkeypatch.setitem(nvme_pages.LOGS, number, lambda device: device._stop(seconds) or original(device))
+        monkeypatch.setitem(
+            nvme_pages.LOGS, number, lambda device, it: device._stop(seconds) or original(device, it)
+        )
 
     return alter
 
@@ -61,7 +63,7 @@ def log_stops_io(number, seconds):
 def frozen_log(version):
     def alter(monkeypatch):
         fixed = nvme_pages.page(512, {494: version, 496: nvme_pages._OCP_GUID})
-        monkeypatch.setitem(nvme_pages.LOGS, 0xC0, lambda device: fixed)
+        monkeypatch.setitem(nvme_pages.LOGS, 0xC0, lambda *_: fixed)
 
     return alter
 

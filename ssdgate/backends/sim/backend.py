@@ -4,6 +4,7 @@ import errno
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ssdgate.analysis.mismatch import WrongData
@@ -17,6 +18,7 @@ from ssdgate.backends.sim.nvme.handlers import NAMESPACE
 from ssdgate.backends.sim.parse import parse_spec
 from ssdgate.backends.sim.queue import CommandQueue
 from ssdgate.backends.sim.spec import BLOCK_SIZE
+from ssdgate.backends.sim.spoil import Spoiler
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, Refused
 from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand, Reply, host_error
@@ -92,6 +94,7 @@ class SimBackend:
         """From when and until when the kernel answers for the drive."""
         self._queue = CommandQueue(device, self.send)
         spec = device.spec
+        self._spoiler = Spoiler(spec.spoil)
         namespace = NAMESPACE if spec.interface == "nvme" else None
         self.address = Address(spec.serial, spec.interface, node, namespace, simulated=True)
 
@@ -100,6 +103,7 @@ class SimBackend:
         settings = {"profile": spec.profile, "capacity": spec.capacity, "seed": spec.seed}
         settings |= {"fault": spec.fault} if spec.fault else {}
         settings |= {"quirk": "+".join(spec.quirk)} if spec.quirk else {}
+        settings |= {"spoil": len(spec.spoil)} if spec.spoil else {}
         return {"kernel": None, "tools": {}, "link": f"simulated {spec.interface}", "settings": settings}
 
     def state(self) -> dict[str, str]:
@@ -110,6 +114,10 @@ class SimBackend:
         self, commands: Sequence[tuple[int, Command, float]], wait_s: float
     ) -> list[tuple[int, Reply]]:
         return self._queue.exchange(commands, wait_s)
+
+    def events(self) -> list[int]:
+        taken, self._device.async_events = self._device.async_events, []
+        return taken
 
     def conditions(self) -> list[Condition]:
         slow = Condition("link", "the SATA link runs at 3 Gb/s, and the drive can do 6", "Check the port")
@@ -138,7 +146,9 @@ class SimBackend:
     def send(self, command: Command, timeout_s: float) -> Reply:
         device = self._device
         quirk, activations = device.slot.quirk, device.activations
-        reply = self._timed(command.name, lambda: self._answer(command), timeout_s)
+        reply = self._timed(
+            command.name, partial(self._spoiler.answer, command, partial(self._answer, command)), timeout_s
+        )
         if device.activations > activations and quirk == "activation-window":
             device.flash.stop_left_s += _KERNEL_POLL_S
             self._held_s = (self.now() + _EVENT_S, self.now() + device.flash.stop_left_s)
@@ -195,6 +205,8 @@ class SimBackend:
             return host_error(errno.EINVAL)
         device.security.prepared = False
         if device.refuses(writes=request.operation != "read"):
+            return host_error(errno.EIO)
+        if request.operation == "read" and device.media.first_unreadable(lba, blocks) is not None:
             return host_error(errno.EIO)
         if request.operation == "read":
             return Reply(True, "success", device.read(lba, blocks))

@@ -47,6 +47,8 @@ class Task:
     stops_at: float = 1.0
     may_be_cleared: bool = True
     """Of a sanitize: its failure ends on request, and not only with another sanitize."""
+    aborted_by: str = ""
+    """Of a self-test: "command", "reset", "erase" or "sanitize"."""
 
     def progress(self, now_s: float) -> float:
         return min((now_s - self.start_s) / self.length_s, self.stops_at)
@@ -56,9 +58,9 @@ class Task:
             return "none"
         return "running" if self.result in ("passed", "failed") and self.progress(now_s) < 1 else self.result
 
-    def abort(self, now_s: float) -> None:
+    def abort(self, now_s: float, by: str) -> None:
         if self.state(now_s) == "running":
-            self.result = "aborted"
+            self.result, self.aborted_by = "aborted", by
 
 
 class Device:
@@ -79,8 +81,10 @@ class Device:
         self.features: dict[int, int] = {}
         """Those that change nothing but what the drive reports."""
         self.command_states: dict[type, object] = {}
+        self.async_events: list[int] = []
         self.activations = self.smart_reads = 0
         self.unit_attention = False
+        self.writes_at_s = -math.inf
         self.write_cache = True
         self.hung = False
         self.slot = Slots(spec.fault, spec.quirks)
@@ -97,6 +101,12 @@ class Device:
         self._last_written_lba: int | None = None
         self._flow: Flow | None = None
         self._stored_writes = 0
+
+    def notify(self, event: str) -> None:
+        """Calls `on_EVENT(device)` of each module's state that has it."""
+        for state in list(self.command_states.values()):
+            if listener := getattr(state, f"on_{event}", None):
+                listener(self)
 
     @property
     def power_on_hours(self) -> int:
@@ -185,6 +195,7 @@ class Device:
         self._note_write(lba)
 
     def _note_write(self, lba: int) -> None:
+        self.writes_at_s = self.now_s
         self.counters.note_write(lba)
         if self.fault == "kernel-reset":
             self.reset()
@@ -228,9 +239,10 @@ class Device:
         self.write_cache = True
         self.features.clear()
         self.security.power_on()
-        self.self_test.abort(self.now_s)
+        self.self_test.abort(self.now_s, "reset")
         self.counters.power_cycles += 1
         self.counters.note_start()
+        self.notify("power_on")
         self.slot.waits_for_power = False
         self.activate(waits=False)
 
@@ -264,11 +276,13 @@ class Device:
             self.media.lose_last_write()
 
     def reset(self) -> None:
-        """A sanitize carries on; a self-test does not."""
+        """A sanitize carries on, and so does an extended self-test on NVMe."""
         self.kernel_log.append((self.now_s, _RESET_LINES[self.spec.interface]))
-        self.self_test.abort(self.now_s)
+        if self.spec.interface == "sata" or self.self_test.code == 1:
+            self.self_test.abort(self.now_s, "reset")
         self._stop(_RESET_S)
         self.counters.note_reset()
+        self.notify("reset")
         self.cache.reset()
         self.media.firmware.reset()
         if self.fault == "lost-at-reset":
@@ -304,10 +318,12 @@ class Device:
 
     def erase(self, pattern: bytes | None) -> None:
         """Leaves the pattern in every block. None is a crypto erase."""
+        self.self_test.abort(self.now_s, "erase")
         self._stop(_ERASE_S + self._erase_delay_s)
         self.cache.drain()
         self.media.erase(pattern)
         self.flash.erase()
+        self.notify("erase")
 
     def start_sanitize(self, code: int, pattern: bytes | None, passes: int, clearable: bool) -> None:
         length_s = _SANITIZE_S + passes * self.spec.capacity / _OVERWRITE_BYTES_PER_S + self._erase_delay_s
@@ -315,9 +331,11 @@ class Device:
         self._take(0)
         stops_at = 0.01 if self.fault == "sanitize-never-ends" else 1
         self.sanitize = Task(code, self.now_s, length_s, result, stops_at, clearable)
+        self.self_test.abort(self.now_s, "sanitize")
         # At once, since nothing can be read until it ends.
         self.media.erase(pattern)
         self.flash.erase()
+        self.notify("sanitize")
 
     def clear_sanitize_failure(self) -> bool:
         """False where only another sanitize will do."""

@@ -30,6 +30,15 @@ class Media:
         self._last_write: Range = (0, 0)
         self._last_trim: list[Range] = []
         self.erases = 0
+        self.unreadable: set[int] = set()
+        """After Write Uncorrectable, until they are written, trimmed or erased."""
+
+    def first_unreadable(self, lba: int, blocks: int) -> int | None:
+        return min((each for each in self.unreadable if lba <= each < lba + blocks), default=None)
+
+    def _make_readable(self, lba: int, blocks: int) -> None:
+        if self.unreadable:
+            self.unreadable = {each for each in self.unreadable if not lba <= each < lba + blocks}
 
     def _address(self, lba: int) -> int:
         return lba % 2**32 if self._fault == "address-wrap" else lba
@@ -44,6 +53,7 @@ class Media:
     def write(self, lba: int, data: bytes, fua: bool = False) -> None:
         lba, blocks = self._address(lba), len(data) // BLOCK_SIZE
         self._writes += 1
+        self._make_readable(lba, blocks)
         if self._fault == "erase-drops-writes" and self.erases:
             return
         match self._fault if self._writes % 3 == 2 else None:
@@ -61,12 +71,14 @@ class Media:
             self.contents.clear(*self._last_trim.pop())
 
     def write_zeroes(self, lba: int, blocks: int) -> None:
+        self._make_readable(lba, blocks)
         self.contents.clear(lba, blocks + (self._fault == "zeroes-overrun") - (self._fault == "zeroes-miss"))
 
     def trim(self, ranges: list[Range]) -> None:
         self._last_trim = list(ranges)
         if self._fault != "trim-keeps-data":
             for lba, blocks in ranges:
+                self._make_readable(lba, blocks)
                 self.firmware.trim(lba, blocks)
                 first, end = lba + -lba % self.trim_unit, lba + blocks
                 end -= end % self.trim_unit if end < self._blocks else 0
@@ -75,6 +87,7 @@ class Media:
     def erase(self, pattern: bytes | None) -> None:
         """Without a pattern the key is changed, so that every block decrypts to garbage."""
         self.erases += 1
+        self.unreadable.clear()
         self.firmware.saved, self.firmware.collects = None, False
         kept = {"erase-does-nothing": self._blocks, "erase-misses-region": self._blocks // 16}
         self.contents.fill(0, self._blocks - kept.get(self._fault, 0), pattern or -self.erases)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ssdgate import text, units
+from ssdgate.backends.sim import spoil
 from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.backends.sim.profiles import PROFILES
 from ssdgate.backends.sim.quirks import ONCE_FAULTS, QUIRKS
@@ -58,6 +59,7 @@ _KEYS: dict[str, Callable[[str], Any]] = {
     "seed": _seed,
     "fault": _fault,
     "quirk": _quirks,
+    "spoil": spoil.parse,
 }
 
 

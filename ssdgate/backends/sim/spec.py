@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ssdgate.backends.base import InterfaceName
 from ssdgate.backends.sim.quirks import PASSING, QUIRKS
+from ssdgate.backends.sim.spoil import Spoil
 
 BLOCK_SIZE = 512
 
@@ -18,6 +19,7 @@ class Spec:
     seed: int = 0
     fault: str = ""
     quirk: tuple[str, ...] = field(default=(), repr=False)
+    spoil: tuple[Spoil, ...] = field(default=(), repr=False)
 
     @cached_property
     def quirks(self) -> frozenset[str]:
@@ -32,4 +34,5 @@ class Spec:
     @property
     def serial(self) -> str:
         """Two spellings of one drive share it."""
-        return "SIM" + hashlib.sha256("+".join((repr(self), *self.quirk)).encode()).hexdigest()[:12].upper()
+        words = (repr(self), *self.quirk, *map(repr, self.spoil))
+        return "SIM" + hashlib.sha256("+".join(words).encode()).hexdigest()[:12].upper()

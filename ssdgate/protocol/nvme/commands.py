@@ -21,11 +21,14 @@ class Admin(IntEnum):
 
     GET_LOG = 0x02
     IDENTIFY = 0x06
+    ABORT = 0x08
     SET_FEATURES = 0x09
     GET_FEATURES = 0x0A
+    NAMESPACE_MANAGEMENT = 0x0D
     FIRMWARE_COMMIT = 0x10
     FIRMWARE_DOWNLOAD = 0x11
     SELF_TEST = 0x14
+    NAMESPACE_ATTACHMENT = 0x15
     FORMAT = 0x80
     SANITIZE = 0x84
 
@@ -36,9 +39,12 @@ class Io(IntEnum):
     FLUSH = 0x00
     WRITE = 0x01
     READ = 0x02
+    WRITE_UNCORRECTABLE = 0x04
     COMPARE = 0x05
     WRITE_ZEROES = 0x08
     DATASET_MANAGEMENT = 0x09
+    VERIFY = 0x0C
+    COPY = 0x19
 
 
 class Identify(IntEnum):
@@ -56,13 +62,17 @@ class Identify(IntEnum):
 class Log(IntEnum):
     """The identifiers of log pages."""
 
+    SUPPORTED_LOGS = 0x00
     ERROR = 0x01
     SMART = 0x02
     FIRMWARE_SLOTS = 0x03
+    CHANGED_NAMESPACES = 0x04
+    COMMAND_EFFECTS = 0x05
     SELF_TEST = 0x06
     TELEMETRY = 0x07
     CONTROLLER_TELEMETRY = 0x08
     PERSISTENT_EVENTS = 0x0D
+    FEATURE_EFFECTS = 0x12
     SANITIZE = 0x81
     OCP_SMART = 0xC0
 
@@ -81,9 +91,9 @@ class Sanitize(IntEnum):
 WRITE_CACHE_FEATURE, _FIRST_VENDOR_FEATURE = 0x06, 0xC0
 _DEALLOCATE_RANGES = 1 << 2
 FORMAT_LAYOUT_BITS = 0x31FF
-_HARMLESS_ADMIN = (Admin.GET_LOG, Admin.IDENTIFY, Admin.GET_FEATURES)
+_HARMLESS_ADMIN = (Admin.GET_LOG, Admin.IDENTIFY, Admin.GET_FEATURES, Admin.ABORT)
 _HARMLESS_SELF_TESTS = (0x1, 0x2, 0xF)  # short, extended, abort
-_HARMLESS_IO = (Io.FLUSH, Io.READ, Io.COMPARE)
+_HARMLESS_IO = (Io.FLUSH, Io.READ, Io.COMPARE, Io.VERIFY)
 
 
 def effect(command: NvmeCommand) -> Effect:
@@ -96,6 +106,8 @@ def effect(command: NvmeCommand) -> Effect:
         return Effect.SANITIZE
     if command.admin and command.opcode in (Admin.FIRMWARE_COMMIT, Admin.FIRMWARE_DOWNLOAD):
         return Effect.FIRMWARE
+    if command.admin and command.opcode in (Admin.NAMESPACE_MANAGEMENT, Admin.NAMESPACE_ATTACHMENT):
+        return Effect.REFORMAT
     return Effect.DESTRUCTIVE
 
 
@@ -112,8 +124,21 @@ def identify(what: int, nsid: int = 0) -> NvmeCommand:
     return NvmeCommand(name, True, Admin.IDENTIFY, nsid, what, read_length=PAGE)
 
 
-def get_log(log: int, length: int, *, offset: int = 0, specific: int = 0) -> NvmeCommand:
-    """Reads `length` bytes of a log page. `log` is a member of `Log`, or any log identifier."""
+def get_log(
+    log: int,
+    length: int,
+    *,
+    offset: int = 0,
+    specific: int = 0,
+    nsid: int | None = None,
+    retain: bool = False,
+) -> NvmeCommand:
+    """Reads `length` bytes of a log page. `log` is a member of `Log`, or any log identifier.
+
+    `specific` is the log's own field (LSP). With `retain`, the drive does not clear the log's event (RAE).
+    """
+    if nsid is None:  # as nvme-cli, which drives are tested with
+        nsid = 0 if log in (Log.TELEMETRY, Log.CONTROLLER_TELEMETRY) else ALL_NAMESPACES
     if length < 4 or length % 4:
         raise ValueError(f"the length of a log is a multiple of 4 bytes, not {length}")
     dwords = length // 4 - 1
@@ -121,9 +146,8 @@ def get_log(log: int, length: int, *, offset: int = 0, specific: int = 0) -> Nvm
         f"read {_name(log, Log)} log",
         True,
         Admin.GET_LOG,
-        # As nvme-cli, which drives are tested with.
-        0 if log in (Log.TELEMETRY, Log.CONTROLLER_TELEMETRY) else ALL_NAMESPACES,
-        cdw10=log | specific << 8 | (dwords & 0xFFFF) << 16,
+        nsid,
+        cdw10=log | specific << 8 | retain << 15 | (dwords & 0xFFFF) << 16,
         cdw11=dwords >> 16,
         cdw12=offset & 0xFFFFFFFF,
         cdw13=offset >> 32,
@@ -191,12 +215,14 @@ def block_words(lba: int, blocks: int, flags: int = 0) -> tuple[int, int, int]:
 
 
 def read(nsid: int, lba: int, blocks: int, block_size: int, *, fua: bool = False) -> NvmeCommand:
+    """Reads 1 to 65,536 blocks."""
     words = block_words(lba, blocks, fua << 30)
     name = f"read {blocks} at {lba}"
     return NvmeCommand(name, False, Io.READ, nsid, *words, read_length=blocks * block_size)
 
 
 def write(nsid: int, lba: int, data: bytes, block_size: int, *, fua: bool = False) -> NvmeCommand:
+    """Writes whole blocks."""
     blocks = len(data) // block_size
     words = block_words(lba, blocks, fua << 30)
     return NvmeCommand(f"write {blocks} at {lba}", False, Io.WRITE, nsid, *words, payload=data)
@@ -214,6 +240,7 @@ def zero_namespace(nsid: int) -> NvmeCommand:
 
 
 def flush(nsid: int) -> NvmeCommand:
+    """Has the drive write its cache out."""
     return NvmeCommand("flush", False, Io.FLUSH, nsid)
 
 

@@ -33,15 +33,29 @@ class Status(IntEnum):
     FIRMWARE_NEEDS_CONVENTIONAL_RESET = 0x10B
     FEATURE_NOT_SAVEABLE = 0x10D
     FEATURE_NOT_CHANGEABLE = 0x10E
+    FEATURE_NOT_NAMESPACE_SPECIFIC = 0x10F
     FIRMWARE_NEEDS_SUBSYSTEM_RESET = 0x110
     FIRMWARE_NEEDS_CONTROLLER_RESET = 0x111
     FIRMWARE_ACTIVATION_WOULD_TAKE_TOO_LONG = 0x112
     FIRMWARE_ACTIVATION_PROHIBITED = 0x113
     OVERLAPPING_RANGE = 0x114
+    NAMESPACE_INSUFFICIENT_CAPACITY = 0x115
+    NAMESPACE_IDENTIFIER_UNAVAILABLE = 0x116
+    NAMESPACE_ALREADY_ATTACHED = 0x118
+    NAMESPACE_IS_PRIVATE = 0x119
+    NAMESPACE_NOT_ATTACHED = 0x11A
+    THIN_PROVISIONING_NOT_SUPPORTED = 0x11B
+    CONTROLLER_LIST_INVALID = 0x11C
     SELF_TEST_IN_PROGRESS = 0x11D
+    CONFLICTING_ATTRIBUTES = 0x180
+    INVALID_PROTECTION_INFORMATION = 0x181
+    WRITE_TO_READ_ONLY_RANGE = 0x182
     SIZE_LIMIT_EXCEEDED = 0x183
     WRITE_FAULT = 0x280
     UNRECOVERED_READ_ERROR = 0x281
+    GUARD_CHECK_ERROR = 0x282
+    APPLICATION_TAG_CHECK_ERROR = 0x283
+    REFERENCE_TAG_CHECK_ERROR = 0x284
     COMPARE_FAILURE = 0x285
     ACCESS_DENIED = 0x286
     DEALLOCATED_OR_UNWRITTEN_BLOCK = 0x287
@@ -49,6 +63,7 @@ class Status(IntEnum):
     ABORTED_BY_THE_HOST = 0x371
 
 
+MORE = 0x2000
 # The statuses of an invalid command, and entries that belong to no command.
 BAD_REQUESTS = frozenset(
     (
@@ -75,4 +90,5 @@ def describe(status: int) -> str:
 
 def reply(raw_status: int, data: bytes = b"", result: int = 0) -> Reply:
     status = raw_status & 0x7FF
-    return Reply(not status, describe(status), data, status, result, errno=_FROM_THE_KERNEL.get(status))
+    errno, more = _FROM_THE_KERNEL.get(status), bool(raw_status & MORE)
+    return Reply(not status, describe(status), data, status, result, errno=errno, more=more)

@@ -103,7 +103,7 @@ def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | 
             device.start_self_test(test)
             return None
         case 0xD4, 0x7F:
-            device.self_test.abort(device.now_s)
+            device.self_test.abort(device.now_s, "command")
             return None
         case 0xD5, 0:
             return pages.directory({1: has_summary, 6: 1})

@@ -5,9 +5,9 @@ import pkgutil
 
 from ssdgate.backends.sim import nvme
 from ssdgate.backends.sim.device import Device
-from ssdgate.backends.sim.nvme.handlers import HANDLERS, Rejected, require
+from ssdgate.backends.sim.nvme.handlers import BEFORE_EACH, HANDLERS, Rejected, require
 from ssdgate.protocol.commands import NvmeCommand, Reply
-from ssdgate.protocol.nvme.status import Status, reply
+from ssdgate.protocol.nvme.status import MORE, Status, reply
 
 _DO_NOT_RETRY = 0x4000
 _BARRED = {"running": Status.SANITIZE_IN_PROGRESS, "failed": Status.SANITIZE_FAILED}
@@ -25,10 +25,14 @@ def answer(device: Device, command: NvmeCommand) -> Reply:
             raise Rejected(Status.INVALID_OPCODE)
         if sanitize in _BARRED:
             require(sanitize in handler.despite_sanitize, _BARRED[sanitize])
-        answered = handler.run(device, command) or b""
+        others = (each(device, command) for each in BEFORE_EACH)
+        if (answered := next((each for each in others if each is not None), None)) is None:
+            answered = handler.run(device, command)
     except Rejected as rejection:
         lba = command.cdw10 | command.cdw11 << 32 if handler and handler.has_lba else 0
         device.counters.log_error(nvme_status=rejection.status, lba=lba)
-        return reply(rejection.status | _DO_NOT_RETRY)
-    data, result = (b"", answered) if isinstance(answered, int) else (answered, 0)
+        return reply(rejection.status | MORE | _DO_NOT_RETRY)
+    if isinstance(answered, Reply):
+        return answered
+    data, result = (b"", answered) if isinstance(answered, int) else (answered or b"", 0)
     return reply(Status.SUCCESS, data[: command.read_length].ljust(command.read_length, b"\0"), result)

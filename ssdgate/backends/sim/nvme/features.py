@@ -2,7 +2,7 @@
 
 from ssdgate.backends.sim.device import Device
 from ssdgate.backends.sim.heat import LEAST_LIMIT_K, MOST_LIMIT_K, THERMAL_FEATURE
-from ssdgate.backends.sim.nvme.handlers import ALWAYS, handles, require
+from ssdgate.backends.sim.nvme.handlers import ALWAYS, Fields, adds_to, handles, require
 from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.nvme.commands import WRITE_CACHE_FEATURE, Admin
 from ssdgate.protocol.nvme.status import Status
@@ -31,3 +31,8 @@ def _set_feature(device: Device, command: NvmeCommand) -> None:
         device.write_cache = bool(command.cdw11 & 1)
     else:
         device.features[feature] = command.cdw11
+
+
+@adds_to("controller")
+def _thermal_management(device: Device) -> Fields:
+    return {322: 1, 324: LEAST_LIMIT_K, 326: MOST_LIMIT_K}

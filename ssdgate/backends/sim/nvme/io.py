@@ -3,7 +3,7 @@
 import struct
 
 from ssdgate.backends.sim.device import Device
-from ssdgate.backends.sim.nvme import pages
+from ssdgate.backends.sim.nvme import limits, pages
 from ssdgate.backends.sim.nvme.handlers import handles, require, require_namespace
 from ssdgate.backends.sim.spec import BLOCK_SIZE
 from ssdgate.protocol.commands import NvmeCommand
@@ -40,7 +40,7 @@ def _write(device: Device, command: NvmeCommand) -> None:
 def _write_zeroes(device: Device, command: NvmeCommand) -> int:
     """Bit 0 of its result says that the whole namespace was cleared."""
     lba, blocks = _addressed_blocks(device, command, None)
-    require(blocks <= (pages.command_limits(device)[0] or blocks))
+    require(blocks <= (limits.command_limits(device)[0] or blocks))
     if whole := bool(command.cdw12 & _WHOLE_NAMESPACE):
         require(command.cdw12 & _DEALLOCATE)
         lba, blocks = 0, device.spec.blocks
@@ -65,7 +65,7 @@ def _dataset_management(device: Device, command: NvmeCommand) -> None:
         length = len(command.payload) // 16 * 16
     ranges = [(lba, blocks) for _, blocks, lba in struct.iter_unpack("<IIQ", command.payload[:length])]
     require(all(device.holds(*each) for each in ranges), Status.LBA_OUT_OF_RANGE)
-    most = pages.command_limits(device)[1]
+    most = limits.command_limits(device)[1]
     require(not most or all(blocks <= most for _, blocks in ranges), Status.SIZE_LIMIT_EXCEEDED)
     if command.cdw11 & 1 << 2:
         device.trim(ranges)

@@ -1,12 +1,11 @@
-"""Format NVM and Sanitize."""
+"""Format NVM, and the LBA formats."""
 
 from ssdgate.backends.sim.device import ZEROES, Device
-from ssdgate.backends.sim.nvme.handlers import handles, require, require_namespace
+from ssdgate.backends.sim.nvme.handlers import Fields, adds_to, handles, require, require_namespace
 from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.nvme.commands import Admin
 from ssdgate.protocol.nvme.status import Status
 
-_EXIT_FAILURE_MODE = 1
 _CAPABILITIES_LINE = "nvme nvme0: controller capabilities changed, reset may be required to take effect."
 
 
@@ -24,15 +23,21 @@ def _format(device: Device, command: NvmeCommand) -> None:
         device.kernel_log.append((device.now_s, _CAPABILITIES_LINE))
 
 
-@handles(Admin.SANITIZE, admin=True, despite_sanitize=("failed",))
-def _sanitize(device: Device, command: NvmeCommand) -> None:
-    action = command.cdw10 & 0b111
-    patterns = {2: ZEROES, 3: command.cdw11.to_bytes(4, "little"), 4: None}
-    if action == _EXIT_FAILURE_MODE:
-        return require(device.clear_sanitize_failure(), Status.SANITIZE_FAILED)
-    require(action in patterns)
-    passes = (command.cdw10 >> 4 & 0xF or 16) if action == 3 else 0
-    device.start_sanitize(command.cdw10, patterns[action], passes, clearable=bool(command.cdw10 & 1 << 3))
-    if "harmless-errors" in device.quirks:
-        device.counters.log_error(nvme_status=Status.SANITIZE_IN_PROGRESS)
-    return None
+@adds_to("controller")
+def _attributes(device: Device) -> Fields:
+    return {524: 1 << 2}  # crypto erase
+
+
+@adds_to("namespace")
+def _sizes(device: Device) -> Fields:
+    return {
+        **dict.fromkeys((0, 8), device.spec.blocks),
+        16: device.media.contents.blocks_in_use,
+        24: (device.media.trim_unit > 1) << 4,  # NSFEAT: NPWG is valid
+        25: 1,  # two LBA formats
+        26: device.format_index,
+        33: int(device.fault != "trim-unstable"),  # DLFEAT 1: deallocated blocks read as zeroes
+        64: device.media.trim_unit - 1,
+        128: 8 if "metadata" in device.quirks else 0,
+        **dict.fromkeys((130, 134), 9),  # both formats have 2^9 bytes
+    }

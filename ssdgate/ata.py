@@ -1,0 +1,5 @@
+"""ATA commands and pages, for tests. Send a command with `drive.ata.send`."""
+
+from ssdgate.protocol.commands import AtaCommand
+
+__all__ = ["AtaCommand"]

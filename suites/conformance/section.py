@@ -1,0 +1,37 @@
+"""The report's table of rules."""
+
+import re
+from pathlib import Path
+
+from ssdgate.extend import RunRecord, TestResult, render
+
+_NAME = re.compile(r"(?:conformance::)?test_([a-z]{2})(\d+)_(\w+)")
+_WORST_FIRST = ("fail", "warning", "inconclusive", "not-run", "waived", "pass", "unsupported")
+
+
+def id_and_name(test: str) -> tuple[str, str] | None:
+    """("FT-4", "reserved_select") from test_ft4_reserved_select."""
+    found = _NAME.fullmatch(test)
+    return found and (f"{found[1].upper()}-{found[2]}", found[3])
+
+
+def _cell(test: TestResult) -> tuple[str, str]:
+    warnings = [check.detail for check in test.checks if check.is_warning]
+    if test.outcome == "pass" and warnings:
+        return "warning", " ".join(warnings)
+    return "waived" if test.waived else test.outcome, " ".join([test.reason, *warnings])
+
+
+def rules_table(record: RunRecord) -> str:
+    """The broken rules come first. Those of the other interface are left out."""
+    interfaces = {drive.interface for drive in record.drives}
+    rules: dict[tuple[str, str], dict[str, tuple[str, str]]] = {}
+    for test in record.tests:
+        rule = id_and_name(test.id)
+        if rule and ("sata" if rule[0].startswith("AT") else "nvme") in interfaces:
+            rules.setdefault(rule, {})[test.drive] = _cell(test)
+    rows = sorted(
+        rules.items(), key=lambda row: min(_WORST_FIRST.index(state) for state, _ in row[1].values())
+    )
+    serials = [drive.serial for drive in record.drives]
+    return render(Path(__file__).with_suffix(".html"), rows=rows, serials=serials) if rows else ""
