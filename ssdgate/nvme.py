@@ -33,7 +33,7 @@ from ssdgate.protocol.nvme.ocp import lists_uuid as lists_ocp_uuid
 from ssdgate.protocol.nvme.status import Status
 
 __all__ = [
-    "ALL_NAMESPACES",
+    "ALL_NAMESPACES", "LbaFormat",
     "Admin",
     "Controller",
     "Identify",
