@@ -1,6 +1,8 @@
 """The Identify and log pages of a simulated NVMe drive."""
 
+import struct
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ssdgate.backends.sim.counters import ERROR_LOG_ENTRIES, SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C
 from ssdgate.backends.sim.device import Device
@@ -14,6 +16,28 @@ MAX_TRANSFER_EXPONENT = 9
 _TELEMETRY_LAST_BLOCKS = (4, 16, 4100)  # the third area takes more than one transfer
 _OCP_UUID = 0xC194D55BE0944794A21D29998F56BE6F
 _OCP_GUID = 0xAFD514C97C6F4F9CA4F2BFEA2810AFC5
+
+
+class PowerState(NamedTuple):
+    watts: float
+    operational: bool = True
+    entry_us: int = 0
+    exit_us: int = 0
+
+
+POWER_STATES = (
+    PowerState(8),
+    PowerState(6),
+    PowerState(4),
+    PowerState(0.05, False, 1_000, 2_000),
+    PowerState(0.005, False, 5_000, 20_000),
+)
+
+
+def _power_state(rank: int, it: PowerState) -> bytes:
+    """The states that are not operational count in 0.0001 W."""
+    units, flags = (round(it.watts * 100), 0) if it.operational else (round(it.watts * 10_000), 0b11)
+    return struct.pack("<HxBII4B16x", units, flags, it.entry_us, it.exit_us, *[rank] * 4)
 
 
 def descriptors(device: Device) -> bytes:
@@ -33,11 +57,13 @@ def controller(device: Device) -> bytes:
         260: (device.slot.quirk != "activates-at-reset") << 4 | SLOTS << 1,  # FRMW: activates at once
         261: 0b111 << 2,  # LPA: persistent events, telemetry, log offsets
         262: 255 if "long-error-log" in device.quirks else ERROR_LOG_ENTRIES - 1,
+        263: len(POWER_STATES) - 1,
         266: 273 + TEMPERATURE_LIMIT_C,
         268: 273 + 85,  # critical temperature
         270: round(10 * device.slot.promised_s),  # MTFA
         319: GRANULE_BYTES // 4096,  # FWUG
         525: 0b111,  # a write cache, and Flush takes the broadcast namespace
+        2048: b"".join(_power_state(*each) for each in enumerate(POWER_STATES)),
     }
     advertised = (each.advertised_by for each in HANDLERS.values() if each.advertised_by)
     bits: list[Fields] = [{offset: 1 << bit} for offset, bit in advertised]
