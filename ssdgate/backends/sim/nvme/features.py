@@ -8,19 +8,20 @@ from ssdgate.protocol.nvme.commands import WRITE_CACHE_FEATURE, Admin
 from ssdgate.protocol.nvme.status import Status
 
 _OTHER_FEATURES = (0x01, 0x02, 0x04, 0x05, 0x07, 0x08, 0x09, 0x0A, 0x0B)  # mandatory, and without effect here
+FEATURES = dict.fromkeys((WRITE_CACHE_FEATURE, THERMAL_FEATURE, *_OTHER_FEATURES))
 
 
 @handles(Admin.GET_FEATURES, admin=True, despite_sanitize=ALWAYS)
 def _get_feature(device: Device, command: NvmeCommand) -> int:
     feature = command.cdw10 & 0xFF
-    require(feature in (WRITE_CACHE_FEATURE, THERMAL_FEATURE, *_OTHER_FEATURES))
+    require(feature in FEATURES)
     return int(device.write_cache) if feature == WRITE_CACHE_FEATURE else device.features.get(feature, 0)
 
 
 @handles(Admin.SET_FEATURES, admin=True, despite_sanitize=ALWAYS)
 def _set_feature(device: Device, command: NvmeCommand) -> None:
     feature = command.cdw10 & 0xFF
-    require(feature in (WRITE_CACHE_FEATURE, THERMAL_FEATURE, *_OTHER_FEATURES))
+    require(feature in FEATURES)
     require(not command.cdw10 >> 31, Status.FEATURE_NOT_SAVEABLE)
     if feature == THERMAL_FEATURE:
         limits = [each for each in divmod(command.cdw11, 2**16) if each]
