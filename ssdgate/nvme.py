@@ -33,12 +33,13 @@ from ssdgate.protocol.nvme.ocp import lists_uuid as lists_ocp_uuid
 from ssdgate.protocol.nvme.status import Status
 
 __all__ = [
-    "ALL_NAMESPACES", "LbaFormat",
+    "ALL_NAMESPACES",
     "Admin",
     "Controller",
     "Identify",
     "Io",
     "Layout",
+    "LbaFormat",
     "Log",
     "Namespace",
     "NvmeCommand",

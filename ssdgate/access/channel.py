@@ -208,6 +208,11 @@ class Channel:
             self.wait_until_ready(0, self.deadlines.reset)
         return reply.duration_s
 
+    def rescan_namespaces(self) -> None:
+        if self.namespace and (rescan := getattr(self.backend, "rescan_namespaces", None)):
+            with self.watching(), self.provoking_kernel():
+                rescan(self.namespace.block_size)
+
     def note_restart(self) -> None:
         self.before_restart()
         self.evidence.interrupts_commands = True

@@ -20,7 +20,7 @@ from ssdgate.workload.load import ResolvedWorkload
 
 COMMAND_LOG = "commands.jsonl"
 _PAYLOADS = "payloads.bin"
-_PAYLOAD = "payload.bin"
+_PAYLOAD, _METADATA = "payload.bin", "metadata.bin"
 _PAYLOAD_BUDGET = 8 * 2**20
 _SECTOR = 512
 
@@ -99,20 +99,23 @@ class Evidence:
         self.loads.append(WorkloadEvidence(load, folder, judged, now_s))
         return self.loads[-1]
 
-    def _restoring_payload(self, payload: bytes) -> str:
+    def _restoring_payload(self, payload: bytes, file: str) -> str:
         """The start of a replay line: it cuts the command's data out of the one file that holds them all."""
         assert self.folder
         if self._payloads is None:
             self._payloads = self._files.enter_context((self.folder / _PAYLOADS).open("wb", buffering=0))
         at = self._payloads.tell()
         if at + len(payload) > _PAYLOAD_BUDGET and len(payload) > 8 * _SECTOR:
-            return f"head -c {len(payload)} /dev/urandom >{_PAYLOAD} && "
+            return f"head -c {len(payload)} /dev/urandom >{file} && "
         self._payloads.write(payload)
-        return f"tail -c +{at + 1} {_PAYLOADS} | head -c {len(payload)} >{_PAYLOAD} && "
+        return f"tail -c +{at + 1} {_PAYLOADS} | head -c {len(payload)} >{file} && "
 
     def log_command(self, command: Command, reply: Reply, timeout_s: float) -> None:
-        line = shlex.join(replay.arguments(command, self.node, timeout_s, _PAYLOAD))
-        prefix = self._restoring_payload(command.payload) if command.payload and self._log else ""
+        line = shlex.join(replay.arguments(command, self.node, timeout_s, _PAYLOAD, _METADATA))
+        sent = {_PAYLOAD: command.payload, _METADATA: command.payload and getattr(command, "metadata", b"")}
+        prefix = "".join(
+            self._restoring_payload(data, file) for file, data in sent.items() if data and self._log
+        )
         self.log(command.name, reply, prefix + line)
 
     def log(self, name: str, reply: Reply, replay_line: str | None) -> None:

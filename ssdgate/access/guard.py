@@ -11,6 +11,7 @@ from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.commands import AtaCommand, Command, Effect, NvmeCommand
 from ssdgate.protocol.nvme import commands as nvme
 
+_WRITE_LOG_EXT = 0x3F
 _RECOVERY = (ata_security.unlock(), ata_security.disable_password(), nvme.clear_sanitize_failure())
 
 
@@ -23,6 +24,8 @@ class Permissions:
     firmware: Sequence[str] = ()
     damaged_firmware: Sequence[str] = ()
     reformat: Sequence[str] = ()
+    settings: bool = False
+    """For `ssdgate recover`: features may be set without any name."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,17 @@ def effect_of(command: Command) -> Effect:
 
 def sets_password(command: Command) -> bool:
     return isinstance(command, AtaCommand) and ata.task_file(command).command == ata.Op.SECURITY_SET_PASSWORD
+
+
+def _is_a_setting(command: Command) -> bool:
+    """It touches no block. On ATA: also SMART on and off, and a host's own log."""
+    if isinstance(command, NvmeCommand):
+        return command.admin and command.opcode == nvme.Admin.SET_FEATURES and command.cdw10 & 0xFF < 0xC0
+    registers = ata.task_file(command)
+    if registers.command == _WRITE_LOG_EXT:
+        return registers.lba & 0xFF in range(0x80, 0xA0)
+    is_smart_switch = registers.command == ata.Op.SMART and registers.features in (0xD8, 0xD9, 0xD4)
+    return is_smart_switch or registers.command == ata.Op.SET_FEATURES
 
 
 def begins_erase(command: Command) -> bool:
@@ -119,6 +133,8 @@ class Guard:
         return not is_same or command.nsid in others  # whose format may be another
 
     def require_for(self, command: Command) -> None:
+        if self._permissions.settings and _is_a_setting(command):
+            return
         effect = Effect.REFORMAT if self.changes_format(command) else effect_of(command)
         self.require(effect, all_namespaces=self._leaves_namespace(command))
         if sets_password(command) and command.payload != ata_security.set_password().payload:

@@ -64,7 +64,8 @@ class _Locked:
             self._lock = None
 
 
-def open_channel(name: str, transport: str | None = None) -> Channel:
-    """With no permission to write, so a drive in use will do. The caller closes its backend."""
-    deadlines = load.load().deadlines
-    return Channel(open_backend(name, exclusive=False, transport=transport), Permissions(), deadlines)
+def open_channel(name: str, transport: str | None = None, permissions: Permissions | None = None) -> Channel:
+    """Without a permission to erase, a drive in use will do. The caller closes its backend."""
+    deadlines, permissions = load.load().deadlines, permissions or Permissions()
+    backend = open_backend(name, exclusive=bool(permissions.erase), transport=transport)
+    return Channel(backend, permissions, deadlines)

@@ -72,6 +72,13 @@ class Backend(Protocol):
         """Optional. What the host shows of the controller and the link. It sends nothing to the drive."""
         return {}
 
+    def events(self) -> list[int]:
+        """Optional. Dword 0 of each asynchronous event of an NVMe controller since the last call."""
+        return []
+
+    def rescan_namespaces(self, block_size: int) -> None:
+        """Optional. After a Format or an attachment. `block_size` is the one that the drive now has."""
+
     def cores(self) -> list[int]:
         """Optional. The CPUs that are near the drive, one for each core."""
         return []

@@ -24,8 +24,8 @@ def note(channel: Channel, first: Namespaces, command: NvmeCommand, reply: Reply
     if creates and reply.ok and reply.result not in (*first.allocated, 0, nvme.ALL_NAMESPACES):
         first.created.append(reply.result)
         channel.guard.created.add(reply.result)
-    if command.opcode == nvme.Admin.NAMESPACE_ATTACHMENT:
-        channel.backend.rescan()
+    if command.opcode == nvme.Admin.NAMESPACE_ATTACHMENT and reply.ok:
+        channel.rescan_namespaces()
 
 
 def put_back(channel: Channel, first: Namespaces) -> None:
@@ -43,3 +43,4 @@ def put_back(channel: Channel, first: Namespaces) -> None:
     for nsid in sorted(set(first.attached) - set(found.attached)):
         channel.send(namespaces.attach(nsid, controller))
     channel.guard.created -= set(first.created)
+    channel.rescan_namespaces()

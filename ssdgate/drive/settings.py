@@ -101,8 +101,8 @@ class Settings:
         with channel.provoking_kernel():
             reply = channel.send(command, timeout_s or channel.deadlines.erase, check=False)
             channel.fill_state.forget()
-            channel.backend.rescan()
             self._interface().identify()
+        channel.rescan_namespaces()
         return reply
 
     def _undo_for(self, command: Command) -> _Undo:
@@ -173,19 +173,19 @@ class Settings:
                 name = "put the LBA format back"
                 yield f"format of namespace {nsid}", NvmeCommand(name, True, nvme.Admin.FORMAT, nsid, layout)
 
-    def take_over(self, path: Path) -> list[Command]:
-        """From a run that was killed. Returns what there is to send."""
+    def take_over(self, path: Path) -> None:
+        """From a run that was killed. It refuses before anything is sent if a permission is missing."""
         if found := journal.read(path):
             address = self._channel.backend.address
             if (found.serial, found.namespace) != (address.serial, address.namespace):
                 raise Refused(f"{path} is for another drive or namespace. Name that one with --drive.")
             self._journal = found
             self._channel.guard.created |= set(found.namespaces.created if found.namespaces else ())
-        return list(self._journal.undo.values())
-
-    @property
-    def has_namespaces(self) -> bool:
-        return self._journal.namespaces is not None
+            for command in found.undo.values():
+                if not is_format(command) or self._channel.guard.changes_format(command):
+                    self._channel.guard.require_for(command)
+            if found.namespaces:
+                self._channel.guard.require(Effect.REFORMAT, all_namespaces=True)
 
     def put_back(self) -> None:
         """The last change first."""

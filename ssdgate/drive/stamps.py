@@ -14,7 +14,14 @@ class Stamps:
     """Each block carries its LBA, this run and a generation that rises with every write."""
 
     def __init__(self, drive: Drive) -> None:
-        self._drive, self._model = drive, DataModel(drive.block_size)
+        self._drive, self._models = drive, dict[int, DataModel]()
+
+    @property
+    def _model(self) -> DataModel:
+        """A test may change the LBA format."""
+        if (size := self._drive.block_size) not in self._models:
+            self._models = {size: DataModel(size)}
+        return self._models[size]
 
     def write(self, *regions: Region, fua: bool = False, block_layer: bool = False) -> None:
         """Writes a new stamp to each block of the regions."""

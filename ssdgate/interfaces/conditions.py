@@ -3,6 +3,7 @@
 import contextlib
 import shlex
 
+from ssdgate.access import journal
 from ssdgate.access.channel import Channel
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveFailure
@@ -85,6 +86,9 @@ def _of_health(health: Health | None) -> list[Condition]:
 def survey(channel: Channel, interface: Interface) -> Health | None:
     """Fills in the channel's conditions, those that block first. Returns SMART, where it can be read."""
     found, health = channel.backend.conditions(), None
+    if journal.left_behind(channel):
+        text = "a run that was killed or stopped has not put back what it changed in the drive"
+        found.append(Condition("left-changed", text, recover_hint(channel)))
     # A drive that fails here fails again in its first test, which records that.
     with contextlib.suppress(DriveFailure):
         found += interface.conditions()

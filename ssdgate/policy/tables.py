@@ -26,6 +26,7 @@ from ssdgate.policy.keys import (
     TimeLimit,
     key,
 )
+from ssdgate.protocol.nvme import formats
 
 _MIB = 2**20
 _shape = partial(key, shapes_workload=True)
@@ -109,11 +110,22 @@ class HostKeys(Keys):
     )
 
 
+def _lba_format(written: object) -> str:
+    block_size, metadata, protection = formats.parse(str(written))
+    return str(block_size) + (f"+{metadata}" if metadata else "") + (f"/pi{protection}" if protection else "")
+
+
+LbaFormat = Annotated[str, BeforeValidator(_lba_format)]
+
+
 class Integrity(Keys):
     """Reading back what was written. The `trim` suite and the data model use these keys too."""
 
     verify_size: Annotated[Size, Field(ge=_MIB)] = _length(
         "1 GiB", "what fio writes and verifies; up to 1/4 of the drive"
+    )
+    formats: Annotated[list[LbaFormat], OneOrMore, Field(max_length=64)] = key(
+        [], 'other LBA formats to run the suite in, such as ["4096", "4096+8/pi1"]; needs --allow-reformat'
     )
     trim_claim: Literal["every-block", "whole-units", "advisory"] = key(
         "whole-units",

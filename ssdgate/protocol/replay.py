@@ -6,7 +6,9 @@ import shlex
 from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand
 
 
-def _nvme(command: NvmeCommand, node: str, timeout_s: float, payload_file: str) -> list[str]:
+def _nvme(
+    command: NvmeCommand, node: str, timeout_s: float, payload_file: str, metadata_file: str
+) -> list[str]:
     # Long options only: the short ones changed their meaning between versions.
     line = ["nvme", "admin-passthru" if command.admin else "io-passthru", node]
     line += [f"--opcode={command.opcode:#04x}", f"--namespace-id={command.nsid:#x}"]
@@ -15,6 +17,8 @@ def _nvme(command: NvmeCommand, node: str, timeout_s: float, payload_file: str) 
         line += [f"--data-len={len(command.payload)}", "--write", f"--input-file={payload_file}"]
     elif command.read_length:
         line += [f"--data-len={command.read_length}", "--read"]
+    if command.metadata:
+        line += [f"--metadata-len={len(command.metadata)}", f"--metadata={metadata_file}"]
     # Zero would mean the kernel's default, and too much would wrap.
     return [*line, f"--timeout={min(max(1, math.ceil(timeout_s * 1000)), 2**31 - 1)}"]
 
@@ -28,9 +32,11 @@ def _sg_raw(command: AtaCommand, node: str, timeout_s: float, payload_file: str)
     return [*line, node, *command.cdb.hex(" ").split()]
 
 
-def arguments(command: Command, node: str, timeout_s: float, payload_file: str) -> list[str]:
+def arguments(
+    command: Command, node: str, timeout_s: float, payload_file: str, metadata_file: str = "metadata.bin"
+) -> list[str]:
     if isinstance(command, NvmeCommand):
-        return _nvme(command, node, timeout_s, payload_file)
+        return _nvme(command, node, timeout_s, payload_file, metadata_file)
     return _sg_raw(command, node, timeout_s, payload_file)
 
 

@@ -38,7 +38,7 @@ from ssdgate.verdict.outcome import Finding, finding_of, findings_of_checks, set
 _PLOTTED_PEAKS = 10_000
 STOPPED = "--stop-on-failure ended the run at the first failure"
 STOPPED_NOTE = (
-    "The drive was left as it was at the failure. --resume puts back the settings that the test had changed."
+    "The drive was left as it was at the failure. --resume or `ssdgate recover` undoes the test's changes."
 )
 
 

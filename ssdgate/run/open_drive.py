@@ -1,5 +1,6 @@
 """One drive, held open for a whole run."""
 
+import contextlib
 import json
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
@@ -112,7 +113,7 @@ class OpenDrive:
         return drive
 
     def survey(self, *, recovers: bool) -> DriveResult:
-        """Describes the drive as the run finds it. With `recovers`, it first clears our own password."""
+        """Describes the drive as the run finds it. With `recovers`, a killed run's changes are undone."""
         drive = self.describe()
         if isinstance(self._interface, DriveFailure):
             drive.conditions = self.channel.backend.conditions()
@@ -120,6 +121,12 @@ class OpenDrive:
             if recovers and self._left_password_set():
                 clear_password(self.channel)
                 self._interface.probe()
+            if recovers:
+                settings = Settings(self.channel, lambda: self.interface)
+                settings.take_over(self._own_folder / JOURNAL)
+                with contextlib.suppress(DriveFailure):  # its first test records that
+                    settings.put_back()
+                drive = self.describe()
             drive.identify = {name: page.hex() for name, page in self._interface.pages.items()}
             drive.health = conditions.survey(self.channel, self._interface)
             drive.conditions = self.channel.conditions
@@ -204,12 +211,9 @@ class OpenDrive:
             self.channel.backend.rescan()
 
     def resume(self, known: DriveResult, last_health: Health | None) -> None:
-        """Puts back what a killed run had changed, and takes its last SMART reading over."""
+        """Takes a killed run's last SMART reading and write cache setting over."""
         if not known.simulated:  # which begins each process new
             self.health.before_resume = last_health
-        settings = Settings(self.channel, lambda: self.interface)
-        settings.take_over(self._own_folder / JOURNAL)
-        settings.put_back()
         self.write_cache_at_first = known.write_cache
         self.restore_write_cache()
 

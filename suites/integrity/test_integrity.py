@@ -109,3 +109,32 @@ def test_read_past_the_end_is_refused(drive: Drive, gate: Gate) -> None:
         accepted.append(f"a read of {blocks} at LBA {lba} succeeded")
     gate.none_of("integrity.past_the_end", accepted)
     drive.read(end - 1)
+
+
+@pytest.mark.opt_in("reformat")
+@pytest.mark.requires("nvme", "format")
+@pytest.mark.drive_state("any", erases=True, all_namespaces=True)
+@pytest.mark.for_each("format", "integrity.formats", may_be_empty=True)
+@pytest.mark.cost(
+    of=lambda keys, drive: drive.sequential_write(min(2 * keys.verify_size, drive.capacity / 2)) + Cost(0, 90)
+)
+def test_in_another_format(drive: Drive, gate: Gate, stamps: Stamps, policy: Policy, format: str) -> None:
+    """The tests above, in each LBA format of `integrity.formats`. The first format is then put back."""
+    drive.nvme.format(format)
+    tests = {
+        test_first_and_last_block: "nvme",
+        test_transfer_sizes: "nvme",
+        test_boundaries: "nvme",
+        test_past_2_to_the_32_blocks: "over-2^32-blocks",
+        test_overwrite: "nvme",
+        test_forced_unit_access: "fua",
+        test_flush_and_reset: "nvme",
+        test_block_layer_agrees_with_passthrough: "nvme",
+        test_write_zeroes_clears_its_range_and_no_more: "write-zeroes",
+    }
+    for test, capability in tests.items():
+        if drive.supports(capability):
+            test(drive, gate, stamps)
+    test_read_past_the_end_is_refused(drive, gate)
+    for size in ("4KiB", "128KiB"):
+        test_verified_writes_at_depth(drive, policy, size)

@@ -2,8 +2,9 @@
 
 import pytest
 
+from ssdgate.access.journal import JOURNAL
 from ssdgate.drive.drive import Drive
-from ssdgate.drive.settings import JOURNAL, Settings
+from ssdgate.drive.settings import Settings
 from ssdgate.errors import Refused
 from tests.support import SMALL
 
@@ -47,7 +48,7 @@ def test_the_next_test_finds_it_as_it_was(project, interface, change, read):
 def test_the_journal_of_a_killed_run_puts_it_back(new_rig, tmp_path, interface):
     rig = new_rig(f"{SMALL},interface={interface}")
     Drive(rig.channel, rig.drive._interface, "seed").set_write_cache(False)  # with a folder for its journal
-    later = Settings(rig.channel)
+    later = Settings(rig.channel, lambda: rig.drive._interface)
     later.take_over(tmp_path / JOURNAL)
     later.put_back()
     assert rig.drive.write_cache()
@@ -57,10 +58,10 @@ def test_the_journal_of_a_killed_run_puts_it_back(new_rig, tmp_path, interface):
 def test_a_damaged_journal_is_refused(new_rig, tmp_path):
     (tmp_path / JOURNAL).write_text('{"settings": [[1]]}')
     with pytest.raises(Refused, match="Power-cycle the drive"):
-        Settings(new_rig().channel).take_over(tmp_path / JOURNAL)
+        Settings(new_rig().channel, None).take_over(tmp_path / JOURNAL)
 
 
 def test_a_feature_that_cannot_be_put_back_is_noted(new_rig):
-    rig = new_rig()
-    rig.drive.raw.nvme_admin(0x09, cdw10=0xC1, check=False)
+    rig = new_rig(f"{SMALL},spoil=admin=9/cdw10=0xc1/skip")
+    rig.drive.raw.nvme_admin(0x09, cdw10=0xC1)
     assert "cannot read, or put back" in rig.channel.evidence.notes[0]

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ssdgate import tools
@@ -16,6 +16,7 @@ from ssdgate.analysis.attribution import Span
 from ssdgate.backends.base import Address, InterfaceName
 from ssdgate.backends.linux import choose_disk, claims, host_checks, sysfs
 from ssdgate.backends.linux.cpus import cores_near
+from ssdgate.backends.linux.events import Events
 from ssdgate.backends.linux.ext4 import Ext4
 from ssdgate.backends.linux.kernel_log import KernelLog
 from ssdgate.backends.linux.port_scanner import PortScanner
@@ -27,7 +28,8 @@ from ssdgate.fio.job import IO_URING_OPTIONS
 from ssdgate.fio.run import FioRun
 from ssdgate.health import smartctl
 from ssdgate.health.kernel import is_recovery
-from ssdgate.protocol.commands import BlockRequest, Command, Reply, host_error
+from ssdgate.protocol.commands import BlockRequest, Command, NvmeCommand, Reply, host_error
+from ssdgate.protocol.nvme.commands import ALL_NAMESPACES
 from ssdgate.units import show
 from ssdgate.workload.load import ResolvedWorkload, Running
 
@@ -82,6 +84,7 @@ class LinuxBackend:
         self._exclusive = exclusive
         self._transport = transport if disk.interface == "nvme" else "sgutils"
         self.command_spans: list[Span] = []
+        self._events: Events | None = None
         with ExitStack() as self._held:
             self._held.callback(os.close, claims.lock_serial(disk.serial))
             self._log = self._held.enter_context(closing(KernelLog(disk.log_names)))
@@ -94,7 +97,6 @@ class LinuxBackend:
         by_size = int(disk.queue("max_hw_sectors_kb") or 128) * 1024
         by_segments = int(disk.queue("max_segments") or 32) * _PAGE
         self.max_transfer_bytes = min(by_size, by_segments, 2**20)  # sg_raw replays no more than 1 MiB
-        self.block_size = int(disk.queue("logical_block_size") or 512)
         self._claimed: set[int] = set()
         self._queued: dict[int, tuple[str, float]] = {}
         self.address = Address(disk.serial, disk.interface, disk.node, disk.namespace)
@@ -246,6 +248,16 @@ class LinuxBackend:
             if not (reply := self._ask("rescan", _OPEN_DEADLINE_S, "trigger", trigger)).ok:
                 raise BenchError(f"cannot write to {trigger[0]}: {reply.words}. Mount sysfs for writing.")
 
+    def rescan_namespaces(self, block_size: int) -> None:
+        """Linux does so by itself only where the drive's effects log or an event tells it to."""
+        for controller in self._disk.controllers:
+            self._ask("rescan", _OPEN_DEADLINE_S, "trigger", (f"{controller}/rescan_controller", "1"))
+        give_up = self.now() + _SETTLE_S
+        time.sleep(_NAMESPACE_SCAN_S)
+        while self._disk.size and self.block_size != block_size and self.now() < give_up:
+            time.sleep(_REATTACH_POLL_S)
+        self.require_present()
+
     @property
     def max_depth(self) -> int:
         return int(sysfs.attribute(self._disk.owner / "queue_depth") or self._disk.queue("nr_requests") or 1)
@@ -261,7 +273,41 @@ class LinuxBackend:
             raise DriveVanished(f"the drive vanished: the kernel has dropped {self._disk.node}")
 
     def send(self, command: Command, timeout_s: float) -> Reply:
-        return _unless_cancelled(self._ask(command.name, timeout_s, "send", command, timeout_s))
+        ask = partial(self._ask, command.name, timeout_s)
+        if (
+            isinstance(command, NvmeCommand)
+            and not command.admin
+            and (it := self._other_namespace(command.nsid))
+        ):
+            return _unless_cancelled(ask("send_to", it.node, it.device_number, command, timeout_s))
+        return _unless_cancelled(ask("send", command, timeout_s))
+
+    def _other_namespace(self, nsid: int) -> Disk | None:
+        """One that has just been attached takes a moment to appear."""
+        give_up = self.now() + _SETTLE_S
+        while nsid not in (0, self._disk.namespace, ALL_NAMESPACES) and self.now() < give_up:
+            for disk in sysfs.disks():
+                if (disk.owner, disk.namespace) == (self._disk.owner, nsid) and os.path.exists(disk.node):
+                    return disk
+            time.sleep(_REATTACH_POLL_S)
+        return None
+
+    def events(self) -> list[int]:
+        """It listens from the first call on."""
+        try:
+            self._events = self._events or self._held.enter_context(closing(Events()))
+            return list(self._events.take([each.name for each in self._disk.controllers]))
+        except OSError as error:
+            raise BenchError(f"the kernel's uevents cannot be read: {error.strerror}") from None
+
+    @property
+    def journals(self) -> Path:
+        """Not among the locks, where every user may write."""
+        return claims.LOCKS.with_name("ssdgate")
+
+    @property
+    def block_size(self) -> int:
+        return int(self._disk.queue("logical_block_size") or 512)
 
     def exchange(
         self, commands: Sequence[tuple[int, Command, float]], wait_s: float
@@ -285,7 +331,12 @@ class LinuxBackend:
     def can_discard(self) -> bool:
         return self._disk.queue("discard_max_bytes") not in ("", "0")
 
+    def _require_size(self) -> None:
+        if self._disk.interface == "nvme" and self._disk.present and not self._disk.size:
+            raise BenchError(str(host_checks.NO_SIZE))
+
     def request(self, request: BlockRequest, timeout_s: float) -> Reply:
+        self._require_size()
         reply = self._ask(request.operation, timeout_s, "request", request)
         if reply.errno == errno.ETIMEDOUT:  # the block layer has a deadline of its own
             raise _hung(request.operation, reply.duration_s)
@@ -342,6 +393,7 @@ class LinuxBackend:
 
     def start(self, load: ResolvedWorkload, folder: Path, no_progress_s: float) -> Running:
         self.require_present()
+        self._require_size()
         self.command_spans.clear()
         self._log.set_clock()
         return FioRun(load, self, folder, no_progress_s)

@@ -35,11 +35,21 @@ def _tools(disk: Disk, version: Callable[[str], str]) -> Iterator[Condition]:
             yield Condition(name, text, remedy, blocks=True)
 
 
+NO_SIZE = Condition(
+    "no-size",
+    "Linux gives the disk no size, as it does for an LBA format that it cannot use",
+    "Choose another format with `nvme format --lbaf`",
+    blocks=True,
+)
+
+
 def _queue(disk: Disk) -> Iterator[Condition]:
     files = [folder / "queue/iostats" for folder in disk.paths]
     if off := [str(file) for file in files if attribute(file) == "0"]:
         remedy = f"Write 1 to {' and '.join(off)}"
         yield Condition("iostats", "the kernel keeps no I/O counters", remedy, blocks=True)
+    if disk.interface == "nvme" and attribute(disk.folder / "size") == "0":
+        yield NO_SIZE
     if (model := disk.queue("zoned")) not in ("", "none"):
         text = f"the drive is zoned ({model}), and the tests write anywhere"
         yield Condition("zoned", text, "Choose a drive or a namespace without zones", blocks=True)

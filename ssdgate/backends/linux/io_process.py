@@ -119,6 +119,15 @@ class IoProcess:
     def send(self, command: Command, timeout_s: float) -> Reply:
         return _timed(lambda: self._transport.send(self._descriptor, command, timeout_s))
 
+    def send_to(self, node: str, device_number: int, command: Command, timeout_s: float) -> Reply:
+        """Linux takes an I/O command only at the node of its own namespace."""
+
+        def send() -> Reply:
+            with open(_open(node, device_number, exclusive=False), "rb", buffering=0) as other:
+                return self._transport.send(other.fileno(), command, timeout_s)
+
+        return _timed(send)
+
     def request(self, request: BlockRequest) -> Reply:
         return _timed(lambda: block_io.request(self._descriptor, request))
 

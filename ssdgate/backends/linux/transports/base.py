@@ -42,13 +42,19 @@ class Buffer(threading.local):
             data = bytes(length)  # a log may be shorter than was asked for, and its rest is reserved
         else:
             data = (self._fill * -(-length // _SECTOR))[:length]
+        return self.hold(data)
+
+    def hold(self, data: bytes) -> tuple[int, int]:
         if len(data) > len(self._memory):
             self._allocate(len(data))
         self._memory[: len(data)] = data
         return self._address if data else 0, len(data)
 
     def received(self, command: Command) -> bytes:
-        return self._memory[: command.read_length]
+        return self.first(command.read_length)
+
+    def first(self, length: int) -> bytes:
+        return self._memory[:length]
 
     def ends_unwritten(self, command: Command) -> bool:
         """Whether a read left its last sector as it was. Not every driver counts what it moved."""

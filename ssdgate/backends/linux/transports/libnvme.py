@@ -2,6 +2,7 @@
 
 import ctypes
 from ctypes import c_int, c_uint8, c_uint16, c_uint32, c_uint64, c_ulong
+from dataclasses import replace
 
 from ssdgate import tools
 from ssdgate.backends.linux.transports.base import Buffer, loaded_file
@@ -33,7 +34,7 @@ class NvmeIoctl:
     def __init__(self) -> None:
         # Not `fcntl.ioctl`: from Python 3.14 on, it sends an interrupted command again.
         self._ioctl = ctypes.CDLL(None, use_errno=True).ioctl
-        self._buffer = Buffer()
+        self._buffer, self._metadata = Buffer(), Buffer()
         self.tools = {"nvme-transport": "ioctl"}
 
     def _submit(self, descriptor: int, admin: bool, request: _Passthrough) -> int:
@@ -50,10 +51,15 @@ class NvmeIoctl:
             timeout_ms=min(max(1, round(timeout_s * 1000)), 2**31 - 1),
             **command.words,
         )
+        if command.metadata:
+            request.metadata, request.metadata_len = self._metadata.hold(command.metadata)
         status = self._submit(descriptor, command.admin, request)
         if status < 0:
             return host_error(ctypes.get_errno())
-        return nvme_status.reply(status, self._buffer.received(command), request.result)
+        reply = nvme_status.reply(status, self._buffer.received(command), request.result)
+        if command.metadata and command.read_length:
+            return replace(reply, metadata=self._metadata.first(len(command.metadata)))
+        return reply
 
 
 class Libnvme(NvmeIoctl):

@@ -4,6 +4,8 @@ import errno
 import os
 import re
 import tempfile
+from dataclasses import replace
+from functools import partial
 
 from ssdgate import tools
 from ssdgate.errors import Refused
@@ -54,16 +56,18 @@ class NvmeCli:
         if node is None:
             return host_error(errno.ENODEV, "the drive's node has gone, or is now another device")
         # A file of the exact size: from a pipe, a short read would go unnoticed.
-        with tempfile.NamedTemporaryFile(prefix="ssdgate-") as file:
+        new_file = partial(tempfile.NamedTemporaryFile, prefix="ssdgate-", buffering=0)
+        with new_file() as file, new_file() as metadata:
             file.write(command.payload)
-            file.flush()
-            _, *arguments = replay.arguments(command, node, timeout_s, file.name)
+            metadata.write(command.metadata if command.payload else b"")
+            _, *arguments = replay.arguments(command, node, timeout_s, file.name, metadata.name)
             line = [self._program, *arguments, *self._options(command, file.name)]
             try:
                 output = tools.run(line, timeout_s + _START_UP_S)
             except TimeoutError:
                 return host_error(errno.ETIMEDOUT)
-            return _reply(command, output, file.read() if self._version >= (3, 0) else None)
+            reply = _reply(command, output, file.read() if self._version >= (3, 0) else None)
+            return replace(reply, metadata=metadata.read())
 
 
 def _failure(output: tools.Output) -> Reply:
