@@ -88,7 +88,7 @@ def test_ata_data_is_kept_and_trimmed(fua):
         (replace(nvme.get_log(Log.SMART, 512), cdw10=0xC1), Status.INVALID_LOG_PAGE),
         (nvme.get_log(Log.SMART, 512, offset=1024), Status.INVALID_FIELD),
         (replace(FORMAT, cdw10=3 << 9), Status.INVALID_FIELD),
-        (replace(FORMAT, cdw10=1), Status.INVALID_FORMAT),
+        (replace(FORMAT, cdw10=15), Status.INVALID_FORMAT),
         (nvme.read(2, 0, 1, 512), Status.INVALID_NAMESPACE_OR_FORMAT),
         (nvme.read(1, 0, 4097, 512), Status.INVALID_FIELD),
         (nvme.read(1, BLOCKS - 1, 2, 512), Status.LBA_OUT_OF_RANGE),

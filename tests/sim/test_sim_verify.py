@@ -10,7 +10,7 @@ BLOCKS = 500_000_000
 def test_it_is_advertised_beside_the_other_commands():
     page = open_simulated("sim:steady").send(commands.identify(Identify.CONTROLLER), 1).data
     assert verify.is_supported(identify.controller(page))
-    assert page[520:522] == b"\x8c\x10"
+    assert page[520] & 0x8F == 0x8F
 
 
 def test_it_keeps_the_data_and_returns_none():

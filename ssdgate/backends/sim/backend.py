@@ -200,13 +200,14 @@ class SimBackend:
 
     def _serve(self, request: BlockRequest) -> Reply | None:
         device, lba, blocks = self._device, request.offset // BLOCK_SIZE, request.length // BLOCK_SIZE
-        misaligned = request.offset % BLOCK_SIZE or request.length % BLOCK_SIZE
+        misaligned = (request.offset | request.length) % device.lba_format.block_size
         if misaligned or lba < 0 or not device.holds(lba, blocks):
             return host_error(errno.EINVAL)
         device.security.prepared = False
         if device.refuses(writes=request.operation != "read"):
             return host_error(errno.EIO)
         if request.operation == "read" and device.media.first_unreadable(lba, blocks) is not None:
+            device.counters.media_errors += 1
             return host_error(errno.EIO)
         if request.operation == "read":
             return Reply(True, "success", device.read(lba, blocks))

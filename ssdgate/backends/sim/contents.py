@@ -18,6 +18,11 @@ class _Extent:
     filler: int | bytes = 0
     """Without data: a seed for noise, or a pattern that repeats."""
 
+    @property
+    def is_in_use(self) -> bool:
+        """An erase leaves a pattern, or noise of a negative seed. Neither is the host's data."""
+        return isinstance(self.filler, int) and self.filler >= 0
+
     def part(self, first: int, end: int) -> "_Extent":
         return _Extent(first, end, self.data and self.read(first, end), self.filler)
 
@@ -31,7 +36,7 @@ class _Extent:
 
 
 class Contents:
-    """Addressed in logical blocks. What no extent covers reads as zeroes."""
+    """Addressed in sectors. What no extent covers reads as zeroes."""
 
     def __init__(self) -> None:
         self._extents: list[_Extent] = []
@@ -60,8 +65,7 @@ class Contents:
         """Those of these blocks that do not hold the noise of that load, or of any load for None."""
         end = lba + blocks
         for extent in self._extents[self._overlapping(lba, end)]:
-            is_noise = extent.data is None and isinstance(extent.filler, int) and extent.filler >= 0
-            if is_noise and seed in (None, extent.filler):
+            if extent.data is None and extent.is_in_use and seed in (None, extent.filler):
                 yield from range(lba, extent.first)
                 lba = extent.end
         yield from range(lba, end)
@@ -83,5 +87,9 @@ class Contents:
 
     @property
     def blocks_in_use(self) -> int:
-        """An erase leaves a pattern, or noise of a negative seed. Neither is the host's data."""
-        return sum(it.end - it.first for it in self._extents if isinstance(it.filler, int) and it.filler >= 0)
+        return sum(it.end - it.first for it in self._extents if it.is_in_use)
+
+    def is_in_use(self, lba: int, blocks: int) -> bool:
+        """All of these blocks."""
+        used = (it for it in self._extents[self._overlapping(lba, lba + blocks)] if it.is_in_use)
+        return sum(min(it.end, lba + blocks) - max(it.first, lba) for it in used) == blocks

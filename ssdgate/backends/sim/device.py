@@ -11,6 +11,7 @@ from ssdgate.backends.sim.firmware import Slots
 from ssdgate.backends.sim.flash import Flash
 from ssdgate.backends.sim.flow import READ_LATENCY_S, WRITE_LATENCY_S, Flow
 from ssdgate.backends.sim.heat import THERMAL_FEATURE, Heat
+from ssdgate.backends.sim.lba_format import LbaFormat
 from ssdgate.backends.sim.media import Media
 from ssdgate.backends.sim.power import Cache, Supply
 from ssdgate.backends.sim.profiles import PROFILES
@@ -64,7 +65,10 @@ class Task:
 
 
 class Device:
-    """Each command takes its time on the virtual clock, and the load runs on meanwhile."""
+    """Each command takes its time on the virtual clock, and the load runs on meanwhile.
+
+    Addresses and counts are in sectors of 512 bytes, whatever the LBA format.
+    """
 
     def __init__(self, spec: Spec) -> None:
         self.spec, self.fault, self.quirks = spec, spec.fault, spec.quirks
@@ -97,6 +101,7 @@ class Device:
         self._erase_delay_s = 15 * 60 if spec.fault == "erase-slow" else 0
         self._last_busy_s = 0.0
         self.media = Media(spec)
+        self.lba_format = LbaFormat(2 if "metadata" in self.quirks else 0)
         self.cache, self.supply = Cache(self.media, spec), Supply(spec)
         self._last_written_lba: int | None = None
         self._flow: Flow | None = None
@@ -125,10 +130,6 @@ class Device:
     def unique_id(self) -> bytes:
         changes = {"erase-changes-id": self.media.erases, "reset-changes-id": self.counters.resets}
         return hashlib.shake_128(f"{self.spec.serial} {changes.get(self.fault, 0)}".encode()).digest(16)
-
-    @property
-    def format_index(self) -> int:
-        return int(self.fault == "erase-changes-format" and self.media.erases > 0)
 
     @property
     def read_only(self) -> bool:
@@ -170,9 +171,9 @@ class Device:
         self.sleep(seconds)
         self.media.firmware.idle(seconds)
 
-    def read(self, lba: int, blocks: int) -> bytes:
+    def read(self, lba: int, blocks: int, *, counts: bool = True) -> bytes:
         self._take(READ_LATENCY_S + blocks * BLOCK_SIZE / self._link_bytes_per_s)
-        self.counters.reads += 1
+        self.counters.reads += counts
         self.counters.read_bytes += blocks * BLOCK_SIZE
         return self.media.read(lba, blocks)
 
@@ -321,9 +322,14 @@ class Device:
         self.self_test.abort(self.now_s, "erase")
         self._stop(_ERASE_S + self._erase_delay_s)
         self.cache.drain()
+        self._wipe(pattern)
+        self.notify("erase")
+
+    def _wipe(self, pattern: bytes | None) -> None:
         self.media.erase(pattern)
         self.flash.erase()
-        self.notify("erase")
+        if self.fault == "erase-changes-format":
+            self.lba_format = LbaFormat(1)
 
     def start_sanitize(self, code: int, pattern: bytes | None, passes: int, clearable: bool) -> None:
         length_s = _SANITIZE_S + passes * self.spec.capacity / _OVERWRITE_BYTES_PER_S + self._erase_delay_s
@@ -333,8 +339,7 @@ class Device:
         self.sanitize = Task(code, self.now_s, length_s, result, stops_at, clearable)
         self.self_test.abort(self.now_s, "sanitize")
         # At once, since nothing can be read until it ends.
-        self.media.erase(pattern)
-        self.flash.erase()
+        self._wipe(pattern)
         self.notify("sanitize")
 
     def clear_sanitize_failure(self) -> bool:
@@ -356,6 +361,8 @@ class Device:
             raise BenchError(f"{self._flow.load.name} still runs. Finish it before starting {load.name}.")
         if load.offset < 0 or not 0 < load.block_size <= load.span <= self.spec.capacity - load.offset:
             raise BenchError(f"{load.name} does not fit the drive. Check its offset, span and block size.")
+        if (load.offset | load.block_size) % (size := self.lba_format.block_size):
+            raise BenchError(f"{load.name} does not keep to blocks of {size} bytes. Check its block size.")
         self.security.prepared = False
         if self.refuses(writes=load.direction != "read"):
             raise DriveFailure(f"{load.name}: the drive failed its I/O.")
@@ -389,7 +396,7 @@ class Device:
             flow.end()
             self._store(flow)
             if flow.load.verify:
-                flow.wrong = self.media.wrong(flow.load, flow.builder.read_ios)
+                flow.wrong = self.media.wrong(flow.load, flow.builder.read_ios, self.lba_format.sectors)
         self._flow = None
 
     def _stop(self, seconds: float) -> None:

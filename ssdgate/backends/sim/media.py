@@ -32,11 +32,17 @@ class Media:
         self.erases = 0
         self.unreadable: set[int] = set()
         """After Write Uncorrectable, until they are written, trimmed or erased."""
+        self.metadata: dict[int, bytes] = {}
+        """By the first sector of its block, and for as long."""
 
     def first_unreadable(self, lba: int, blocks: int) -> int | None:
         return min((each for each in self.unreadable if lba <= each < lba + blocks), default=None)
 
-    def _make_readable(self, lba: int, blocks: int) -> None:
+    def _forget(self, lba: int, blocks: int) -> None:
+        if self.metadata:
+            gone = range(lba, lba + blocks)
+            for each in gone if blocks < len(self.metadata) else [it for it in self.metadata if it in gone]:
+                self.metadata.pop(each, None)
         if self.unreadable:
             self.unreadable = {each for each in self.unreadable if not lba <= each < lba + blocks}
 
@@ -53,7 +59,7 @@ class Media:
     def write(self, lba: int, data: bytes, fua: bool = False) -> None:
         lba, blocks = self._address(lba), len(data) // BLOCK_SIZE
         self._writes += 1
-        self._make_readable(lba, blocks)
+        self._forget(lba, blocks)
         if self._fault == "erase-drops-writes" and self.erases:
             return
         match self._fault if self._writes % 3 == 2 else None:
@@ -71,14 +77,14 @@ class Media:
             self.contents.clear(*self._last_trim.pop())
 
     def write_zeroes(self, lba: int, blocks: int) -> None:
-        self._make_readable(lba, blocks)
+        self._forget(lba, blocks)
         self.contents.clear(lba, blocks + (self._fault == "zeroes-overrun") - (self._fault == "zeroes-miss"))
 
     def trim(self, ranges: list[Range]) -> None:
         self._last_trim = list(ranges)
         if self._fault != "trim-keeps-data":
             for lba, blocks in ranges:
-                self._make_readable(lba, blocks)
+                self._forget(lba, blocks)
                 self.firmware.trim(lba, blocks)
                 first, end = lba + -lba % self.trim_unit, lba + blocks
                 end -= end % self.trim_unit if end < self._blocks else 0
@@ -87,7 +93,7 @@ class Media:
     def erase(self, pattern: bytes | None) -> None:
         """Without a pattern the key is changed, so that every block decrypts to garbage."""
         self.erases += 1
-        self.unreadable.clear()
+        self._forget(0, self._blocks)
         self.firmware.saved, self.firmware.collects = None, False
         kept = {"erase-does-nothing": self._blocks, "erase-misses-region": self._blocks // 16}
         self.contents.fill(0, self._blocks - kept.get(self._fault, 0), pattern or -self.erases)
@@ -107,8 +113,9 @@ class Media:
         if (load.random or load.read_share) and not load.verify:
             start, length = 0, span
         self._last_write = first + start, min(length, span - start)
-        self.contents.fill(*self._last_write, load.seed)
-        self.contents.fill(first, max(0, start + length - span), load.seed)
+        for part in (self._last_write, (first, max(0, start + length - span))):
+            self._forget(*part)
+            self.contents.fill(*part, load.seed)
         if load.random and not load.verify and self.firmware.collects:
             self.firmware.collected(first, span)
             if self._fault == "data-rots":
@@ -117,9 +124,10 @@ class Media:
         if self._fault == "corrupt-at-depth" and load.queue_depth * load.jobs > 1:
             self.contents.clear(first + start + self._noise.randrange(self._last_write[1]), 1)
 
-    def wrong(self, load: ResolvedWorkload, reads: int) -> list[Mismatch]:
+    def wrong(self, load: ResolvedWorkload, reads: int, sectors: int) -> list[Mismatch]:
         """The blocks in that many reads that lack the data of this load; or of any, if it only reads."""
         blocks, seed = reads * load.block_size // BLOCK_SIZE, load.seed if load.passes > 1 else None
-        lbas = islice(self.contents.without(load.offset // BLOCK_SIZE, blocks, seed), _MOST_WRONG)
-        found = ((lba, self.contents.read(lba, 1)) for lba in lbas)
+        lacking = islice(self.contents.without(load.offset // BLOCK_SIZE, blocks, seed), _MOST_WRONG)
+        lbas = dict.fromkeys(each // sectors for each in lacking)
+        found = ((lba, self.contents.read(lba * sectors, sectors)) for lba in lbas)
         return [Mismatch(lba, "corrupt" if any(data) else "zeroed", "", data) for lba, data in found]

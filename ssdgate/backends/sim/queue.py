@@ -17,10 +17,10 @@ _AT_FULL_SPEED, _PAUSE_S = 2000, 0.05
 _ADDRESS = re.compile(r"(\w+)(?: (\d+) at (\d+))?")
 
 
-def _aim(command: Command) -> tuple[str, int, int]:
+def _aim(command: Command, sectors: int) -> tuple[str, int, int]:
     found = _ADDRESS.match(command.name)
     assert found
-    return found[1], int(found[3] or 0), int(found[2] or 0)
+    return found[1], sectors * int(found[3] or 0), sectors * int(found[2] or 0)
 
 
 class CommandQueue:
@@ -38,7 +38,7 @@ class CommandQueue:
         if self._device.smart_reads != self._smart_reads:  # which begins each test
             self._smart_reads, self._busy_for = self._device.smart_reads, 0
         self._waiting += commands
-        self._aims += (_aim(command) for _, command, _ in commands)
+        self._aims += (_aim(command, self._device.lba_format.sectors) for _, command, _ in commands)
         if wait_s and self._waiting and not self._answered:
             self._answered.append(self._run_one())
         answered, self._answered = self._answered, []
