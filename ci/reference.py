@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from ci.surface_probe import INTERNAL
-from ssdgate import nvme
+from ssdgate import nvme, suite
 from ssdgate.cli.main import COMMANDS, EXIT_CODES
 from ssdgate.plugins.entry import MARKERS  # type: ignore[import-not-found]
 from ssdgate.policy import load
@@ -48,6 +48,7 @@ _REACHED = {
     "drive.logs.firmware_slots()": "drive.logs.FirmwareSlots",
 }
 _UNITS = {"s": "time", "B": "size", "B/s": "rate", "IOPS": "IOPS", "fraction": "share", "C": "temperature"}
+_OPT_INS = {"sanitize": "--allow-sanitize", "reformat": "--allow-reformat", "flash": "--allow-firmware"}
 _TYPES = {bool: "true or false", int: "number", float: "number", str: "string", dict: "table"}
 
 
@@ -208,7 +209,7 @@ def api() -> Iterator[str]:
         if inspect.ismodule(command := getattr(nvme, each.name, None)):
             yield from ("", f"### `{each.name}`", "", inspect.getdoc(command) or "", "")
             yield from _of_module(command.__name__)
-    for module in ("ssdgate.extend", "ssdgate.testing"):
+    for module in ("ssdgate.ata", "ssdgate.extend", "ssdgate.testing"):
         yield from _exported(module, listed)
 
 
@@ -269,9 +270,27 @@ def policy() -> Iterator[str]:
         yield from _table("Key, Type, Default, Meaning, Shapes the workload", rows)
 
 
+def rules() -> Iterator[str]:
+    yield from ("# Conformance rules", "", _GENERATED, "")
+    yield "[The `conformance` suite](../suites/conformance.md) explains binding and advisory rules."
+    yield "A status is written as its type and its code, such as 1/0D. The source confirms the binding part."
+    for file in suite.test_files("conformance"):
+        module = importlib.import_module(suite.module_of("conformance", file))
+        found = importlib.import_module("ssdgate.suites.conformance.rules").RULES.values()
+        rows = []
+        for it in (it for it in found if f"test_{it.id.replace('-', '').lower()}_{it.name}" in vars(module)):
+            kind = "both" if it.binding and it.advisory else "binding" if it.binding else "advisory"
+            needs = [*(["NVMe {}.{}".format(*it.since)] if it.since and it.since > (1, 0) else [])]
+            needs += [f"`{each}`" for each in (*it.requires, *filter(None, [_OPT_INS.get(it.opt_in)]))]
+            rows.append((it.id, it.statement, ", ".join(needs), kind, it.source))
+        _, interface, *words = file.stem.split("_")
+        yield from ("", f"## {'NVMe' if interface == 'nvme' else 'ATA'}: {' '.join(words)}", "")
+        yield from _table("Rule, What must hold, Needs, Kind, Source", rows)
+
+
 def texts() -> dict[Path, str]:
     found = {}
-    for page in (api, cli, policy):
+    for page in (api, cli, policy, rules):
         lines = [*"\n".join(page()).splitlines(), ""]
         found[FOLDER / f"{page.__name__}.md"] = "".join(f"{a}\n" for a, b in pairwise(lines) if a or b)
     return found

@@ -265,10 +265,20 @@ class Rig:
     """A Drive on a Disguised backend, in this process. `backend.received` starts empty."""
 
     def __init__(
-        self, folder: Path, spec: str = SMALL, *, erase=(SERIAL,), sanitize=(), firmware=(), **disguise
+        self,
+        folder: Path,
+        spec: str = SMALL,
+        *,
+        erase=(SERIAL,),
+        sanitize=(),
+        firmware=(),
+        reformat=(),
+        **disguise,
     ) -> None:
         self.backend = Disguised(spec, **disguise)
-        self.channel = Channel(self.backend, Permissions(erase, sanitize, firmware), load.load().deadlines)
+        self.channel = Channel(
+            self.backend, Permissions(erase, sanitize, firmware, reformat=reformat), load.load().deadlines
+        )
         self.drive = Drive(self.channel, open_interface(self.channel), "seed")
         self.channel.evidence = Evidence(folder, self.backend.address.node, self.backend.now())
         self.backend.received.clear()

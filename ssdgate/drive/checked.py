@@ -47,7 +47,7 @@ class CheckedDrive:
         self._wrong: list[Mismatch] = []
         self._journal: IO[str] | None = None
         self._answered_s = 0.0
-        self._has_read = False
+        self._has_read, self._block_size = False, drive.block_size
         identity = drive.identity
         self._claims: dict[str, Any] = {
             "after_trim": identity.after_trim,
@@ -243,6 +243,10 @@ class CheckedDrive:
     def _pieces(self, regions: Sequence[Region], most: int) -> list[Range]:
         if not regions or not all(isinstance(region, Region) for region in regions):
             raise Refused("this call takes regions. Give drive.blocks(lba, count), or * before a list.")
+        if self.drive.block_size != self._block_size:
+            raise Refused(
+                "the LBA format has changed under `checked`. Format in a fixture that comes before it."
+            )
         return [piece for region in regions for piece in split(region.lba, region.blocks, most)]
 
     def _announce(self, kind: Kind, ranges: Sequence[Range], *, fua: bool = False) -> list[Pending]:

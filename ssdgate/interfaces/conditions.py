@@ -97,6 +97,8 @@ def survey(channel: Channel, interface: Interface) -> Health | None:
                 health = interface.health("first")
             except BenchError as error:
                 found.append(Condition.of("smart", error, "Check the adapter"))
+    if len({condition.name for condition in found if condition.blocks}) > 1:  # the other one says why
+        found = [condition for condition in found if condition.name != "no-size"]
     by_name = {condition.name: condition for condition in (*found, *_of_health(health))}
     channel.conditions = sorted(by_name.values(), key=lambda condition: not condition.blocks)
     return health

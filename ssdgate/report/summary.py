@@ -35,6 +35,8 @@ def _aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
 
 def _print_table(console: Console, tests: Sequence[TestResult]) -> None:
     """An id has a line to itself and is never cut, so that it can be pasted."""
+    unlisted = {test.id for group in wording.unsupported_together(tests) for test in group}
+    tests = [test for test in tests if test.id not in unlisted]
     shown = [[check_cells(check) for check in test.checks if _is_news(check)] for test in tests]
     for test, rows in zip(tests, shown, strict=True):
         figures = (each for each in test.figures if each.value and not each.name.startswith("health."))

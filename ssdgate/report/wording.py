@@ -12,6 +12,7 @@ from ssdgate.units import show
 
 _Key = TypeVar("_Key")
 _Item = TypeVar("_Item")
+_MOST_LISTED = 20
 _PACED = "The host set the pace, so stall checks passed on a drive that was not fully loaded"
 
 Remark = tuple[str | None, str]
@@ -88,9 +89,19 @@ def merged(record: RunRecord, found: Iterable[Remark]) -> list[str]:
     return [f"{text} (on {name_drives(record, own)})" if own else text for text, own in drives.items()]
 
 
+def unsupported_together(tests: Iterable[TestResult]) -> list[list[TestResult]]:
+    """Too many to list, such as the rules of the other interface."""
+    alike = grouped(((it.drive, it.suite, it.reason), it) for it in tests if it.outcome == "unsupported")
+    return [group for group in alike.values() if len(group) > _MOST_LISTED]
+
+
 def _remarks(record: RunRecord) -> Iterator[Remark]:
+    together = unsupported_together(record.tests)
+    for first, *others in together:
+        yield first.drive, f"Unsupported: {1 + len(others)} tests of {first.suite}: {first.reason}"
+    told = {id(test) for group in together for test in group}
     for test in record.tests:
-        if test.outcome == "unsupported":
+        if test.outcome == "unsupported" and id(test) not in told:
             yield test.drive, f"Unsupported: {test.id}: {test.reason}"
         yield from ((test.drive, line) for line in suite.ask(test.id, "remarks", test) or ())
         judged = any(workload.judged for workload in test.workloads)

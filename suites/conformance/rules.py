@@ -104,6 +104,7 @@ class Rule:
     binding: bool
     advisory: bool
     source: str
+    opt_in: str | None
 
 
 RULES: dict[str, Rule] = {}
@@ -134,7 +135,7 @@ def rule(
             )
         statement = " ".join(body.__doc__.partition("\n\n")[0].split())
         it = RULES[named[0]] = Rule(
-            *named, statement, since, requires, "must" in kinds, "should" in kinds, source
+            *named, statement, since, requires, "must" in kinds, "should" in kinds, source, opt_in
         )
 
         def test(**fixtures: Any) -> None:

@@ -6,6 +6,11 @@ from pathlib import Path
 from ssdgate.extend import RunRecord, TestResult, render
 
 _NAME = re.compile(r"(?:conformance::)?test_([a-z]{2})(\d+)_(\w+)")
+_IDENTIFIERS = {
+    "NGUID": ("namespace", 104, 120),
+    "EUI-64": ("namespace", 120, 128),
+    "world wide name": ("device", 216, 224),
+}
 _WORST_FIRST = ("fail", "warning", "inconclusive", "not-run", "waived", "pass", "unsupported")
 
 
@@ -22,6 +27,16 @@ def _cell(test: TestResult) -> tuple[str, str]:
     return "waived" if test.waived else test.outcome, " ".join([test.reason, *warnings])
 
 
+def twins(record: RunRecord) -> list[list[str]]:
+    """Drives that share an identifier, which ID-15 and AT-6 want unique. No test of one drive can see that."""
+    owners: dict[tuple[str, bytes], list[str]] = {}
+    for drive in record.drives:
+        for name, (page, first, end) in _IDENTIFIERS.items():
+            if (value := bytes.fromhex(drive.identify.get(page, ""))[first:end]).strip(b"\x00\xff"):
+                owners.setdefault((name, value), []).append(drive.serial)
+    return [[name, *serials] for (name, _), serials in owners.items() if len(serials) > 1]
+
+
 def rules_table(record: RunRecord) -> str:
     """The broken rules come first. Those of the other interface are left out."""
     interfaces = {drive.interface for drive in record.drives}
@@ -34,4 +49,5 @@ def rules_table(record: RunRecord) -> str:
         rules.items(), key=lambda row: min(_WORST_FIRST.index(state) for state, _ in row[1].values())
     )
     serials = [drive.serial for drive in record.drives]
-    return render(Path(__file__).with_suffix(".html"), rows=rows, serials=serials) if rows else ""
+    page = Path(__file__).with_suffix(".html")
+    return render(page, rows=rows, serials=serials, twins=twins(record)) if rows else ""

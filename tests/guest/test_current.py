@@ -5,7 +5,7 @@ import pytest
 from ci.guest import Guest, Nvme
 from ci.guest.bench import FIO, Bench
 from ci.guest.drives import default_drives
-from tests.guest import test_consistency, test_data_suites, test_doctor
+from tests.guest import test_conformance, test_consistency, test_data_suites, test_doctor
 
 # Not all of them time something, but this way the guest boots once.
 pytestmark = [pytest.mark.sweep, pytest.mark.timing]
@@ -14,10 +14,7 @@ DRIVES = (
     *default_drives(),
     Nvme("OCPNVME", ocp=True),
     Nvme("ODDNVME", block_size=4096, multipath=True),
-    *(
-        Nvme(f"{kind.upper()}NVME", size=32 * 2**20, layout=kind)
-        for kind in ("zoned", "protected", "extended")
-    ),
+    *(Nvme(f"{kind.upper()}NVME", size=32 * 2**20, layout=kind) for kind in ("zoned", "extended")),
 )
 # Only times and sizes: every limit is the default policy's.
 SHORT = (
@@ -95,3 +92,13 @@ def test_nvme_cli_is_a_transport(bench):
 @pytest.mark.parametrize(("drive", "condition"), test_doctor.AWKWARD)
 def test_an_awkward_namespace_is_refused(bench, drive, condition):
     test_doctor.test_an_awkward_namespace_is_refused_before_any_write(bench, drive, condition)
+
+
+def test_qemu_breaks_exactly_the_rules_that_are_explained(bench):
+    test_conformance.run_on_qemu(bench, "qemu-10")
+
+
+def test_integrity_passes_in_other_formats(bench):
+    test_conformance.test_integrity_passes_in_other_formats_and_ends_in_the_first(
+        bench, test_conformance.FORMATS
+    )

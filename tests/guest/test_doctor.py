@@ -11,7 +11,7 @@ from ci.guest.bench import WRITING
 from tests.guest.test_safety import assert_refused, shell, untouched
 
 sweep = functools.partial(pytest.param, marks=pytest.mark.sweep)
-AWKWARD = [("ZONEDNVME", "zoned"), ("PROTECTEDNVME", "metadata"), sweep("EXTENDEDNVME", "metadata")]
+AWKWARD = [("ZONEDNVME", "zoned"), ("EXTENDEDNVME", "metadata")]
 OF_THE_CONTROLLER = [
     pytest.param("drive.reset()", id="reset"),
     sweep("drive.set_write_cache(not drive.write_cache())", id="write-cache"),

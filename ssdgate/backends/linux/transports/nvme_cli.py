@@ -5,7 +5,6 @@ import os
 import re
 import tempfile
 from dataclasses import replace
-from functools import partial
 
 from ssdgate import tools
 from ssdgate.errors import Refused
@@ -56,8 +55,10 @@ class NvmeCli:
         if node is None:
             return host_error(errno.ENODEV, "the drive's node has gone, or is now another device")
         # A file of the exact size: from a pipe, a short read would go unnoticed.
-        new_file = partial(tempfile.NamedTemporaryFile, prefix="ssdgate-", buffering=0)
-        with new_file() as file, new_file() as metadata:
+        with (
+            tempfile.NamedTemporaryFile(prefix="ssdgate-", buffering=0) as file,
+            tempfile.NamedTemporaryFile(prefix="ssdgate-", buffering=0) as metadata,
+        ):
             file.write(command.payload)
             metadata.write(command.metadata if command.payload else b"")
             _, *arguments = replay.arguments(command, node, timeout_s, file.name, metadata.name)
