@@ -38,6 +38,7 @@ _RECORDS = ("RunRecord", "TestResult")
 _REACHED = {
     "drive.raw": "drive.raw.Raw",
     "drive.nvme": "drive.nvme.Nvme",
+    "drive.ata": "drive.ata.Ata",
     "drive.logs": "drive.logs.Logs",
     "drive.block_layer": "drive.block_layer.BlockLayer",
     "drive.limits": "interfaces.base.Limits",

@@ -28,7 +28,7 @@ def _cell(test: TestResult) -> tuple[str, str]:
 
 
 def twins(record: RunRecord) -> list[list[str]]:
-    """Drives that share an identifier, which ID-15 and AT-6 want unique. No test of one drive can see that."""
+    """Drives that share an identifier, against ID-15 and AT-6. No test of one drive can see that."""
     owners: dict[tuple[str, bytes], list[str]] = {}
     for drive in record.drives:
         for name, (page, first, end) in _IDENTIFIERS.items():

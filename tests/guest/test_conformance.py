@@ -1,6 +1,7 @@
 """The rules on other people's drives, and LBA formats and namespaces through the real kernel."""
 
 import json
+import signal
 from pathlib import Path
 
 import pytest
@@ -130,7 +131,7 @@ def test_the_data_suites_pass_on_a_drive_that_comes_with_protection(bench):
 def test_after_a_kill_the_layout_is_put_back(bench, by):
     before, name = layout(bench, "GUESTNVME"), bench.write_test(CHANGES)
     run = bench.gate("GUESTNVME", f"{name} --allow-reformat GUESTNVME").wait_for(WRITING)
-    bench.guest.run(f"pkill -KILL -f '{WHOLE_CALL}'")
+    run.process.signal(signal.SIGUSR1)  # the stand-in for `ssdgate` passes it on as SIGKILL
     run.wait()
     assert layout(bench, "GUESTNVME") != before
     allowed = "--allow-erase GUESTNVME --allow-reformat GUESTNVME"
