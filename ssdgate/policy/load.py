@@ -240,7 +240,10 @@ def load(name: str | None = None, settings: Sequence[str] = (), suites: Iterable
     except ValidationError as errors:
         error = errors.errors()[0]
         error["loc"] = (*place, *error["loc"])
-        raise Refused(f"{layers[_last_to_set(layers, error['loc'])][0]}: {_explain(error, tables)}") from None
+        # Of a key inside one of several tables, such as a claim.
+        entry = "".join(f" It is in entry {at + 1}." for at in error["loc"][:-1] if isinstance(at, int))
+        origin = layers[_last_to_set(layers, error["loc"])][0]
+        raise Refused(f"{origin}: {_explain(error, tables)}{entry}") from None
     except ValueError as error:
         raise Refused(f"{layers[_last_to_set(layers, place)][0]}: {error}") from None
     return policy

@@ -12,7 +12,6 @@ from tests.support import SMALL
 # The quirk or fault, the interface, the condition, whether it blocks, and words of the remedy.
 CONDITIONS = [
     ("zoned", "nvme", "zoned", True, "NVM command set"),
-    ("metadata", "nvme", "metadata", True, "nvme format"),
     ("sanitizing", "nvme", "sanitizing", True, "Wait"),
     ("sanitizing", "sata", "sanitizing", True, "Wait"),
     ("sanitize-failed", "nvme", "sanitize-failed", True, "ssdgate recover"),
@@ -65,8 +64,8 @@ def test_a_drive_that_cannot_be_opened_is_an_answer_too(doctor):
 
 
 def test_a_run_is_refused_for_what_blocks(project):
-    run = project.gate("smoke", drive=f"{SMALL},quirk=zoned+metadata")
-    run.assert_refused("zoned", "metadata")
+    run = project.gate("smoke", drive=f"{SMALL},quirk=zoned+sanitizing")
+    run.assert_refused("zoned", "sanitize")
     assert not list(run.folder.glob("*/*/commands.jsonl"))
 
 

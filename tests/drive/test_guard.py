@@ -100,7 +100,12 @@ def test_a_bare_serial_does_not_authorise_one_of_several_namespaces(new_rig, oth
     ],
 )
 def test_a_command_that_reaches_other_namespaces_guards_each(new_rig, command, format_attributes):
-    given = {"sanitize": [SERIAL], "firmware": [SERIAL], "format_attributes": format_attributes}
+    given = {
+        "sanitize": [SERIAL],
+        "firmware": [SERIAL],
+        "reformat": [SERIAL],
+        "format_attributes": format_attributes,
+    }
     rig = new_rig(erase=[SERIAL, FIRST], namespaces=(1, 2), **given)
     with pytest.raises(Refused, match=f"also reaches namespace 2.*--allow-erase {SECOND}$"):
         rig.channel.send(command)

@@ -60,7 +60,11 @@ def test_sanitize_needs_its_own_permission(new_rig, spec, act):
         (SMALL, lambda raw: raw.nvme_admin(0x0A, cdw10=0x0C), "moves 256 bytes"),
         (SMALL, lambda raw: raw.nvme_admin(0x11, cdw10=1, data=b"1234"), "moves 8 bytes"),
         (SMALL, lambda raw: raw.nvme_io(0x09, cdw10=1, data=bytes(16)), "moves 32 bytes"),
-        (f"{SMALL},quirk=metadata", lambda raw: raw.nvme_io(0x02, read=512), "has metadata"),
+        (
+            f"{SMALL},quirk=metadata",
+            lambda raw: raw.nvme_io(0x02, read=512, cdw12=1 << 28),
+            "bytes of metadata",
+        ),
         (SATA, lambda raw: raw.ata(0xEC), "moves 512 bytes"),
         (SATA, lambda raw: raw.ata(0x25, extended=True, dma=True, read=512), "moves 33554432 bytes"),
         (SATA, lambda raw: raw.ata(0xF1, count=1, data=b"\0\0secret".ljust(512, b"\0")), "published"),

@@ -77,8 +77,18 @@ def test_format_keeps_the_lba_format_and_protection(flbas, dps, index, erase, cd
 @pytest.mark.parametrize(
     ("admin", "harmless", "special"),
     [
-        (True, (2, 6, 0x0A), {0x10: Effect.FIRMWARE, 0x11: Effect.FIRMWARE, 0x84: Effect.SANITIZE}),
-        (False, (0, 2, 5), {}),
+        (
+            True,
+            (2, 6, 8, 0x0A),
+            {
+                0x10: Effect.FIRMWARE,
+                0x11: Effect.FIRMWARE,
+                0x84: Effect.SANITIZE,
+                0x0D: Effect.REFORMAT,
+                0x15: Effect.REFORMAT,
+            },
+        ),
+        (False, (0, 2, 5, 0x0C), {}),
     ],
 )
 def test_every_opcode_not_known_to_be_harmless_is_guarded(admin, harmless, special):

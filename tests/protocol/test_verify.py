@@ -11,7 +11,7 @@ from tests.support import page
 
 
 def test_words():
-    expected = ("verify 65536 at 8589934597", False, 0x0C, 3, 5, 2, 0xFFFF, 0, 0, 0, b"", 0)
+    expected = ("verify 65536 at 8589934597", False, 0x0C, 3, 5, 2, 0xFFFF, 0, 0, 0, b"", 0, b"")
     assert astuple(verify.command(3, 2**33 + 5, 65536)) == expected
 
 
@@ -26,5 +26,5 @@ def test_bit_7_of_oncs_advertises_it(oncs, supported):
     assert verify.is_supported(identify.controller(page(4096, {520: oncs}))) is supported
 
 
-def test_it_needs_the_permission_to_erase():
-    assert commands.effect(verify.command(1, 0, 1)) == Effect.DESTRUCTIVE
+def test_it_needs_no_permission():
+    assert commands.effect(verify.command(1, 0, 1)) == Effect.HARMLESS
