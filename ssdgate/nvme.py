@@ -28,14 +28,17 @@ from ssdgate.protocol.nvme.commands import (
     zero_namespace,
 )
 from ssdgate.protocol.nvme.formats import LbaFormat
-from ssdgate.protocol.nvme.identify import Controller, Namespace
+from ssdgate.protocol.nvme.identify import CommandSetLimits, Controller, FormatEntry, Namespace, PowerState
+from ssdgate.protocol.nvme.logs import SanitizeLog, SmartLog
 from ssdgate.protocol.nvme.ocp import lists_uuid as lists_ocp_uuid
 from ssdgate.protocol.nvme.status import Status
 
 __all__ = [
     "ALL_NAMESPACES",
     "Admin",
+    "CommandSetLimits",
     "Controller",
+    "FormatEntry",
     "Identify",
     "Io",
     "Layout",
@@ -43,6 +46,9 @@ __all__ = [
     "Log",
     "Namespace",
     "NvmeCommand",
+    "PowerState",
+    "SanitizeLog",
+    "SmartLog",
     "Status",
     "deallocate",
     "flush",

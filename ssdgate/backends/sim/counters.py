@@ -5,6 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 ERROR_LOG_ENTRIES = 64
+RESET_EVENT, FORMAT_EVENTS = 4, (7, 8)
 SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C = 10, 77
 _COUNTER_SCALE = {"counters-high": 2, "counters-low": 0.5}
 _COUNTED_CUTS = {"cut-not-counted": 0, "cut-counted-twice": 2}
@@ -43,6 +44,8 @@ class Counters:
         self.error_count = 0
         self.errors: deque[LoggedError] = deque(maxlen=ERROR_LOG_ENTRIES)
         """Newest first."""
+        self.events: list[int] = []
+        """The types of those in the persistent event log, oldest first."""
         self._shown, self._shown_at_s = Shown(0, 0, 0, 0), -math.inf
 
     def shown(self, now_s: float) -> Shown:
@@ -91,6 +94,7 @@ class Counters:
 
     def note_start(self) -> None:
         """At a reset, and at power on."""
+        self.events.append(RESET_EVENT)
         if "error-log-cleared" in self._quirks:
             self.errors.clear()
         if "harmless-errors" in self._quirks:

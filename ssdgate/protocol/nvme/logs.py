@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ssdgate.protocol.commands import MalformedPage, ascii_field, number, require_length, require_page
 from ssdgate.protocol.layout import Layout
 from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
+from ssdgate.protocol.nvme.log_pages import LoggedError
 from ssdgate.protocol.nvme.status import BAD_REQUESTS, CUT_SHORT, describe
 
 SMART_LENGTH = SANITIZE_LENGTH = 512
@@ -23,6 +24,8 @@ CRITICAL_WARNINGS = (
 
 @dataclass(frozen=True)
 class SmartLog(Layout):
+    """The SMART / Health Information log, 02h. A data unit is 512,000 bytes."""
+
     critical_warning: int = Layout.at(0)
     temperature_kelvin: int = Layout.at(1, 2)
     spare_percent: int = Layout.at(3)
@@ -36,6 +39,17 @@ class SmartLog(Layout):
     media_errors: int = Layout.at(160, 16)
     error_log_entries: int = Layout.at(176, 16)
     throttle_transitions: int = Layout.at(216, 8, to=lambda two_counts: sum(divmod(two_counts, 2**32)))
+    endurance_group_warning: int = Layout.at(6)
+    host_reads: int = Layout.at(64, 16)
+    host_writes: int = Layout.at(80, 16)
+    busy_minutes: int = Layout.at(96, 16)
+    warning_temperature_minutes: int = Layout.at(192, 4)
+    critical_temperature_minutes: int = Layout.at(196, 4)
+    sensors_kelvin: tuple[int, ...] = Layout.numbers(200, 2, 8)
+    """0 for a sensor that the drive lacks."""
+    thermal_transitions: tuple[int, ...] = Layout.numbers(216, 4, 2)
+    """Into light throttling, and into heavy."""
+    thermal_seconds: tuple[int, ...] = Layout.numbers(224, 4, 2)
 
 
 def smart(page: bytes) -> SmartLog:
@@ -53,13 +67,11 @@ def critical_warnings(bits: int) -> list[str]:
 def errors(page: bytes) -> list[ErrorEntry]:
     """Newest first."""
     require_page(page, ERROR_ENTRY_LENGTH, "the error log")
-    entries = []
-    for at in range(0, len(page) - ERROR_ENTRY_LENGTH + 1, ERROR_ENTRY_LENGTH):
-        if count := number(page, at, 8):
-            status, lba = number(page, at + 12, 2) >> 1 & 0x7FF, number(page, at + 16, 8)
-            entries.append(
-                ErrorEntry(count, describe(status), lba, status in BAD_REQUESTS, status in CUT_SHORT)
-            )
+    entries = (
+        ErrorEntry(it.count, describe(it.status), it.lba, it.status in BAD_REQUESTS, it.status in CUT_SHORT)
+        for it in LoggedError.read_all(page, ERROR_ENTRY_LENGTH)
+        if it.count
+    )
     return sorted(entries, key=lambda entry: -entry.number)
 
 
@@ -94,13 +106,22 @@ def self_test(page: bytes) -> SelfTest:
 
 @dataclass(frozen=True)
 class SanitizeLog(Layout):
+    """The Sanitize Status log, 81h."""
+
     state: str
+    """It is "never sanitized", "running", "done", "failed" or "unknown"."""
     progress: float = Layout.at(0, 2, to=lambda done: done / 0x10000)
     cdw10: int = Layout.at(4, 4)
+    status: int = Layout.at(2, bits=range(3))
+    """The code behind `state`. 4 is done, with a deallocation that the host had asked the drive to skip."""
+    overwrite_passes: int = Layout.at(2, bits=range(3, 8))
+    all_data_erased: bool = Layout.at(2, 2, bits=8)
+    estimates_s: tuple[int, ...] = Layout.numbers(8, 4, 6)
+    """Of overwrite, block and crypto erase, then of each without deallocation. FFFFFFFFh is none."""
 
 
 def sanitize(page: bytes) -> SanitizeLog:
-    require_page(page, 8, "the sanitize log")
+    require_page(page, 32, "the sanitize log")
     states = {0: "never sanitized", 1: "done", 2: "running", 3: "failed", 4: "done"}
     return SanitizeLog.read(page, state=states.get(page[2] & 0b111, "unknown"))
 

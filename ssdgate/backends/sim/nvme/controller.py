@@ -4,9 +4,11 @@ import importlib
 import pkgutil
 
 from ssdgate.backends.sim import nvme
+from ssdgate.backends.sim.counters import FORMAT_EVENTS
 from ssdgate.backends.sim.device import Device
 from ssdgate.backends.sim.nvme.handlers import BEFORE_EACH, HANDLERS, Rejected, require
 from ssdgate.protocol.commands import NvmeCommand, Reply
+from ssdgate.protocol.nvme.commands import Admin
 from ssdgate.protocol.nvme.status import MORE, Status, reply
 
 _DO_NOT_RETRY = 0x4000
@@ -32,6 +34,8 @@ def answer(device: Device, command: NvmeCommand) -> Reply:
         lba = command.cdw10 | command.cdw11 << 32 if handler and handler.has_lba else 0
         device.counters.log_error(nvme_status=rejection.status, lba=lba)
         return reply(rejection.status | MORE | _DO_NOT_RETRY)
+    if command.admin and command.opcode == Admin.FORMAT:
+        device.counters.events += FORMAT_EVENTS
     if isinstance(answered, Reply):
         return answered
     data, result = (b"", answered) if isinstance(answered, int) else (answered or b"", 0)

@@ -13,7 +13,6 @@ from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.nvme.commands import PAGE, Log
 
 MAX_TRANSFER_EXPONENT = 9
-_TELEMETRY_LAST_BLOCKS = (4, 16, 4100)  # the third area takes more than one transfer
 _OCP_UUID = 0xC194D55BE0944794A21D29998F56BE6F
 _OCP_GUID = 0xAFD514C97C6F4F9CA4F2BFEA2810AFC5
 
@@ -40,10 +39,10 @@ def _power_state(rank: int, it: PowerState) -> bytes:
     return struct.pack("<HxBII4B16x", units, flags, it.entry_us, it.exit_us, *[rank] * 4)
 
 
-def descriptors(device: Device) -> bytes:
+def descriptors(device: Device, nguid: bytes) -> bytes:
     """The NGUID, and the command set."""
     command_set = 2 if "zoned" in device.quirks else 0
-    return page(PAGE, {0: 2, 1: 16, 4: device.unique_id, 20: 4, 21: 1, 24: command_set})
+    return page(PAGE, {0: 2, 1: 16, 4: nguid, 20: 4, 21: 1, 24: command_set})
 
 
 def controller(device: Device) -> bytes:
@@ -53,16 +52,23 @@ def controller(device: Device) -> bytes:
         64: device.profile.revision.ljust(8).encode(),
         77: MAX_TRANSFER_EXPONENT,
         80: 0x2_00_00,  # version 2.0.0
+        92: 1 << 8,  # OAES: changed namespaces
         96: 1 << 9,  # CTRATT: a UUID list
+        111: 1,  # an I/O controller
+        259: 3,  # four event requests at once
         260: (device.slot.quirk != "activates-at-reset") << 4 | SLOTS << 1,  # FRMW: activates at once
-        261: 0b111 << 2,  # LPA: persistent events, telemetry, log offsets
+        261: 0x3F,  # LPA: every log, with offsets, and SMART for a namespace
         262: 255 if "long-error-log" in device.quirks else ERROR_LOG_ENTRIES - 1,
         263: len(POWER_STATES) - 1,
         266: 273 + TEMPERATURE_LIMIT_C,
         268: 273 + 85,  # critical temperature
         270: round(10 * device.slot.promised_s),  # MTFA
         319: GRANULE_BYTES // 4096,  # FWUG
+        352: 16,  # PELS: 1 MiB
+        512: 0x66,  # SQES
+        513: 0x44,  # CQES
         525: 0b111,  # a write cache, and Flush takes the broadcast namespace
+        768: f"nqn.2025-01.invalid.ssdgate:{device.spec.serial}".encode(),
         2048: b"".join(_power_state(*each) for each in enumerate(POWER_STATES)),
     }
     advertised = (each.advertised_by for each in HANDLERS.values() if each.advertised_by)
@@ -115,18 +121,6 @@ def _firmware_slots(device: Device) -> bytes:
     return page(512, {0: (slot.committed if slot.waiting else 0) << 4 | slot.active, **names})
 
 
-def _telemetry(device: Device) -> bytes:
-    first, second, third = _TELEMETRY_LAST_BLOCKS
-    blocks = (number.to_bytes(4, "little") * 128 for number in range(1, third + 1))
-    return page(512, {0: Log.TELEMETRY, 8: first, 10: second, 12: third}) + b"".join(blocks)
-
-
-def _persistent_events(device: Device) -> bytes:
-    """One event for each reset."""
-    events = b"".join(page(60, {0: 4, 1: 1, 2: 21, 22: 36}) for _ in range(device.counters.resets))
-    return page(512, {0: 0x0D, 4: device.counters.resets, 8: 512 + len(events)}) + events
-
-
 def _ocp(device: Device) -> bytes:
     counters = device.counters
     fields: dict[int, bytes | int] = {
@@ -148,7 +142,4 @@ def _whole(build: Callable[[Device], bytes]) -> Callable[[Device, NvmeCommand], 
 LOGS[Log.ERROR] = _whole(_errors)
 LOGS[Log.SMART] = _whole(_smart)
 LOGS[Log.FIRMWARE_SLOTS] = _whole(_firmware_slots)
-LOGS[Log.TELEMETRY] = _whole(_telemetry)
-LOGS[Log.CONTROLLER_TELEMETRY] = _whole(lambda device: page(512, {0: 0x08}))
-LOGS[Log.PERSISTENT_EVENTS] = _whole(_persistent_events)
 LOGS[Log.OCP_SMART] = _whole(_ocp)
