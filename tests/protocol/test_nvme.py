@@ -132,6 +132,8 @@ def test_namespace_list_and_trim_limits():
 def test_smart_log():
     counters = {offset: little(2**100 + offset, 16) for offset in range(32, 192, 16)}
     fields = {0: b"\x09", 1: little(310, 2), 3: b"\x63\x0a\xff", 216: little(2, 4), 220: little(3, 4)}
+    fields |= {6: b"\4", 192: b"\6", 196: b"\7", 200: little(300, 2), 214: little(301, 2)}
+    fields |= {224: little(8, 4), 228: little(9, 4)}
     assert asdict(nvme_logs.smart(page(512, fields | counters))) == {
         "critical_warning": 9,
         "temperature_kelvin": 310,
@@ -146,6 +148,15 @@ def test_smart_log():
         "media_errors": 2**100 + 160,
         "error_log_entries": 2**100 + 176,
         "throttle_transitions": 5,
+        "endurance_group_warning": 4,
+        "host_reads": 2**100 + 64,
+        "host_writes": 2**100 + 80,
+        "busy_minutes": 2**100 + 96,
+        "warning_temperature_minutes": 6,
+        "critical_temperature_minutes": 7,
+        "sensors_kelvin": (300, 0, 0, 0, 0, 0, 0, 301),
+        "thermal_transitions": (2, 3),
+        "thermal_seconds": (8, 9),
     }
     assert nvme_logs.critical_warnings(0x89) == ["spare below threshold", "read-only", "warning bit 7"]
 

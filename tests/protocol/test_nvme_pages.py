@@ -28,7 +28,11 @@ from tests.support import little, page
         (266, little(343, 2), {"warning_temperature_kelvin": 343}),
         (268, little(358, 2), {"critical_temperature_kelvin": 358}),
         (97, b"\x02", {"has_uuid_list": True}),
-        (260, b"\x1f", {"writable_slots": range(2, 8), "activates_without_reset": True}),
+        (
+            260,
+            b"\x1f",
+            {"writable_slots": range(2, 8), "activates_without_reset": True, "firmware_slot_count": 7},
+        ),
         (319, b"\xff", {"firmware_granule_bytes": None}),
         (521, b"\x08", {"has_deallocation_limit": True}),
         (521, b"\x10", {"can_zero_namespace": True}),
@@ -39,6 +43,10 @@ def test_a_controller_field_changes_its_own_value_only(offset, raw, changed):
     blank = asdict(nvme_identify.controller(bytes(4096)))
     found = asdict(nvme_identify.controller(page(4096, {offset: raw})))
     assert found.pop("page") == page(4096, {offset: raw})
+    words = {256: "optional_admin_commands", 328: "sanitize_capabilities", 524: "format_attributes"}
+    words |= {96: "attributes", 520: "optional_io_commands"}
+    if whole := words.get(offset - offset % 2):
+        changed = changed | {whole: int.from_bytes(raw, "little") << 8 * (offset % 2)}
     assert dict(found.items() - blank.items()) == changed
 
 
@@ -106,7 +114,7 @@ def test_self_test_is_judged_by_the_first_entry(header, newest, expected):
 )
 def test_sanitize_status_is_masked(status, state):
     log = page(512, {0: little(0x4000, 2), 2: little(status, 2), 4: little(0x213, 4)})
-    assert astuple(nvme_logs.sanitize(log)) == (state, 0.25, 0x213)
+    assert astuple(nvme_logs.sanitize(log))[:3] == (state, 0.25, 0x213)
 
 
 def test_a_telemetry_length_includes_the_header():

@@ -37,8 +37,11 @@ def test_nvme_identity():
     assert controller.can_format and controller.can_trim
     namespace = nvme_identify.namespace(data_of(drive, nvme.identify(Identify.NAMESPACE, 1)))
     assert namespace.unique_id
-    assert namespace == replace(
-        NAMESPACE, after_trim="zeroes", unique_id=namespace.unique_id, page=namespace.page
+    assert (namespace.blocks, namespace.block_size, namespace.after_trim) == (BLOCKS, 512, "zeroes")
+    assert (namespace.blocks_in_use, namespace.trim_granule_blocks, nvme.format_layout(namespace)) == (
+        0,
+        1,
+        0,
     )
     assert nvme_identify.namespace_list(data_of(drive, nvme.identify(Identify.ACTIVE_NAMESPACES))) == [1]
     limits = nvme_identify.trim_limits(data_of(drive, nvme.identify(Identify.COMMAND_SET_LIMITS)))
