@@ -108,6 +108,7 @@ def test_a_claim(tmp_path, limit, outcome, check):
     ("text", "words"),
     [
         (CLAIM, "has no limit"),
+        (f"{CLAIM}min_iops = 1\n{CLAIM}min_iops = 'many'", "min_iops.*It is in entry 2"),
         (CLAIM.replace("4 KiB", "128 KB") + "min_iops = 1", 'Write "KiB"'),
         (2 * (CLAIM + "min_iops = 1"), "two claims"),
         (CLAIM.replace("[[", "[").replace("]]", "]"), "double brackets"),
