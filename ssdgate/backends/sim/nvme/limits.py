@@ -5,8 +5,7 @@ from ssdgate.backends.sim.nvme.handlers import IDENTIFY_PAGES, Fields, adds_to, 
 from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.nvme.commands import PAGE, Identify
 
-_VSL = 10
-MOST_VERIFIED_BYTES = PAGE << _VSL
+_VSL = 10  # only advice, since ONCS has Verify
 
 
 def command_limits(device: Device) -> tuple[int, int]:
