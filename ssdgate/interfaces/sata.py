@@ -91,6 +91,7 @@ class SataInterface:
         backend = self._channel.backend
         self.pages = {"device": self._channel.confirm_serial()}
         self._page = page = ata_identify.AtaIdentity(self.pages["device"])
+        stated = ata_identify.device(self.pages["device"])
         self.identity = Identity(
             serial=page.serial,
             model=page.model,
@@ -116,6 +117,11 @@ class SataInterface:
             "sanitize-block": page.can_sanitize_by_block,
             "sanitize-crypto": page.can_sanitize_by_crypto,
             "sanitize-overwrite": page.can_sanitize_by_overwrite,
+            "verify": stated.has_48_bit_addresses,
+            "write-uncorrectable": stated.has_write_uncorrectable,
+            "power-states": stated.has_power_management,
+            "general-logs": page.has_general_logs,
+            "smart": stated.has_smart and stated.smart_on,
         }
         self.capabilities = capabilities_of(has | self._has_logs, page.blocks, backend.can_discard)
         trim_sectors = min(page.trim_payload_sectors, backend.max_transfer_bytes // ata.SECTOR)

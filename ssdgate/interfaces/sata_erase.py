@@ -1,16 +1,21 @@
 """ATA Security Erase and Sanitize."""
 
 import contextlib
+from collections.abc import Iterator
 
+from ssdgate.access import journal
 from ssdgate.access.channel import Channel, failure
 from ssdgate.access.waiting import counting_down, follow
-from ssdgate.errors import BenchError, DriveFailure, EraseBarred, Frozen, SsdgateError
+from ssdgate.errors import BenchError, DriveFailure, EraseBarred, Frozen, SsdgateError, Unsupported
 from ssdgate.interfaces.conditions import NO_REGISTERS, POWER_CYCLE, recover_hint
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import identify as ata_identify
 from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.ata.identify import Security
 from ssdgate.protocol.commands import AtaCommand
+from ssdgate.record.folder import write_atomically
+
+_MOST_WRONG_PASSWORDS = 2
 
 
 def require_unlocked(channel: Channel, security: Security) -> None:
@@ -32,19 +37,22 @@ def _security(channel: Channel) -> Security:
     return ata_identify.AtaIdentity(channel.confirm_serial()).security
 
 
+def erase_deadline_s(channel: Channel, estimate_s: int | None) -> float:
+    """A timeout resets the drive in mid-erase and leaves it locked, so its own estimate counts too."""
+    return max(channel.deadlines.erase, 2 * (estimate_s or 0))
+
+
 def security_erase(channel: Channel, *, enhanced: bool) -> None:
     security = _security(channel)
     _require_ready(channel, security)
     estimate_s = security.enhanced_erase_s if enhanced else security.erase_s
-    # A timeout resets the drive in mid-erase and leaves it locked, so its own estimate counts too.
-    deadline_s = max(channel.deadlines.erase, 2 * (estimate_s or 0))
     erasing = False
     try:
         channel.send(ata_security.set_password())
         channel.send(ata_security.erase_prepare())
         erasing = True
         with counting_down(channel, "erase", estimate_s):
-            channel.send(ata_security.erase_unit(enhanced=enhanced), deadline_s)
+            channel.send(ata_security.erase_unit(enhanced=enhanced), erase_deadline_s(channel, estimate_s))
         if _security(channel).enabled:
             raise DriveFailure("the drive reports a successful security erase, but has kept its password")
     except BaseException as error:
@@ -56,6 +64,39 @@ def security_erase(channel: Channel, *, enhanced: bool) -> None:
             channel.evidence.note(f"The ATA password may still be set. {recover_hint(channel)}.")
         raise
     channel.journal_password(is_set=False)
+
+
+@contextlib.contextmanager
+def with_password(channel: Channel) -> Iterator[None]:
+    security = _security(channel)
+    if not security.enabled and (security.frozen or security.attempts_expired):
+        raise Unsupported("a password before its next power cycle: it is frozen, or has no attempts left")
+    _require_ready(channel, security)
+    channel.guard.require_for(ata_security.set_password())
+    try:
+        channel.send(ata_security.set_password())
+        yield
+    finally:
+        try:
+            clear_password(channel)
+        finally:
+            if channel.password_is_set:
+                channel.evidence.note(f"The ATA password may still be set. {recover_hint(channel)}.")
+
+
+def spend_attempt(channel: Channel, power_cycles: int | None) -> bool:
+    """Whether one more wrong password may be sent.
+
+    A drive takes five until its next power cycle, and does not show how many are left. So the host counts.
+    """
+    if not (folder := journal.on_host(channel)):
+        return True
+    tally = folder / f"wrong-passwords-{power_cycles}"
+    spent = tally.stat().st_size if tally.exists() else 0
+    if spent < _MOST_WRONG_PASSWORDS:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(tally, "x" * (spent + 1))
+    return spent < _MOST_WRONG_PASSWORDS
 
 
 def clear_password(channel: Channel) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ssdgate.protocol.ata.commands import SECTOR, Op, TaskFile
+from ssdgate.protocol.ata.commands import OF_28_BITS, QUEUED, READS, SECTOR, WRITES, Op, TaskFile
 from ssdgate.protocol.commands import NvmeCommand
 
 PAGE = 4096
@@ -49,16 +49,24 @@ def of_nvme(command: NvmeCommand, block_size: int) -> int:
     return length(command) if length else 0
 
 
+_ATA_ONE_SECTOR = (
+    *(Op.IDENTIFY, Op.SECURITY_SET_PASSWORD, Op.SECURITY_UNLOCK),
+    *(Op.SECURITY_ERASE_UNIT, Op.SECURITY_DISABLE_PASSWORD),
+)
+_ATA_COUNTED = (Op.READ_LOG_EXT, Op.READ_LOG_DMA_EXT, Op.WRITE_LOG_EXT, Op.DATA_SET_MANAGEMENT)
+
+
 def of_ata(registers: TaskFile, block_size: int) -> int:
     """0 also for a command that is not known."""
     count = registers.count
     if registers.command == Op.SMART:
         return SECTOR * {0xD0: 1, 0xD1: 1, 0xD5: count, 0xD6: count}.get(registers.features, 0)
-    transfers = (Op.READ_DMA_EXT, Op.WRITE_DMA_EXT, Op.WRITE_DMA_FUA_EXT)
     lengths: dict[int, int] = {
-        Op.IDENTIFY: SECTOR,
-        **dict.fromkeys(transfers, (count or 0x10000) * block_size),
-        **dict.fromkeys((Op.READ_LOG_EXT, Op.READ_LOG_DMA_EXT, Op.DATA_SET_MANAGEMENT), count * SECTOR),
+        **dict.fromkeys(_ATA_ONE_SECTOR, SECTOR),
+        **dict.fromkeys(_ATA_COUNTED, count * SECTOR),
+        **dict.fromkeys((*READS, *WRITES), (count or 0x10000) * block_size),
+        **dict.fromkeys(OF_28_BITS, (count & 0xFF or 0x100) * block_size),
+        **dict.fromkeys(QUEUED, (registers.features or 0x10000) * block_size),
         Op.DOWNLOAD_MICROCODE: (count & 0xFF | (registers.lba & 0xFF) << 8) * SECTOR,
     }
     return lengths.get(registers.command, 0)

@@ -10,8 +10,9 @@ PASSWORD = "ssdgate"
 """The user password of every security erase: fixed and published, so no run can lock a drive for good."""
 
 
-def _with_password(name: str, opcode: Op, control: int = 0) -> AtaCommand:
-    payload = bytes([control, 0]) + PASSWORD.encode()
+def _with_password(name: str, opcode: Op, control: int = 0, wrong: bool = False) -> AtaCommand:
+    payload = bytes([control, 0]) + (PASSWORD.upper() if wrong else PASSWORD).encode()
+    name += " with a wrong password" * wrong
     return wrap(name, TaskFile(opcode, count=1), payload=payload.ljust(SECTOR, b"\0"))
 
 
@@ -23,20 +24,25 @@ def unlock() -> AtaCommand:
     return _with_password("security unlock", Op.SECURITY_UNLOCK)
 
 
-def disable_password() -> AtaCommand:
-    return _with_password("security disable password", Op.SECURITY_DISABLE_PASSWORD)
+def disable_password(*, wrong: bool = False) -> AtaCommand:
+    """SECURITY DISABLE PASSWORD, with the published password or a wrong one."""
+    return _with_password("security disable password", Op.SECURITY_DISABLE_PASSWORD, wrong=wrong)
 
 
 def erase_prepare() -> AtaCommand:
+    """SECURITY ERASE PREPARE."""
     return wrap("security erase prepare", TaskFile(Op.SECURITY_ERASE_PREPARE))
 
 
-def erase_unit(*, enhanced: bool) -> AtaCommand:
+def erase_unit(*, enhanced: bool, wrong: bool = False) -> AtaCommand:
+    """SECURITY ERASE UNIT, with the published password or a wrong one."""
     name = "enhanced security erase" if enhanced else "security erase"
-    return _with_password(name, Op.SECURITY_ERASE_UNIT, enhanced << 1)
+    return _with_password(name, Op.SECURITY_ERASE_UNIT, enhanced << 1, wrong)
 
 
 class Sanitize(IntEnum):
+    """The methods of SANITIZE DEVICE."""
+
     CRYPTO = 0x11
     BLOCK = 0x12
     OVERWRITE = 0x14
@@ -47,7 +53,8 @@ _SANITIZE_ERRORS = {1: "failed", 2: "unsupported", 3: "frozen", 4: "refused by t
 
 
 def sanitize(action: Sanitize, *, failure_clears: bool = False) -> AtaCommand:
-    """An overwrite makes one pass of zeroes: a count of 0 would mean sixteen."""
+    """SANITIZE DEVICE. An overwrite makes one pass of zeroes."""
+    # A count of 0 would mean sixteen passes.
     count = (action == Sanitize.OVERWRITE) | failure_clears << 4
     registers = TaskFile(Op.SANITIZE, features=action, count=count, lba=_SIGNATURES[action], extended=True)
     return wrap(f"sanitize by {action.name.lower()}", registers)
@@ -63,7 +70,7 @@ def clear_sanitize_failure() -> AtaCommand:
 
 @dataclass(frozen=True)
 class SanitizeState:
-    """The flags are None after fixed-format sense, which drops them."""
+    """The status of Sanitize. The flags are None where the adapter drops them, in fixed-format sense."""
 
     running: bool
     succeeded: bool | None

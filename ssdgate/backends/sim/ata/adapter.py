@@ -5,10 +5,11 @@ import struct
 from ssdgate.protocol.ata.commands import Op, TaskFile
 
 GOOD, CHECK_CONDITION = 0, 2
-ABORTED, ADDRESS_NOT_FOUND = 0x04, 0x10
+ABORTED, ADDRESS_NOT_FOUND, UNCORRECTABLE = 0x04, 0x10, 0x40
 _READY, _FAILED = 0x50, 0x51
 # The sense key and additional sense that stand for each value of the error register.
 _CODES = {0: b"\x01\x00\x1d", ABORTED: b"\x0b\x00\x00", ADDRESS_NOT_FOUND: b"\x05\x21\x00"}
+_CODES[UNCORRECTABLE] = b"\x03\x11\x04"
 
 
 def _fixed(code: bytes, registers: bytes = bytes(9)) -> bytes:

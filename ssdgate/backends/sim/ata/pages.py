@@ -2,8 +2,9 @@
 
 import struct
 
+from ssdgate.backends.sim.ata.handlers import kept
 from ssdgate.backends.sim.counters import TEMPERATURE_LIMIT_C
-from ssdgate.backends.sim.device import EXTENDED_SELF_TEST_S, Device
+from ssdgate.backends.sim.device import EXTENDED_SELF_TEST_S, Device, Task
 from ssdgate.backends.sim.firmware import SEGMENT_BYTES
 from ssdgate.backends.sim.profiles import MODEL
 from ssdgate.backends.sim.spec import BLOCK_SIZE
@@ -11,8 +12,6 @@ from ssdgate.protocol.ata.commands import SECTOR
 
 TRIM_PAYLOAD_SECTORS = 8
 _ERROR_SLOTS, _EXTENDED_ERROR_SLOTS, _SELF_TEST_SLOTS = 5, 8, 21
-_SELF_TEST_STATUS = {"aborted": 0x20, "failed": 0x70}
-LOOK_AHEAD_ON = 0xAA
 
 Statistics = dict[int, tuple[str, dict[int, tuple[str, int, int]]]]
 """By page: its title and, by offset, each entry's name, size and value."""
@@ -28,25 +27,32 @@ def identify(device: Device) -> bytes:
     texts = {10: f"{device.spec.serial:20}", 23: f"{device.profile.revision:8}", 27: f"{MODEL:40}"}
     for word, text in texts.items():
         page[2 * word : 2 * word + len(text)] = bytes(ord(text[index ^ 1]) for index in range(len(text)))
-    look_ahead = device.features.get(LOOK_AHEAD_ON, True)
+    it = kept(device)
+    always = 1 << 14 | 1 << 10 | 1 << 3  # NOP, the protected area, power management
+    switches = it.look_ahead << 6 | device.write_cache << 5 | bool(device.security.password) << 1
     words = {
         49: 1 << 9 | 1 << 8,  # LBA, DMA
         59: 0xF << 12,  # Sanitize by block, overwrite and crypto
         69: 1 << 14 | (device.fault != "trim-unstable") << 5,  # DRAT, RZAT
-        76: 0b111 << 1,  # up to 6 Gb/s
+        75: 31,  # the queue's depth, less one
+        76: 1 << 10 | 1 << 8 | 0b111 << 1,  # phy counters, NCQ, up to 6 Gb/s
         77: (2 if "slow-link" in device.quirks else 3) << 1,
+        **dict.fromkeys((78, 79), 1 << 6),  # settings outlast a reset
         80: 1 << 10,  # ACS-3
-        82: 0b11 << 5 | 1 << 1 | 1,  # look-ahead, write cache, Security, SMART
-        85: look_ahead << 6 | device.write_cache << 5 | bool(device.security.password) << 1 | 1,
-        83: 1 << 14 | 0b11 << 12 | 1 << 10 | 1,  # both flushes, 48-bit addresses, microcode
-        86: 1 << 15 | 0b11 << 12 | 1 << 10 | 1,  # and words 119 and 120 are valid
+        82: always | 0b11 << 5 | 1 << 1 | 1,  # look-ahead, write cache, Security, SMART
+        85: always | switches | it.smart_on,
+        83: 1 << 14 | 0b11 << 12 | 1 << 10 | 1 << 3 | 1,  # both flushes, 48-bit addresses, APM, microcode
+        86: 1 << 15 | 0b11 << 12 | 1 << 10 | bool(it.apm_level) << 3 | 1,  # and words 119 and 120 are valid
         **dict.fromkeys((84, 87), 1 << 14 | 1 << 8 | 0b11 << 5 | 0b11),  # WWN, FUA, logs, self-test
         **dict.fromkeys((89, 90), 1),  # either erase takes up to two minutes
+        91: it.apm_level,
         105: TRIM_PAYLOAD_SECTORS,
         106: 1 << 14,  # 512-byte sectors
-        **dict.fromkeys((119, 120), 1 << 14 | 1 << 4),  # segmented microcode
+        119: 1 << 14 | 1 << 8 | 0b111 << 2,  # max address, segmented microcode, log DMA, write uncorrectable
+        120: 1 << 14 | 0b111 << 2,
         128: device.security.word,
         169: 1,  # TRIM
+        206: 1 << 5 | 1,  # SCT, and its data tables
         217: 1,  # does not rotate
         **dict.fromkeys((234, 235), SEGMENT_BYTES // SECTOR),  # the least and the most of a segment
         255: 0xA5,  # a checksum follows
@@ -75,12 +81,17 @@ def attributes(device: Device) -> dict[int, tuple[str, int]]:
     }
 
 
+def _self_test_status(device: Device, test: Task) -> int:
+    running = 0xF0 | min(9, int(10 * (1 - test.progress(device.now_s))))
+    aborted = 0x10 if test.aborted_by == "command" else 0x20
+    return {"running": running, "aborted": aborted, "failed": 0x70}.get(test.state(device.now_s), 0)
+
+
 def smart_data(device: Device) -> bytes:
-    page, test = bytearray(SECTOR), device.self_test
+    page = bytearray(SECTOR)
     for index, (number, (_, raw)) in enumerate(attributes(device).items()):
         struct.pack_into("<BHBBI", page, 2 + 12 * index, number, 0x32, 100, 100, raw)
-    running = 0xF0 | min(9, int(10 * (1 - test.progress(device.now_s))))
-    page[363] = (_SELF_TEST_STATUS | {"running": running}).get(test.state(device.now_s), 0)
+    page[363] = _self_test_status(device, device.self_test)
     page[0], page[367], page[370] = 1, 1 << 4 | 1, 1  # the revision; self-tests; an error log
     page[372], page[373] = device.short_self_test_s // 60, EXTENDED_SELF_TEST_S // 60
     return _sealed(page)
@@ -101,10 +112,30 @@ def self_test_log(device: Device) -> bytes:
     page = bytearray(SECTOR)
     for number, test in enumerate(device.ended_self_tests):
         slot = number % _SELF_TEST_SLOTS
-        struct.pack_into("<BB", page, 2 + 24 * slot, test.code, _SELF_TEST_STATUS.get(test.result, 0))
+        struct.pack_into("<BB", page, 2 + 24 * slot, test.code, _self_test_status(device, test))
         page[508] = slot + 1
     page[0] = 1
     return _sealed(page)
+
+
+def phy_counters(device: Device) -> bytes:
+    """CRC errors in two bytes, and resets in four."""
+    page, counters = bytearray(SECTOR), device.counters
+    struct.pack_into("<HHHI", page, 4, 0x1001, min(counters.crc_errors, 0xFFFF), 0x200A, counters.resets)
+    return _sealed(page)
+
+
+def sct_status(device: Device) -> bytes:
+    page = bytearray(SECTOR)
+    page[0], page[4], page[16:20] = 3, 1, kept(device).sct_command
+    page[200:205] = bytes([device.counters.temperature_c]) * 5  # now, and the least and most of two spans
+    return bytes(page)
+
+
+def temperature_history(device: Device) -> bytes:
+    """A ring of 128 samples, of which only the first is taken."""
+    header = struct.pack("<3H4b20x2H", 2, 1, 1, *[TEMPERATURE_LIMIT_C] * 2, 0, 0, 128, 0)
+    return (header + bytes([device.counters.temperature_c]) + b"\x80" * 127).ljust(SECTOR, b"\0")
 
 
 def capabilities_page(device: Device) -> bytes:
