@@ -42,6 +42,7 @@ def raw(opcode, features=0):
 def test_every_opcode_not_known_to_be_harmless_is_guarded():
     expected = dict.fromkeys(range(256), Effect.DESTRUCTIVE)
     expected |= dict.fromkeys((0x25, 0x2F, 0x42, 0x47, 0xE5, 0xE7, 0xEA, 0xEC), Effect.HARMLESS)
+    expected |= dict.fromkeys((0x20, 0x24, 0x27, 0x60, 0xC8), Effect.HARMLESS)
     expected |= {0x92: Effect.FIRMWARE, 0x93: Effect.FIRMWARE, 0xB4: Effect.SANITIZE}
     assert {opcode: ata.effect(raw(opcode, features=0x12)) for opcode in range(256)} == expected
 

@@ -13,6 +13,7 @@ _SMART_KEY, _SMART_FAILING = 0xC24F, 0x2CF4
 _HOST_LOGS = dict.fromkeys(range(0x80, 0xA0), 16)
 _GENERAL_LOGS = {3: 2, 4: 8, 0x10: 1, 0x11: 1, 0x24: 100, 0x25: 100, 0x30: 4} | _HOST_LOGS
 _TEMPERATURE_HISTORY = b"\5\0\1\0\2\0"  # the SCT action, function and table
+_RECOVERY_TIME = b"\3\0\2\0"  # `smartctl -x` asks any drive with SCT for it
 
 
 @handles(Op.SMART)
@@ -39,6 +40,9 @@ def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | 
             return pages.temperature_history(device)
         case 0xD6, 0xE0 if command.payload.startswith(_TEMPERATURE_HISTORY):
             it.sct_command = command.payload[:4]
+        case 0xD6, 0xE0 if command.payload.startswith(_RECOVERY_TIME):
+            it.sct_command = command.payload[:4]
+            return replace(registers, count=0, lba=0)  # no limit
         case 0xD4, (1 | 2) as test:
             device.start_self_test(test)
         case 0xD4, 0x7F:

@@ -52,7 +52,7 @@ def identify(device: Device) -> bytes:
         120: 1 << 14 | 0b111 << 2,
         128: device.security.word,
         169: 1,  # TRIM
-        206: 1 << 5 | 1,  # SCT, and its data tables
+        206: 1 << 5 | 1 << 3 | 1,  # SCT, its data tables and its recovery time
         217: 1,  # does not rotate
         **dict.fromkeys((234, 235), SEGMENT_BYTES // SECTOR),  # the least and the most of a segment
         255: 0xA5,  # a checksum follows
