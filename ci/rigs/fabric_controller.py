@@ -18,7 +18,7 @@ BACKGROUND_SPEED = 20
 """A sanitize or a self-test runs this many times faster than the simulator says."""
 
 _IN_CAPSULE_BYTES, _QUEUE_ENTRIES = 16 * 1024, 64
-_IDENTIFY, _SET_FEATURES, _GET_FEATURES, _EVENT_REQUEST, _KEEP_ALIVE = 0x06, 0x09, 0x0A, 0x0C, 0x18
+_IDENTIFY, _SET_FEATURES, _EVENT_REQUEST, _KEEP_ALIVE = 0x06, 0x09, 0x0C, 0x18
 _QUEUES_FEATURE, _EVENTS_FEATURE = 0x07, 0x0B
 _ACTIVATION_NOTICES = 1 << 9
 _ACTIVATION_STARTING = 0x03_01_02  # the firmware slot log, the event, the type "notice"
@@ -53,7 +53,7 @@ class Controller:
         """When the device's own time is reached. In the future while the device is busy."""
         self._configuration, self._started = 0, False
         self._ready_s = self._paused_until_s = 0.0
-        self._features = {_QUEUES_FEATURE: 0, _EVENTS_FEATURE: 0}  # one I/O queue
+        self._has_io_queue = False
         self._send_event: Complete | None = None
 
     @contextmanager
@@ -68,9 +68,10 @@ class Controller:
             yield device
             self._wall_s += device.now_s - began_s
 
-    def connect_admin_queue(self) -> None:
-        self._configuration, self._send_event = 0, None
-        self._features[_EVENTS_FEATURE] = 0
+    def connect_queue(self, number: int) -> None:
+        self._has_io_queue = bool(number)
+        if not number:
+            self._configuration, self._send_event = 0, None
 
     def get_property(self, offset: int) -> Completion:
         now_s = time.monotonic()
@@ -99,14 +100,13 @@ class Controller:
             self._send_event = complete
         elif opcode == _KEEP_ALIVE:
             complete(Completion())
-        elif opcode in (_SET_FEATURES, _GET_FEATURES) and feature in self._features:
-            if (opcode, feature) == (_SET_FEATURES, _EVENTS_FEATURE):
-                self._features[feature] = command.cdw11
-            complete(Completion(self._features[feature]))
+        elif (opcode, feature) == (_SET_FEATURES, _QUEUES_FEATURE) and not self._has_io_queue:
+            complete(Completion(0))  # one I/O queue
         elif not self._device.hung:
             completion = self._simulate(command)
             if not self._device.hung:
                 complete(completion)
+        self._pass_on_event()
 
     def _simulate(self, command: NvmeCommand) -> Completion:
         with self._in_step() as device:
@@ -117,17 +117,20 @@ class Controller:
         if activated:
             # The commit completes at once, so the host's next command meets the whole pause.
             self._paused_until_s = began_s + device.slot.activation_s
-            self._announce_activation()
+            if self._send_event and device.features.get(_EVENTS_FEATURE, 0) & _ACTIVATION_NOTICES:
+                device.async_events.insert(0, _ACTIVATION_STARTING)
+                self._pass_on_event()
             return Completion(reply.result, status)
         data = reply.data
         if reply.ok and command.admin and command.opcode == _IDENTIFY and len(data) == 4096:
             data = self._with_fabric_fields(command.cdw10 & 0xFF, data)
         return Completion(reply.result, status, data, self._wall_s)
 
-    def _announce_activation(self) -> None:
-        if self._send_event and self._features[_EVENTS_FEATURE] & _ACTIVATION_NOTICES:
-            send, self._send_event = self._send_event, None
-            send(Completion(_ACTIVATION_STARTING))
+    def _pass_on_event(self) -> None:
+        with self._lock:
+            if self._send_event and self._device.async_events:
+                send, self._send_event = self._send_event, None
+                send(Completion(self._device.async_events.pop(0)))
 
     def _with_fabric_fields(self, page_number: int, data: bytes) -> bytes:
         page = bytearray(data)
@@ -135,7 +138,6 @@ class Controller:
             page[30] |= self._multipath  # NMIC
         elif page_number == 1:
             page[76] |= self._multipath << 1  # CMIC
-            page[93] |= _ACTIVATION_NOTICES >> 8  # OAES
             struct.pack_into("<H", page, 78, CONTROLLER_ID)
             struct.pack_into("<H", page, 320, 10)  # KAS
             struct.pack_into("<H", page, 514, _QUEUE_ENTRIES)  # MAXCMD

@@ -87,8 +87,7 @@ class Queue:
             if not controller:
                 return Completion(1 << 16 | 256, _INVALID_CONNECT_PARAMETERS | DO_NOT_RETRY)
             self._controller, self._number = controller, number
-            if not number:
-                controller.connect_admin_queue()
+            controller.connect_queue(number)
             return Completion(CONTROLLER_ID)
         if self._controller and kind == _PROPERTY_GET:
             return self._controller.get_property(offset)

@@ -29,8 +29,8 @@ def _download(device: Device, command: NvmeCommand) -> None:
 def _commit(device: Device, command: NvmeCommand) -> None:
     slot, action = command.cdw10 & 0b111, command.cdw10 >> 3 & 0b111
     quirk = device.slot.quirk
-    require(action == 1 or (action == 3 and quirk != "activates-at-reset"))
     require(slot <= SLOTS, Status.INVALID_FIRMWARE_SLOT)
+    require(action == 1 or (action == 3 and quirk != "activates-at-reset"))
     if not (image := device.slot.take_image()):
         raise Rejected(Status.INVALID_FIRMWARE_IMAGE)
     require(action == 1 or quirk != "activation-too-long", Status.FIRMWARE_ACTIVATION_WOULD_TAKE_TOO_LONG)
