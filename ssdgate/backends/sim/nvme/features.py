@@ -23,7 +23,7 @@ from ssdgate.protocol.commands import NvmeCommand, Reply
 from ssdgate.protocol.nvme.commands import ALL_NAMESPACES, Admin, Io, Log
 from ssdgate.protocol.nvme.status import Status, reply
 
-_POWER, _OVER, _CACHE, _QUEUES, EVENTS, _APST, _CLOCK, _PROTECTION = 2, 4, 6, 7, 0x0B, 0x0C, 0x0E, 0x84
+_POWER, _OVER, _CACHE, _QUEUES, _EVENTS, _APST, _CLOCK, _PROTECTION = 2, 4, 6, 7, 0x0B, 0x0C, 0x0E, 0x84
 _UNDER = _OVER | 1 << 28
 _TEMPERATURE_EVENT = 0x02_01_01  # the SMART log, the temperature, the type "health"
 _WRITING = {
@@ -53,7 +53,7 @@ class Feature(NamedTuple):
 
 
 FEATURES = {
-    **dict.fromkeys((0x01, _CACHE, _QUEUES, 0x08, 0x0A, EVENTS), Feature()),
+    **dict.fromkeys((0x01, _CACHE, _QUEUES, 0x08, 0x0A, _EVENTS), Feature()),
     _POWER: Feature(takes=lambda command: command.cdw11 & 0x1F < len(POWER_STATES)),
     _OVER: Feature(saveable=True, selector=0x3F_0000),
     0x05: Feature(per_namespace=True),
@@ -135,7 +135,7 @@ def _set_feature(device: Device, command: NvmeCommand) -> None:
         entered = POWER_STATES[value & 0x1F]
         kept.awake_in = value if entered.operational else kept.awake_in
         kept.asleep_at_s = device.now_s + entered.entry_us / 1e6
-    if device.features.get(EVENTS, 0) & 1 << 1 and _is_past_threshold(device) and not kept.event_is_masked:
+    if _current(device, _EVENTS) & 1 << 1 and _is_past_threshold(device) and not kept.event_is_masked:
         device.async_events.append(_TEMPERATURE_EVENT)
         kept.event_is_masked = True
 
