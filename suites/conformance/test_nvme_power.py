@@ -86,7 +86,9 @@ def test_tp5_temperature_event(drive: Drive, must: Due, should: Due) -> None:
         drive.sleep(1)
         drive.nvme.events()
         with past_threshold(drive, must, OVER):
-            return drive.wait_until(lambda: _TEMPERATURE_EVENT in drive.nvme.events(), patience_s) <= patience_s
+            return (
+                drive.wait_until(lambda: _TEMPERATURE_EVENT in drive.nvme.events(), patience_s) <= patience_s
+            )
 
     began = drive.now()
     for turn in ("first", "second"):

@@ -5,7 +5,16 @@ from dataclasses import replace
 from ssdgate import Drive, Policy
 from ssdgate.nvme import ALL_NAMESPACES, Status, self_test
 
-from .background import EXTENDED, FORMAT_BARRED, SHORT, begin_self_test, check_ended, same_format, self_tests, when_idle
+from .background import (
+    EXTENDED,
+    FORMAT_BARRED,
+    SHORT,
+    begin_self_test,
+    check_ended,
+    same_format,
+    self_tests,
+    when_idle,
+)
 from .feature_values import BASE, refuse_reserved
 from .rules import Due, needs, rule
 

@@ -107,7 +107,9 @@ def test_what_a_drive_may_do_breaks_no_rule(rule, spoil, outcome):
 def test_the_rules_leave_the_drive_as_they_found_it(tmp_path):
     def settings():
         send = opened.channel.send
-        asked = (features.get(it, select, nsid=1) for it in features.Feature if it != 0x0E for select in (0, 2))
+        asked = (
+            features.get(it, select, nsid=1) for it in features.Feature if it != 0x0E for select in (0, 2)
+        )
         replies = [send(command) for command in asked]
         return [(each.result, each.data) for each in replies], send(get_log(Log.SELF_TEST, 4)).data
 

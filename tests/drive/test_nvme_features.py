@@ -17,7 +17,11 @@ BLOCK_ERASE = NvmeCommand("sanitize", True, 0x84, cdw10=2)
     [
         (features.get(2), "get feature power management", (0x0A, 0, 0x02, 0, 0)),
         (features.get(5, 2, nsid=1), "get feature error recovery, saved", (0x0A, 1, 0x205, 0, 0)),
-        (features.get(4, 7, cdw11=1 << 20), "get feature temperature threshold, 0x07", (10, 0, 0x704, 2**20, 0)),
+        (
+            features.get(4, 7, cdw11=1 << 20),
+            "get feature temperature threshold, 0x07",
+            (10, 0, 0x704, 2**20, 0),
+        ),
         (features.get(0x0E), "get feature timestamp", (0x0A, 0, 0x0E, 0, 8)),
         (features.set(0x84, 1, nsid=2), "set feature write protection", (0x09, 2, 0x84, 1, 0)),
         (features.set(0x11, 1, save=True), "save feature 0x11", (0x09, 0, 0x8000_0011, 1, 0)),
