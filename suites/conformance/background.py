@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ssdgate import Drive, DriveFailure, Policy
-from ssdgate.nvme import Admin, Layout, Log, NvmeCommand, Status, formats
+from ssdgate.nvme import Admin, Log, NvmeCommand, Status
 
 from .rules import Due, needs
 
 SHORT, EXTENDED = 1, 2
 BLOCK, OVERWRITE, CRYPTO = 2, 3, 4
 METHODS = {BLOCK: "sanitize-block", OVERWRITE: "sanitize-overwrite", CRYPTO: "sanitize-crypto"}
-SANITIZED, SANITIZING = 1, 2
 KEEP_ALLOCATED = 1 << 9
 FORMAT_BARRED = (Status.INVALID_FORMAT, Status.ACCESS_DENIED, Status.COMMAND_SEQUENCE_ERROR)
 """The answers of a drive that the host's firmware has locked at boot."""
@@ -35,6 +33,7 @@ class SelfTests(NamedTuple):
 
 
 def self_tests(drive: Drive) -> SelfTests:
+    """With the unused results, which `self_test_log` leaves out, and without the progress."""
     page = drive.nvme.get_log(Log.SELF_TEST, 4 + 20 * _RESULT_BYTES)
     return SelfTests(page[0] & 0xF, [page[at:][:_RESULT_BYTES] for at in range(4, len(page), _RESULT_BYTES)])
 
@@ -76,21 +75,7 @@ def check_ended(drive: Drive, due: Due, before: SelfTests, sent: str, *results: 
 
 def same_format(drive: Drive) -> NvmeCommand:
     """A Format that keeps the layout, without a secure erase."""
-    command = formats.command(drive.nvme.nsid, drive.nvme.namespace().format_index)
-    return replace(command, name="format as it is", cdw10=drive.identity.layout)
-
-
-@dataclass(frozen=True)
-class SanitizeStatus(Layout):
-    progress: int = Layout.at(0, 2)
-    state: int = Layout.at(2, bits=range(3))
-    passes: int = Layout.at(2, bits=range(3, 8))
-    all_erased: bool = Layout.at(3, bits=0)
-    cdw10: int = Layout.at(4, 4)
-
-
-def sanitize_status(drive: Drive) -> SanitizeStatus:
-    return SanitizeStatus.read(drive.nvme.get_log(Log.SANITIZE, 512))
+    return NvmeCommand("format as it is", True, Admin.FORMAT, drive.nvme.nsid, drive.identity.layout)
 
 
 def sanitize(action: int, flags: int = 0, pattern: int = 0) -> NvmeCommand:
@@ -120,7 +105,7 @@ def sanitizing(drive: Drive, must: Due, command: NvmeCommand) -> Iterator[list[f
         yield progress
     finally:
         progress += [each.progress for each in drive.nvme.wait_for_sanitize()]
-    log, sent = sanitize_status(drive), f"{command.name}, and log 81h at its end"
-    must.equal(log.state, SANITIZED, f"{sent}, for the status")
-    must.equal(log.progress, 0xFFFF, f"{sent}, for the progress")
+    log, sent = drive.nvme.sanitize_log(), f"{command.name}, and log 81h at its end"
+    must.equal(log.status, 1, f"{sent}, for the status")
+    must.equal(round(log.progress * 0x10000), 0xFFFF, f"{sent}, for the progress")
     must.equal(log.cdw10, command.cdw10, f"{sent}, for SCDW10")

@@ -169,7 +169,7 @@ def test_ft12_number_of_queues_is_fixed(drive: Drive, must: Due) -> None:
 @rule(changes=True, source=f"{BASE}, Timestamp; QEMU, nvme_get_timestamp", seconds=4)
 def test_ft13_timestamp_runs(drive: Drive, must: Due) -> None:
     """The timestamp runs on from the value that was set, unless it says that it may stop. Its origin is 1."""
-    needs(drive.nvme.controller().page[520] & 1 << 6, "a timestamp")
+    needs(drive.nvme.controller().has_timestamp, "a timestamp")
     clock = Feature.TIMESTAMP
     found = int.from_bytes(drive.nvme.get_feature_data(clock)[:6], "little")
     at_the_end, start = ((found + ahead) % 2**48 for ahead in (_WAIT_MS, _HOUR_MS))
@@ -191,13 +191,14 @@ def test_ns6_write_protection(drive: Drive, must: Due) -> None:
 
     Only state 1 is set: 2 lasts until a power cycle, and 3 for ever.
     """
-    needs(drive.nvme.controller().page[531] & 1, "write protection")
+    needs(drive.nvme.controller().write_protection_capabilities & 1, "write protection")
     nsid, protection, data = drive.nvme.nsid, Feature.WRITE_PROTECTION, written(drive)
 
     def protect(on: int) -> None:
         drive.nvme.set_feature(protection, on, nsid=nsid)
-        shown = [drive.nvme.get_feature(protection, nsid=nsid) & 0b111, drive.nvme.namespace().page[99] & 1]
-        must.equal(shown, [on, on], f"Get Features 84h and NSATTR bit 0, after a Set to {on}")
+        state = drive.nvme.get_feature(protection, nsid=nsid) & 0b111
+        must.equal(state, on, "Get Features 84h after a Set")
+        must.equal(drive.nvme.namespace().is_write_protected, bool(on), f"Identify in state {on}, for NSATTR")
 
     protect(1)
     must.refuse(write(nsid, 0, bytes(len(data)), len(data)), Status.NAMESPACE_IS_WRITE_PROTECTED)

@@ -16,7 +16,7 @@ def activate(slot: int) -> NvmeCommand:
 @rule("firmware-update", changes=True, opt_in="flash", source="pynvme, firmware_test.py; libnvme, types.h")
 def test_fw1_missing_firmware_slot(drive: Drive, must: Due) -> None:
     """A commit that activates a slot past the count in FRMW gets 1/06."""
-    slots = drive.nvme.controller().page[260] >> 1 & 0b111
+    slots = drive.nvme.controller().firmware_slot_count
     needs(slots < 7, "fewer than 7 firmware slots")
     active = drive.logs.firmware_slots().active
     if must.refuse(activate(slots + 1), Status.INVALID_FIRMWARE_SLOT).ok:

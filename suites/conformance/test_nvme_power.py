@@ -21,7 +21,6 @@ from .temperature_and_power import (
     UNDER,
     apst_table,
     comes_to_warn,
-    has_apst,
     past_threshold,
     power_states,
     stop_apst,
@@ -76,7 +75,7 @@ def test_tp5_temperature_event(drive: Drive, must: Due, should: Due) -> None:
     The event is 020101h, and should come again once the log has been read. A missing one is only advisory,
     since it comes by way of the kernel's uevents, which a container may not get.
     """
-    notices = int.from_bytes(drive.nvme.controller().page[92:96], "little")
+    notices = drive.nvme.controller().optional_events
     needs(notices & _NOTICES_OF_LINUX, "a notice that Linux knows, without which it asks for no events")
     configuration = drive.nvme.get_feature(Feature.EVENT_CONFIGURATION)
 
@@ -104,14 +103,14 @@ def test_tp6_operational_power_states(drive: Drive, must: Due) -> None:
     """The drive enters each operational power state, and reads and writes correctly in it."""
     stop_apst(drive)
     for state in power_states(drive, operational=True):
-        command = features.set(Feature.POWER_MANAGEMENT, state.number)
+        command = features.set(Feature.POWER_MANAGEMENT, state)
         if drive.supports("power-states"):
             must.succeed(command)
         else:
             try_to_set(drive, must, command)
-        must.equal(drive.nvme.power_state(), state.number, "Get Features 02h after a Set")
+        must.equal(drive.nvme.power_state(), state, "Get Features 02h after a Set")
         data = written(drive)
-        must.equal(drive.read(0), data, f"a write and a read in power state {state.number}")
+        must.equal(drive.read(0), data, f"a write and a read in power state {state}")
 
 
 @rule(changes=True, source=_POWER)
@@ -133,29 +132,30 @@ def test_tp8_wakes_for_a_read(drive: Drive, must: Due, should: Due) -> None:
     judged, since the host may delay one.
     """
     needs(asleep := power_states(drive, operational=False), "a non-operational power state")
-    awake = [each.number for each in power_states(drive, operational=True)]
+    awake = power_states(drive, operational=True)
     stop_apst(drive)
     data = written(drive)
     usual_s = max(timed_read(drive)[0] for _ in range(3))
     for state, wait_ms in ((state, wait_ms) for state in asleep for wait_ms in (0, 1, 10)):
-        sent, times = f"a read {wait_ms} ms after a Set to power state {state.number}", []
+        sent, times = f"a read {wait_ms} ms after a Set to power state {state}", []
         for _ in range(3):
-            drive.nvme.set_power_state(state.number)
+            drive.nvme.set_power_state(state)
             drive.sleep(wait_ms / 1000)
             seconds, got = timed_read(drive)
             times.append(seconds)
             must.equal(got, data, sent)
             now_in = drive.nvme.power_state()
             must.hold(now_in in awake, f"{sent}, and a Get", f"state {now_in}", "an operational state")
-        if state.entry_us and state.exit_us:  # 0 is "not reported"
-            most_s = (state.entry_us + state.exit_us) / 1e6 + usual_s + _HOST_SLACK_S
+        stated = drive.nvme.controller().power_states[state]
+        if stated.entry_latency_s and stated.exit_latency_s:  # 0 is "not reported"
+            most_s = stated.entry_latency_s + stated.exit_latency_s + usual_s + _HOST_SLACK_S
             should.hold(min(times) <= most_s, sent, show(min(times), "s"), f"at most {show(most_s, 's')}")
 
 
 @rule(changes=True, source=f"{BASE}, Autonomous Power State Transition")
 def test_tp9_autonomous_transitions(drive: Drive, must: Due, should: Due) -> None:
     """The table of feature 0Ch reads back. One that leads to an operational state should get 0/02."""
-    needs(has_apst(drive), "autonomous power state transitions")
+    needs(drive.nvme.controller().has_autonomous_power_states, "autonomous power state transitions")
     awake, asleep = (power_states(drive, operational=each) for each in (True, False))
     needs(awake and asleep, "a non-operational power state")
     apst, table = Feature.AUTONOMOUS_POWER_STATES, apst_table(awake, asleep[0])

@@ -11,13 +11,11 @@ from .background import (
     KEEP_ALLOCATED,
     METHODS,
     OVERWRITE,
-    SANITIZING,
     begin_self_test,
     check_ended,
     quick_methods,
     same_format,
     sanitize,
-    sanitize_status,
     sanitizing,
 )
 from .feature_values import BASE, refuse_reserved, written
@@ -60,7 +58,7 @@ def test_sn2_commands_during_a_sanitize(drive: Drive, policy: Policy, must: Due)
         for command in barred:
             reply = drive.nvme.send(command, check=False)
             # Only a sanitize that still runs after the answer is sure to have run before it.
-            if sanitize_status(drive).state != SANITIZING:
+            if drive.nvme.sanitize_log().state != "running":
                 needs(command is not barred[0], _LASTS)
                 drive.note(f"The sanitize had ended before {command.name!r} could be judged.")
                 return
@@ -75,7 +73,7 @@ def test_sn3_sanitize_survives_a_reset(drive: Drive, must: Due) -> None:
     """A sanitize goes on after a reset, and completes."""
     action, data = quick_methods(drive)[0], written(drive)
     with sanitizing(drive, must, sanitize(action)):
-        needs(sanitize_status(drive).state == SANITIZING, _LASTS)
+        needs(drive.nvme.sanitize_log().state == "running", _LASTS)
         drive.reset()
     reply = drive.nvme.send(read(drive.nvme.nsid, 0, 1, drive.block_size), check=False)
     must.hold(reply.data != data, "a sanitize, a reset and a read", "the old data", "other data")
@@ -86,9 +84,9 @@ def test_sn4_global_data_erased(drive: Drive, must: Due) -> None:
     """Bit 8 of the sanitize status is set after a sanitize, and clear after the next write."""
     with sanitizing(drive, must, sanitize(quick_methods(drive)[-1])):
         pass
-    must.equal(sanitize_status(drive).all_erased, True, "log 81h after a sanitize, for bit 8")
+    must.equal(drive.nvme.sanitize_log().all_data_erased, True, "log 81h after a sanitize, for bit 8")
     written(drive)
-    must.equal(sanitize_status(drive).all_erased, False, "log 81h after a write, for bit 8")
+    must.equal(drive.nvme.sanitize_log().all_data_erased, False, "log 81h after a write, for bit 8")
 
 
 @rule(changes=True, opt_in="sanitize", source=_COMMAND)
@@ -112,12 +110,12 @@ def test_sn6_overwrite_leaves_its_pattern(drive: Drive, must: Due) -> None:
 
     It takes hours. Its deadline is `deadlines.overwrite`.
     """
-    needs(not drive.nvme.controller().page[331] & 1 << 5, "Sanitize without deallocation")
+    needs(not drive.nvme.controller().sanitize_capabilities & 1 << 29, "Sanitize without deallocation")
     lbas = [region.lba for region in drive.spread(8, blocks=1)]
     for lba in lbas:
         drive.write(lba, drive.random.randbytes(drive.block_size), fua=True)
     with sanitizing(drive, must, sanitize(OVERWRITE, KEEP_ALLOCATED, int.from_bytes(_PATTERN, "little"))):
         pass
-    must.equal(sanitize_status(drive).passes, 1, "log 81h after an overwrite, for the passes")
+    must.equal(drive.nvme.sanitize_log().overwrite_passes, 1, "log 81h after an overwrite, for the passes")
     for lba in lbas:
         must.equal(drive.read(lba), _PATTERN * (drive.block_size // 4), f"a read of block {lba}")

@@ -2,14 +2,24 @@
 
 import pytest
 
-from ssdgate import CommandFailed, Unsupported
+from ssdgate import CommandFailed, Drive, Unsupported
+from ssdgate.access.channel import Channel
+from ssdgate.access.guard import Permissions
+from ssdgate.backends.sim.backend import open_simulated
 from ssdgate.errors import DriveLost, Refused
+from ssdgate.interfaces.open import open_interface
 from ssdgate.nvme import Log, NvmeCommand, features, self_test
+from ssdgate.policy import load
 from tests.support import SMALL
 
 Feature, Select = features.Feature, features.Select
 THRESHOLD = Feature.TEMPERATURE_THRESHOLD
 BLOCK_ERASE = NvmeCommand("sanitize", True, 0x84, cdw10=2)
+
+
+def simulated(options="seed=0"):
+    channel = Channel(open_simulated(f"{SMALL},{options}"), Permissions(), load.load().deadlines)
+    return Drive(channel, open_interface(channel), "seed")
 
 
 @pytest.mark.parametrize(
@@ -40,8 +50,8 @@ def test_a_select_that_would_spill_into_the_next_field_is_refused():
         features.get(THRESHOLD, 8)
 
 
-def test_select_and_save(new_rig):
-    drive = new_rig().drive
+def test_select_and_save():
+    drive = simulated()
     drive.nvme.set_feature(THRESHOLD, 360, save=True)
     drive.nvme.set_feature(THRESHOLD, 361)
     assert [drive.nvme.get_feature(THRESHOLD, select=each) for each in Select] == [361, 350, 360, 0b101]
@@ -49,15 +59,15 @@ def test_select_and_save(new_rig):
     assert drive.nvme.get_feature(THRESHOLD) == 360
 
 
-def test_the_data_of_a_feature(new_rig):
-    drive = new_rig().drive
+def test_the_data_of_a_feature():
+    drive = simulated()
     drive.nvme.set_feature(Feature.TIMESTAMP, 0, data=(0x1000).to_bytes(8, "little"))
     drive.sleep(0.256)
     assert drive.nvme.get_feature_data(Feature.TIMESTAMP) == bytes.fromhex("0011 0000 0000 0200")
 
 
-def test_a_read_wakes_the_drive_into_its_last_operational_state(new_rig):
-    drive = new_rig().drive
+def test_a_read_wakes_the_drive_into_its_last_operational_state():
+    drive = simulated()
     drive.nvme.set_power_state(1)
     drive.nvme.set_power_state(4)
     began = drive.now()
@@ -70,24 +80,24 @@ def test_a_read_wakes_the_drive_into_its_last_operational_state(new_rig):
         drive.nvme.set_power_state(32)
 
 
-def test_a_self_test_is_started_and_aborted(new_rig):
-    nvme = new_rig().drive.nvme
+def test_a_self_test_is_started_and_aborted():
+    nvme = simulated().nvme
     nvme.start_self_test(extended=True)
     assert nvme.get_log(Log.SELF_TEST, 8)[::4] == b"\x02\x0f"
     nvme.abort_self_test()
     assert nvme.get_log(Log.SELF_TEST, 8)[::4] == b"\x00\x21"
 
 
-def test_a_sanitize_is_followed_to_its_end(new_rig):
-    nvme = new_rig().drive.nvme
+def test_a_sanitize_is_followed_to_its_end():
+    nvme = simulated().nvme
     assert [each.state for each in nvme.wait_for_sanitize()] == ["never sanitized"]
     nvme.send(BLOCK_ERASE)
     *before, last = nvme.wait_for_sanitize()
     assert ({each.state for each in before}, last.state) == ({"running"}, "done")
 
 
-def test_a_sanitize_that_stands_still_is_given_up(new_rig):
-    nvme = new_rig(f"{SMALL},fault=sanitize-never-ends").drive.nvme
+def test_a_sanitize_that_stands_still_is_given_up():
+    nvme = simulated("fault=sanitize-never-ends").nvme
     nvme.send(BLOCK_ERASE)
     with pytest.raises(DriveLost, match="has not moved"):
         nvme.wait_for_sanitize()
@@ -103,6 +113,6 @@ def test_a_sanitize_that_stands_still_is_given_up(new_rig):
         ("flip=256:0x10", lambda it: it.abort_self_test()),
     ],
 )
-def test_what_the_drive_lacks_is_unsupported(new_rig, lacks, call):
+def test_what_the_drive_lacks_is_unsupported(lacks, call):
     with pytest.raises(Unsupported):
-        call(new_rig(f"{SMALL},spoil=admin=6/cdw10=1/{lacks}").drive.nvme)
+        call(simulated(f"spoil=admin=6/cdw10=1/{lacks}").nvme)
