@@ -84,12 +84,17 @@ def can_verify(drive: Drive) -> bool:
 
 
 def host_passes(drive: Drive, command: NvmeCommand, left_out: str) -> bool:
-    """Linux refuses a metadata buffer where it has no integrity profile, such as over fabrics."""
+    """Whether a command that moves metadata reaches the drive. Linux needs an integrity profile for it."""
+    namespace = drive.nvme.namespace()
+    if not namespace.metadata_bytes or namespace.extended_metadata:
+        return True
+    # Not even tried: once Linux 6.1 has refused such a buffer, it cannot reset the controller.
+    if any(drive.nvme.controller().page[1792:1796]):  # IOCCSZ
+        drive.note(f"Left out: {left_out}, since fabrics have no separate metadata buffer.")
+        return False
     try:
         drive.nvme.send(command, check=False)
     except BenchError as error:
-        if not drive.nvme.namespace().metadata_bytes:
-            raise
         drive.note(f"Left out: {left_out}, since {error}.")
         return False
     return True

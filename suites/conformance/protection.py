@@ -162,7 +162,7 @@ def protected(drive: Drive, must: Due, *types: int) -> Iterator[Block]:
             )
             if not reformat(command, drive, must):
                 break
-            if not host_passes(drive, (block := Block(drive)).read(0), "metadata in a separate buffer"):
+            if not host_passes(drive, (block := Block(drive)).read(0), "protection apart from the data"):
                 ways.remove(extended)
                 continue
             if drive.identity.layout == layout:  # then no Format may follow, and wipe the wrong protection

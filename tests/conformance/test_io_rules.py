@@ -93,7 +93,7 @@ def test_protection_is_tried_wherever_the_drive_keeps_it(offered):
 
 
 @pytest.mark.parametrize(
-    ("rule", "note"), [("FM-1", "the data in LBA format 2"), ("PI-2", "a separate buffer")]
+    ("rule", "note"), [("FM-1", "the data in LBA format 2"), ("PI-2", "apart from the data")]
 )
 def test_a_host_that_refuses_metadata_buffers_fails_nothing(monkeypatch, rule, note):
     send = backend.SimBackend.send
@@ -102,6 +102,16 @@ def test_a_host_that_refuses_metadata_buffers_fails_nothing(monkeypatch, rule, n
     )
     assert_kept(test := run_rule(rule))
     assert any(note in each for each in test.notes)
+
+
+@pytest.mark.parametrize("rule", ["FM-1", "PI-2"])
+def test_over_fabrics_no_metadata_buffer_is_sent(monkeypatch, rule):
+    send, buffers = backend.SimBackend.send, set()
+    monkeypatch.setattr(
+        backend.SimBackend, "send", lambda it, sent, s: buffers.add(sent.metadata) or send(it, sent, s)
+    )
+    assert_kept(test := run_rule(rule, "spoil=admin=6/cdw10=1/set=1792:4"))
+    assert buffers == {b""} and any("fabrics" in each for each in test.notes)
 
 
 def test_a_block_above_the_page_size_is_left_out():
