@@ -43,7 +43,7 @@ def test_latency_rounds_run_through_fio_and_the_cache_is_restored(bench):
 @pytest.mark.parametrize(("serial", "profile"), [("GUESTNVME", "enterprise"), ("GUESTSATA", "client")])
 def test_every_test_runs_through_fio(bench, serial, profile):
     include = "plan.include=[host-idle-recovery,cross-stimulus-recovery]"
-    run = bench.gate(serial, "pts", f"pts.profiles={profile}", include, *SHORT).wait()
+    run = bench.gate(serial, "pts", f"pts.profiles={profile}", include, *SHORT).wait(1200)
     assert run.code == 0, run.output
     assert [test["pts"]["finished"] for test in run.record["tests"]] == [True] * 6
     assert all(any(row["iops"] for row in rows(run, test["id"])) for test in run.record["tests"])

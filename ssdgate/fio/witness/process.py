@@ -15,10 +15,10 @@ import time
 from ssdgate.fio.witness.sampler import Event, Sampler
 
 INTERVAL_S = 0.002
-# On a slow host the witness would take fio's CPU, so while I/O flows it looks less often there.
+# The witness would take fio's CPU, so it looks less often while fio starts and while I/O flows.
 # Two such intervals fit into the shortest gap, so that none goes unseen.
 _MAX_INTERVAL_PER_GAP = 0.46
-_REST_PER_WORK = 30
+_REST_PER_WORK = 80
 _RETUNE_EVERY = 32
 
 
@@ -68,7 +68,7 @@ def _watch(counters: _Counters, mixed: bool, min_gap_s: float) -> None:
             previous = sectors
             sectors, depth = counters.totals()
             sampler.sample(time.monotonic(), sectors, depth, counters.in_flight)
-            flowing, samples = sectors != previous, samples + 1
+            flowing, samples = sectors != previous or not sampler.has_begun, samples + 1
             if samples % _RETUNE_EVERY == 0:
                 used_s, cpu_s = cpu_s, time.process_time()
                 work_s = (cpu_s - used_s) / _RETUNE_EVERY

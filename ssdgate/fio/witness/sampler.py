@@ -33,6 +33,10 @@ class Sampler:
         self._waiting_since: list[float | None] = [None, None]
         self._waiting = [0, 0]
 
+    @property
+    def has_begun(self) -> bool:
+        return self._origin is not None
+
     def sample(
         self, now: float, sectors: tuple[int, int], depth: int, in_flight: Callable[[], tuple[int, int]]
     ) -> None:
