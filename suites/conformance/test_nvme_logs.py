@@ -1,6 +1,7 @@
 """Get Log Page: the mandatory logs, the lists of what a drive has, telemetry and persistent events."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,24 +11,23 @@ from ssdgate.nvme import (
     Admin,
     Io,
     Log,
-    NvmeCommand,
     Status,
     formats,
     get_feature,
     get_log,
-    log_pages,
+    io,
     read,
     verify,
     write,
     write_zeroes,
 )
 
-from .counting import SmartCounter, place
+from .counting import UNITS, SmartCounter, place
 from .rules import Due, needs, rule
 
 _BASE = "NVMe Base Specification 2.1"
 _SGL_LENGTH_INVALID = 0x00F
-_MANDATORY_LOGS = {Log.ERROR: 64, Log.SMART: 512, Log.FIRMWARE_SLOTS: 512}
+_MANDATORY_LOGS: dict[int, int] = {Log.ERROR: 64, Log.SMART: 512, Log.FIRMWARE_SLOTS: 512}
 # The logs and features that take no argument, and that a read leaves as they are.
 _PLAIN_LOGS: dict[int, int] = {
     **_MANDATORY_LOGS,
@@ -46,12 +46,6 @@ _EVENT_REQUEST = 0x0C
 _MOST_EVENT_BYTES = 32 * 2**20
 _READ, _ESTABLISH, _RELEASE = 0, 1, 2
 _RESET, _FORMAT_START, _FORMAT_END = 0x04, 0x07, 0x08
-
-
-def write_uncorrectable(drive: Drive) -> NvmeCommand:
-    lba, blocks = place(drive)
-    name = f"write {blocks} uncorrectable at {lba}"
-    return replace(write_zeroes(drive.nvme.nsid, lba, blocks), name=name, opcode=Io.WRITE_UNCORRECTABLE)
 
 
 @rule(source="pynvme, test_getlogpage_page_id; tnvme, GrpAdminGetLogPgCmd")
@@ -150,14 +144,13 @@ def test_lg9_reads_are_counted(drive: Drive, policy: Policy, must: Due, should: 
     nsid, (lba, blocks), size = drive.nvme.nsid, place(drive), drive.block_size
     commands = [read(nsid, lba, blocks, size)]
     if drive.supports("compare") and not drive.nvme.namespace().metadata_bytes:
-        as_write = write(nsid, lba, drive.read(lba, blocks), size)
-        commands.append(replace(as_write, name=f"compare {blocks} at {lba}", opcode=Io.COMPARE))
+        commands.append(io.compare(nsid, lba, drive.read(lba, blocks), size))
     if drive.supports("verify"):
         commands.append(verify.command(nsid, lba, blocks))
     counter = SmartCounter(drive, policy, "data_units_read", "host_reads", commands[0])
     for command in commands:
         rise = counter.count(must, command, as_commands=command.opcode != Io.VERIFY)
-        counter.at_most(should, command, rise, counter.due)
+        counter.at_most(should, command, rise, UNITS)
 
 
 @rule(changes=True, source="pynvme, test_getlogpage_data_unit_write; libnvme, nvme_smart_log", seconds=5)
@@ -170,21 +163,18 @@ def test_lg10_writes_are_counted(drive: Drive, policy: Policy, must: Due, should
     nsid, (lba, blocks), size = drive.nvme.nsid, place(drive), drive.block_size
     plain = write(nsid, lba, drive.random.randbytes(blocks * size), size)
     counter = SmartCounter(drive, policy, "data_units_written", "host_writes", plain)
-    counter.at_most(should, plain, by_writes := counter.count(must, plain), counter.due)
+    counter.at_most(should, plain, by_writes := counter.count(must, plain), UNITS)
+    since_1_4 = must if drive.nvme.controller().version >= (1, 4) else should
     for capability, command, due in (
-        ("write-uncorrectable", write_uncorrectable(drive), must),
-        (
-            "write-zeroes",
-            write_zeroes(nsid, lba, blocks),
-            must if drive.nvme.controller().version >= (1, 4) else should,
-        ),
+        ("write-uncorrectable", io.write_uncorrectable(nsid, lba, blocks), must),
+        ("write-zeroes", write_zeroes(nsid, lba, blocks), since_1_4),
     ):
         if drive.supports(capability):
             # The writes that follow show when a counter that lags has caught up.
             counter.at_most(due, command, counter.count(must, command, plain) - by_writes, 0)
 
 
-def has_new_entry(drive: Drive, before: list[log_pages.LoggedError], status: int | None) -> bool:
+def has_new_entry(drive: Drive, before: Sequence[object], status: int | None) -> bool:
     return any(each.status == status and each not in before for each in drive.nvme.error_log())
 
 
@@ -196,8 +186,8 @@ def test_lg11_error_log(drive: Drive, must: Due, should: Due) -> None:
     """
     lba = drive.identity.blocks
     if is_unreadable := drive.supports("write-uncorrectable"):
-        lba = place(drive)[0]
-        drive.nvme.send(write_uncorrectable(drive))
+        lba //= 2  # far from both ends, which udev reads
+        drive.nvme.send(io.write_uncorrectable(drive.nvme.nsid, lba, 1))
         drive.expect_media_errors(2)
     failing = read(drive.nvme.nsid, lba, 1, drive.block_size)
     for _ in range(2):
@@ -237,7 +227,7 @@ def test_lg12_effects_log_agrees_with_identify(drive: Drive, should: Due) -> Non
         Admin.FORMAT: it.can_format,
         Admin.SANITIZE: it.sanitize_capabilities & 0b111,
     }
-    io: dict[int, object] = {
+    nvm: dict[int, object] = {
         **dict.fromkeys((Io.FLUSH, Io.WRITE, Io.READ), True),
         Io.WRITE_UNCORRECTABLE: it.can_write_uncorrectable or (by_limit and limits.write_uncorrectable_bytes),
         Io.COMPARE: it.can_compare,
@@ -247,7 +237,7 @@ def test_lg12_effects_log_agrees_with_identify(drive: Drive, should: Due) -> Non
         Io.COPY: it.can_copy,
     }
     words = {True: "supported", False: "not supported"}
-    for kind, offered, effects in (("admin", admin, listed.admin), ("I/O", io, listed.io)):
+    for kind, offered, effects in (("admin", admin, listed.admin), ("I/O", nvm, listed.io)):
         for opcode, due in offered.items():
             sent, found = f"log 05h, {kind} opcode {opcode:02X}h", opcode in effects
             should.hold(found == bool(due), sent, words[found], words[bool(due)])
@@ -377,7 +367,7 @@ def test_pe2_reset_and_format_are_logged(drive: Drive, should: Due) -> None:
     needs(seen.supported_types & {_RESET, _FORMAT_START, _FORMAT_END}, "events for a reset or a Format")
 
     def adds(sent: str, *kinds: int) -> None:
-        def missing() -> set[int]:
+        def missing() -> frozenset[int]:
             new = Counter(drive.nvme.event_log().events) - Counter(seen.events)
             return seen.supported_types.intersection(kinds) - {each.type for each in new}
 

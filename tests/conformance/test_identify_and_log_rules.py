@@ -72,7 +72,7 @@ ADVISORY = {
     "LG-12": f"{log(5)}/flip={1024 + 4 * 5}:1",
     "LG-13": f"{log(5)}/flip=1032:2",
     "LG-14": "admin=0x0a/cdw10=1/status=2",
-    "LG-15": f"{log(2)}/nth=2/set=112:9",
+    "LG-15": f"{log(2)}/from=4/set=112:9",
     "PE-1": f"{log(0x10D, 0x3FF)}/set=4:9",
     "PE-2": "admin=0x80/skip",
 }
@@ -193,6 +193,7 @@ def test_events_follow_their_own_lengths(count, cut, kept):
 )
 def test_the_words_of_a_typed_page(new_rig, method, arguments, name, nsid, cdw10):
     rig = new_rig(SMALL, erase=())
+    rig.drive._interface.capabilities |= {"self-test"}  # which the rig hides
     getattr(rig.drive.nvme, method)(**arguments)
     last = rig.backend.received[-1]
     assert (last.name, last.nsid, *last.words.values()) == (name, nsid, cdw10, 0, 0, 0, 0, 0)
@@ -201,16 +202,8 @@ def test_the_words_of_a_typed_page(new_rig, method, arguments, name, nsid, cdw10
 @pytest.mark.parametrize(
     "method",
     [
-        "descriptors",
-        "supported_logs",
-        "changed_namespaces",
-        "command_effects",
-        "self_test_log",
-        "telemetry_header",
-        "controller_telemetry_header",
-        "event_log",
-        "feature_effects",
-        "sanitize_log",
+        *("descriptors", "supported_logs", "changed_namespaces", "command_effects", "self_test_log"),
+        *("telemetry_header", "controller_telemetry_header", "event_log", "feature_effects", "sanitize_log"),
     ],
 )
 @pytest.mark.parametrize(
