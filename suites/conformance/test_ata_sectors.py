@@ -101,7 +101,7 @@ def test_at34_queued_read_error(drive: Drive, should: Due) -> None:
 def test_at35_trim_limits(drive: Drive, must: Due, should: Due) -> None:
     """TRIM ignores an entry of length 0. A range past the end, or more than w105 allows, should abort it."""
     data, most = marked(drive, 0, 64), drive.ata.identify().most_trim_sectors
-    must.succeed(ata.trim([(0, 0), (32, 0)]))
+    must.succeed(ata.trim([(1024, 8), (32, 0)]))
     must.equal(drive.read(0, 64), data, "a TRIM with entries of length 0, then a read")
     should.refuse(ata.trim([(drive.identity.blocks, 8)]), *OUT_OF_RANGE)
     if 0 < 512 * most < drive.limits.transfer_blocks * drive.block_size:

@@ -60,6 +60,7 @@ def test_at21_short_self_test(drive: Drive, must: Due, should: Due) -> None:
     def newest() -> tuple[int, int]:
         return next(((entry.slot, entry.routine) for entry in drive.ata.self_tests()), (0, 0))
 
+    needs(drive.ata.send(ata.smart_log(Log.SELF_TESTS), check=False), "SMART log 06h")
     should.equal(drive.ata.identify().has_self_test, True, "IDENTIFY, w84 bit 1")
     ended = drive.wait_until(lambda: drive.ata.smart_data().self_test_status != _RUNNING, "1 h") <= 3600
     needs(ended, "a self-test now: an earlier one is still running")
