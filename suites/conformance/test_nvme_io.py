@@ -150,7 +150,7 @@ def test_io9_verify_size_limit(drive: Drive, must: Due, should: Due) -> None:
 
 
 @rule(_SPOILS, changes=True, source="pynvme, 02_nvm/write_uncorrectable_test.py; nvme-cli, writeuncor test")
-def test_io10_write_uncorrectable(drive: Drive, must: Due, should: Due) -> None:
+def test_io10_uncorrectable_blocks_fail_reads(drive: Drive, must: Due, should: Due) -> None:
     """After Write Uncorrectable, a read of its blocks gets 2/81. Their neighbours should keep their data."""
     lba, blocks = middle(drive), unit(drive)
     around = {at: written(drive, at, blocks) for at in (lba - blocks, lba + blocks)}
