@@ -88,7 +88,7 @@ def test_clearing_the_password_makes_the_drive_usable(fault):
     ],
 )
 def test_recover_says_what_it_did(capsys, drive, words):
-    assert recover.execute(argparse.Namespace(drive=drive)) == 0
+    assert recover.execute(argparse.Namespace(drive=drive, run=None, allow_erase=[], allow_reformat=[])) == 0
     assert f"(simulated): {words}" in capsys.readouterr().out
 
 

@@ -67,6 +67,7 @@ def _manage(device: Device, command: NvmeCommand) -> int:
     if command.cdw10 & 0xF:
         require(others.pop(command.nsid, None), Status.INVALID_NAMESPACE_OR_FORMAT)
         return 0
+    require(len(command.payload) >= PAGE, Status.DATA_TRANSFER_ERROR)
     blocks, capacity, index = struct.unpack_from("<QQ10xB", command.payload)
     require(index == 0, Status.INVALID_FORMAT)
     require(capacity >= blocks, Status.THIN_PROVISIONING_NOT_SUPPORTED)
@@ -82,6 +83,7 @@ def _manage(device: Device, command: NvmeCommand) -> int:
 def _attach(device: Device, command: NvmeCommand) -> None:
     others, attaches = state(device, _Others), not command.cdw10 & 0xF
     require(command.cdw10 & 0xF <= 1 and 0 < command.nsid < ALL_NAMESPACES)
+    require(len(command.payload) >= PAGE, Status.DATA_TRANSFER_ERROR)
     require(struct.unpack_from("<HH", command.payload) == (1, CONTROLLER), Status.CONTROLLER_LIST_INVALID)
     status = Status.NAMESPACE_ALREADY_ATTACHED if attaches else Status.NAMESPACE_NOT_ATTACHED
     require((command.nsid in attached(device)) != attaches, status)
