@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo quick test test-all lint guest bench setup-demo setup-dev setup-test setup-current
+.PHONY: demo quick test test-all guest-sweeps lint guest bench setup-demo setup-dev setup-test setup-current
 .NOTPARALLEL:
 
 # One drive must pass and the other must fail. mktemp keeps two demos in one second apart.
@@ -42,8 +42,14 @@ test:
 	@ci/setup.sh test $(MAKE) --no-print-directory lint
 	$(call TESTS,not sweep)
 
+# The sweeps on the simulator take the time that the guest's tests leave.
 test-all: setup-current
-	$(call TESTS,sweep)
+	@log=$$(mktemp); nice -n 19 $(call TOGETHER,sweep and not guest) -p no:cacheprovider >$$log 2>&1 & \
+	$(MAKE) --no-print-directory guest-sweeps; guest=$$?; \
+	wait $$!; others=$$?; cat $$log; rm $$log; [ $$guest$$others = 00 ]
+
+guest-sweeps:
+	$(call TESTS,guest and sweep)
 
 lint: setup-dev
 	$(BIN)/ruff check

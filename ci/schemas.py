@@ -100,6 +100,7 @@ def _own_readers() -> dict[str, Schema]:
     any_limit = {"type": "object", "additionalProperties": {"anyOf": [_either("quantity", "none"), items]}}
     return {
         "Policy.custom": {"type": "object", "additionalProperties": any_limit},
+        "Integrity.formats": _one_or_more({"type": ["integer", "string"], "pattern": r"^\s*\d{3,5}"}),
         "Plan.require": _one_or_more({"enum": list(CAPABILITIES)}),
         "Endurance.amount": {
             "anyOf": [_either("size"), _either("share") | {"type": "string", "pattern": "%"}]

@@ -10,6 +10,7 @@ from ssdgate.errors import Refused
 from ssdgate.interfaces.base import Interface
 from ssdgate.protocol import lengths
 from ssdgate.protocol.ata import commands as ata
+from ssdgate.protocol.ata.commands import require_bits
 from ssdgate.protocol.commands import Command, NvmeCommand, Reply
 from ssdgate.protocol.nvme import commands as nvme
 from ssdgate.protocol.nvme import identify as nvme_identify
@@ -18,13 +19,6 @@ from ssdgate.units import Quantity
 
 _FIRST_VENDOR_FEATURE = 0xC0
 _WORDS = {f"cdw{n}" for n in range(10, 16)}
-
-
-def _require_bits(**fields: tuple[int, int]) -> None:
-    """A wider value would be cut on its way, and reach the drive as another than the guard saw."""
-    for name, (value, bits) in fields.items():
-        if not isinstance(value, int) or not 0 <= value < 1 << bits:
-            raise Refused(f"{name}={value!r} does not fit its {bits} bits. Check the command.")
 
 
 class Sender:
@@ -38,7 +32,7 @@ class Sender:
     def _require_sendable(self, command: NvmeCommand) -> None:
         self._require("nvme")
         opcode, words = command.opcode, {name: (word, 32) for name, word in command.words.items()}
-        _require_bits(opcode=(opcode, 8), nsid=(command.nsid, 32), **words)
+        require_bits(opcode=(opcode, 8), nsid=(command.nsid, 32), **words)
         if (command.payload and not opcode & 1) or (command.read_length and opcode & 1):
             raise Refused(
                 f"opcode {opcode:#04x} moves data the other way. Odd ones take data=, even ones read=."
@@ -159,8 +153,8 @@ class Raw(Sender):
         """`extended` makes it a 48-bit command. One without data returns its registers."""
         self._require("sata")
         width = 16 if extended else 8
-        _require_bits(command=(command, 8), features=(features, width), count=(count, width))
-        _require_bits(lba=(lba, 3 * width), device=(device, 8))
+        require_bits(command=(command, 8), features=(features, width), count=(count, width))
+        require_bits(lba=(lba, 3 * width), device=(device, 8))
         if (len(data) or read) % ata.SECTOR:
             raise Refused(f"ATA moves whole sectors of {ata.SECTOR} bytes. Pad the data.")
         registers = ata.TaskFile(command, features, count, lba, device, extended)
@@ -175,7 +169,7 @@ class Raw(Sender):
         self._require("nvme")
         if unknown := words.keys() - _WORDS:
             raise Refused(f"unknown argument {min(unknown)}. The command words are cdw10 to cdw15.")
-        _require_bits(opcode=(opcode, 8))
+        require_bits(opcode=(opcode, 8))
         name = f"raw NVMe {'admin' if admin else 'I/O'} {opcode:#04x}"
         return NvmeCommand(
             name, admin, opcode, nsid, payload=bytes(data), read_length=read, metadata=b"", **words

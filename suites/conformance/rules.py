@@ -8,14 +8,11 @@ from typing import Any
 import pytest
 
 from ssdgate import CommandFailed, Cost, Drive, Gate, Policy, Reply, Unsupported
-from ssdgate.ata import AtaCommand
+from ssdgate.ata import AtaCommand, Error
 from ssdgate.nvme import NvmeCommand, Status
 
 from .section import id_and_name
 
-ABORTED, ID_NOT_FOUND, UNCORRECTABLE = 0x04, 0x10, 0x40
-"""Bits of the ATA error register."""
-_ATA_ERRORS = {ABORTED: "aborted", ID_NOT_FOUND: "ID not found", UNCORRECTABLE: "uncorrectable"}
 _MOST_TOLD = 3
 
 Command = NvmeCommand | AtaCommand
@@ -87,7 +84,7 @@ class Due:
             names = [f"{Status(each).name.lower().replace('_', ' ')} ({each:#05x})" for each in statuses]
             holds = reply.status in statuses if statuses else not reply.ok
         else:
-            names = [_ATA_ERRORS[each] for each in statuses]
+            names = [str(Error(each).name).lower().replace("_", " ") for each in statuses]
             error = reply.registers.error if reply.registers else 0
             # An adapter that returns no error register shows only that the command failed.
             holds = not reply.ok and (not statuses or not error or any(error & each for each in statuses))

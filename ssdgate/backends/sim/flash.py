@@ -23,7 +23,7 @@ _FOLD_BYTES_PER_S, _USED_CACHE_SHARE, _FAULTY_CACHE_SHARE = 400e6, 0.7, 0.12
 class Flash:
     def __init__(self, profile: Profile, capacity: int, seed: int, fault: str = "") -> None:
         self._cache_recovers = fault != "slc-never-recovers"
-        self._cache_bytes = capacity * (profile.cache_share if self._cache_recovers else _FAULTY_CACHE_SHARE)
+        self.cache_bytes = capacity * (profile.cache_share if self._cache_recovers else _FAULTY_CACHE_SHARE)
         self.speed = random.Random(f"sample {seed}").uniform(0.99, 1.01)
         self.stop_left_s = 0.0
         """No I/O completes for this long."""
@@ -46,7 +46,7 @@ class Flash:
 
     def erase(self) -> None:
         self._map = PageMap()
-        self.cache_room_bytes = self._cache_bytes
+        self.cache_room_bytes = self.cache_bytes
         self.journal_search_s = 0.0
         """Each write searches a journal that a leaking firmware never compacts."""
         self._copies_per_write = 0.0
@@ -67,7 +67,7 @@ class Flash:
 
     def _empty_cache(self, size: float) -> None:
         """It comes back a little smaller than it is after an erase."""
-        most = max(self.cache_room_bytes, _USED_CACHE_SHARE * self._cache_bytes)
+        most = max(self.cache_room_bytes, _USED_CACHE_SHARE * self.cache_bytes)
         self.cache_room_bytes = min(self.cache_room_bytes + size, most)
 
     def begin(self, load: ResolvedWorkload) -> None:
@@ -160,7 +160,7 @@ class Flash:
         stopped = min(seconds, self.stop_left_s)
         self.stop_left_s -= stopped
         self.tick(seconds, writing=False)
-        if self._cache_bytes and self._cache_recovers:
+        if self.cache_bytes and self._cache_recovers:
             self._empty_cache((seconds - stopped) * _FOLD_BYTES_PER_S)
         if collects and (cost := self._gc_s_per_byte):
             self._backlog_bytes -= min(max(0.0, self._backlog_bytes), (seconds - stopped) / cost)

@@ -57,6 +57,8 @@ class Flow:
         read_s = max(1 / flash.profile.read_iops, size / _READ_BYTES_PER_S)
         self._is_cached = bool(flash.cache_room_bytes)
         write_rate = _CACHE_BYTES_PER_S if self._is_cached else _WRITE_BYTES_PER_S
+        if flash.cache_bytes and not self._is_cached:  # a drive has a cache where its flash is the slower
+            write_rate = min(write_rate, self._link_bytes_per_s / 2)
         write_s = max(1 / flash.profile.write_iops, flash_size / write_rate)
         link_s = size / self._link_bytes_per_s
         self._flash_bytes_per_io = writes * flash_size
