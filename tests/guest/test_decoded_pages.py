@@ -249,8 +249,9 @@ EVENT_LOG = """
     subsystem_vendor_id=pci_ssvid generation=gen_number
     reporting_context=rci
 """
+# Without ctrl_id, which nvme-cli overwrites with the one in a reset event's data.
 EVENT = """
-    revision=event_type_rev controller_id=ctrl_id timestamp_ms=event_time_stamp:0-47 port=port_id
+    revision=event_type_rev timestamp_ms=event_time_stamp:0-47 port=port_id
     vendor_bytes=vu_info_len body_bytes=event_len
 """
 
@@ -330,7 +331,7 @@ def test_supported_logs_and_features(of_simulator):
     ours, theirs = of_simulator["supported_logs"]
     assert ours == [int(number, 16) for number in re.findall(r"LID 0x(\w+)", theirs)]
     ours, theirs = both(of_simulator, "feature_effects")
-    listed = {str(int(key[4:], 16)): bits for it in theirs["fid_support"] for key, bits in it.items()}
+    listed = {key[4:]: bits for it in theirs["fid_support"] for key, bits in it.items()}
     assert {feature: as_dword(each) for feature, each in ours.items()} == listed
 
 
