@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo quick test test-all guest-sweeps lint guest bench setup-demo setup-dev setup-test setup-current
+.PHONY: demo quick test test-all lint guest bench setup-demo setup-dev setup-test setup-current
 .NOTPARALLEL:
 
 # One drive must pass and the other must fail. mktemp keeps two demos in one second apart.
@@ -25,7 +25,7 @@ demo: setup-demo
 ALONE = $(BIN)/pytest tests/guest -m "timing and $(1)"
 TOGETHER = $(BIN)/pytest -m "$(1)" -n 2 --dist worksteal
 define TESTS
-@retried=; \
+retried=; \
 { $(ALONE) || { [ $$? = 1 ] && \
 	retried=$$($(ALONE) --last-failed --collect-only --verbosity=-1 | grep '^tests/.*::') && $(ALONE) --last-failed; }; } && \
 $(call TOGETHER,not (guest and timing) and $(1)); status=$$?; \
@@ -40,16 +40,13 @@ quick:
 
 test:
 	@ci/setup.sh test $(MAKE) --no-print-directory lint
-	$(call TESTS,not sweep)
+	@$(call TESTS,not sweep)
 
 # The sweeps on the simulator take the time that the guest's tests leave.
 test-all: setup-current
 	@log=$$(mktemp); nice -n 19 $(call TOGETHER,sweep and not guest) -p no:cacheprovider >$$log 2>&1 & \
-	$(MAKE) --no-print-directory guest-sweeps; guest=$$?; \
+	($(call TESTS,guest and sweep)); guest=$$?; \
 	wait $$!; others=$$?; cat $$log; rm $$log; [ $$guest$$others = 00 ]
-
-guest-sweeps:
-	$(call TESTS,guest and sweep)
 
 lint: setup-dev
 	$(BIN)/ruff check
