@@ -27,6 +27,7 @@ from ssdgate.protocol.nvme.commands import (
     write_zeroes,
     zero_namespace,
 )
+from ssdgate.protocol.nvme.features import Feature, Select
 from ssdgate.protocol.nvme.formats import LbaFormat
 from ssdgate.protocol.nvme.identify import CommandSetLimits, Controller, FormatEntry, Namespace, PowerState
 from ssdgate.protocol.nvme.logs import SanitizeLog, SmartLog
@@ -39,6 +40,8 @@ __all__ = [
     "CommandSetLimits",
     "Controller",
     "FormatEntry",
+    "Feature",
+    "Select",
     "Identify",
     "Io",
     "Layout",

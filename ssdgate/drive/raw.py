@@ -31,6 +31,8 @@ class Sender:
 
     def _require_sendable(self, command: NvmeCommand) -> None:
         self._require("nvme")
+        if not isinstance(command, NvmeCommand):
+            raise Refused(f"{command!r} is not an NVMe command. Make one with ssdgate.nvme.")
         opcode, words = command.opcode, {name: (word, 32) for name, word in command.words.items()}
         require_bits(opcode=(opcode, 8), nsid=(command.nsid, 32), **words)
         if (command.payload and not opcode & 1) or (command.read_length and opcode & 1):

@@ -54,7 +54,7 @@ def test_at20_smart_off(drive: Drive, must: Due, should: Due) -> None:
 
 
 @rule("smart", "self-test", source="smartmontools, ataPrintSmartSelfTestlog; QEMU, cmd_smart", seconds=120)
-def test_at21_short_self_test(drive: Drive, must: Due, should: Due) -> None:
+def test_at21_short_smart_self_test(drive: Drive, must: Due, should: Due) -> None:
     """A short self-test takes the next place in SMART log 06h. It should pass, and w84 bit 1 offer it."""
 
     def newest() -> tuple[int, int]:

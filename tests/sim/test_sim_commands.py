@@ -87,7 +87,7 @@ def test_ata_data_is_kept_and_trimmed(fua):
     [
         (NvmeCommand("vendor", True, 0xC5), Status.INVALID_OPCODE),
         (NvmeCommand("vendor", False, 0x85, 1), Status.INVALID_OPCODE),
-        (nvme.identify(Identify.ALLOCATED_NAMESPACES), Status.INVALID_FIELD),
+        (nvme.identify(0xFF), Status.INVALID_FIELD),
         (replace(nvme.get_log(Log.SMART, 512), cdw10=0xC1), Status.INVALID_LOG_PAGE),
         (nvme.get_log(Log.SMART, 512, offset=1024), Status.INVALID_FIELD),
         (replace(FORMAT, cdw10=3 << 9), Status.INVALID_FIELD),

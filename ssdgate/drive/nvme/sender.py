@@ -17,9 +17,7 @@ class NvmeSender(Sender):
 
     def send(self, command: NvmeCommand, *, timeout: Quantity | None = None, check: bool = True) -> Reply:
         """With `check=False`, a failure is returned and not raised."""
-        self._require("nvme")
-        if not isinstance(command, NvmeCommand):
-            raise Refused(f"{command!r} is not an NVMe command. Make one with ssdgate.nvme.")
+        self._require_sendable(command)
         return self._send(command, timeout, check)
 
     def send_all(self, name: str, each: Iterable[NvmeCommand]) -> tuple[float, float]:
