@@ -1,11 +1,10 @@
 """What the rules of features, power and background work share."""
 
 from ssdgate import Drive, Reply
-from ssdgate.nvme import NvmeCommand, Status, features
+from ssdgate.nvme import Feature, NvmeCommand, Select, Status, features
 
 from .rules import Due, needs
 
-Feature, Select = features.Feature, features.Select
 SAVEABLE, CHANGEABLE = 1 << 0, 1 << 2
 """Bits of a feature's capabilities."""
 THRESHOLD, KELVIN_BITS = Feature.TEMPERATURE_THRESHOLD, 0xFFFF

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ssdgate import Drive
-from ssdgate.nvme import features, read
+from ssdgate.nvme import Feature, features, read
 
-from .feature_values import KELVIN_BITS, THRESHOLD, Feature, set_or_end
+from .feature_values import KELVIN_BITS, THRESHOLD, set_or_end
 from .rules import Due, needs
 
 OVER, UNDER = 0, 1 << 20

@@ -1,7 +1,7 @@
 """Get Features and Set Features. Each feature that a rule sets is put back when its test ends."""
 
 from ssdgate import Drive
-from ssdgate.nvme import ALL_NAMESPACES, Status, features, write
+from ssdgate.nvme import ALL_NAMESPACES, Feature, Select, Status, features, write
 
 from .feature_values import (
     BASE,
@@ -9,8 +9,6 @@ from .feature_values import (
     KELVIN_BITS,
     SAVEABLE,
     THRESHOLD,
-    Feature,
-    Select,
     capabilities,
     is_on_a_fabric,
     nsid_of,

@@ -1,19 +1,9 @@
 """Temperature thresholds, power states and thermal management."""
 
 from ssdgate import Drive, show
-from ssdgate.nvme import Status, features
+from ssdgate.nvme import Feature, Select, Status, features
 
-from .feature_values import (
-    BASE,
-    KELVIN_BITS,
-    THRESHOLD,
-    Feature,
-    Select,
-    refuse_reserved,
-    thermal_range,
-    try_to_set,
-    written,
-)
+from .feature_values import BASE, KELVIN_BITS, THRESHOLD, refuse_reserved, thermal_range, try_to_set, written
 from .rules import Due, needs, rule
 from .temperature_and_power import (
     OVER,

@@ -31,7 +31,9 @@ NONE = ["Timing tests retried: 0"]
     ],
 )
 def test_retries_are_counted_and_named(tmp_path, first, again, others, passes, lines):
-    (tmp_path / "pytest").write_text(PYTEST.format(first=first, again=again, others=others & 1, simulated=others >> 1))
+    (tmp_path / "pytest").write_text(
+        PYTEST.format(first=first, again=again, others=others & 1, simulated=others >> 1)
+    )
     (tmp_path / "pytest").chmod(0o755)
     line = ["make", "--no-print-directory", "--old-file=setup-current", "test-all", f"BIN={tmp_path}"]
     done = subprocess.run(

@@ -274,7 +274,9 @@ class LinuxBackend:
 
     def send(self, command: Command, timeout_s: float) -> Reply:
         # Linux 6.1 refuses it too, but then never ends its next reset.
-        if getattr(command, "metadata", b"") and sysfs.attribute(self._disk.paths[0] / "integrity/format") in ("", "none"):
+        if getattr(command, "metadata", b"") and sysfs.attribute(
+            self._disk.paths[0] / "integrity/format"
+        ) in ("", "none"):
             refusal = host_error(errno.EINVAL, "Linux carries no metadata buffer for this LBA format")
             return replace(refusal, start_s=self.now())
         ask = partial(self._ask, command.name, timeout_s)
