@@ -1,7 +1,6 @@
 """LBA formats, and the Format command that chooses one."""
 
 import re
-import struct
 from dataclasses import dataclass
 
 from ssdgate.protocol.commands import NvmeCommand
@@ -22,8 +21,8 @@ class LbaFormat:
 
 def listed(namespace: Namespace) -> list[LbaFormat]:
     """The formats that the namespace can have."""
-    entries = struct.iter_unpack("<HBx", namespace.page[128 : 128 + 4 * min(64, namespace.page[25] + 1)])
-    return [LbaFormat(index, 1 << power, size) for index, (size, power) in enumerate(entries) if power]
+    entries = enumerate(namespace.lba_formats[: namespace.format_count])
+    return [LbaFormat(index, it.block_size, it.metadata_bytes) for index, it in entries if it.block_size]
 
 
 def parse(written: str) -> tuple[int, int, int]:
