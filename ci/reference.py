@@ -122,11 +122,13 @@ def _class(module: str, kind: ast.ClassDef, title: str, public: Iterable[str]) -
     hidden -= set(_USED_BY_SUITES.get(kind.name, "").split())
     if kind.name == "SelfTest":
         hidden |= set(INTERNAL["Drive.self_test.RESULT"].split())
+    inherited: list[str] = []
     for base in map(ast.unparse, kind.bases):
         if base in public:
             yield f"- It has all that `{base}` has."
         elif (found := _find(module, base)) and isinstance(found[1], ast.ClassDef):
-            yield from _class(found[0], found[1], title, public)
+            inherited += _class(found[0], found[1], title, public)
+    yield from dict.fromkeys(inherited)  # bases may share one
     members = list(_with_docstrings(kind.body))
     for node in kind.body:
         if isinstance(node, ast.FunctionDef) and node.name in ("__init__", "__new__"):
@@ -172,7 +174,8 @@ def _exported(module: str, listed: dict[str, str]) -> Iterator[str]:
     for name in sorted(imported.__all__):
         found = _find(module, name)
         assert found, f"{module} has no {name}"
-        if listed.setdefault(name, module) != module:
+        first = importlib.import_module(listed.setdefault(name, module))
+        if first is not imported and getattr(first, name) is getattr(imported, name):
             yield _item(name, f"The same as `{listed[name]}.{name}`.")
         elif isinstance(found[1], ast.ClassDef | ast.Module):
             sections += _section(module, name, name, {*imported.__all__, *listed})

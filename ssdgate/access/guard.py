@@ -147,7 +147,7 @@ class Guard:
         deletes = command.opcode == nvme.Admin.NAMESPACE_MANAGEMENT and command.cdw10 & 0xF
         detaches = command.opcode == nvme.Admin.NAMESPACE_ATTACHMENT and command.cdw10 & 0xF
         if deletes and command.nsid not in self.created:
-            raise Forbidden("a test may delete only a namespace that it has created. Use `nvme delete-ns`.")
+            raise Forbidden("a test may delete only a namespace that it has created. Check the NSID.")
         if detaches and command.nsid in (self._address.namespace, nvme.ALL_NAMESPACES):
             raise Forbidden(
                 "the namespace under test cannot be detached. Create another one, and detach that."

@@ -21,7 +21,7 @@ COMMANDS = {
     "report": "rebuild report.html, or overlay several runs",
     "calibrate": "write a policy from known-good runs",
     "policy": "print every key of a policy, with its value and its help",
-    "recover": "clear a killed run's ATA password, or a failed sanitize",
+    "recover": "put back what a killed run had changed, and clear a failed sanitize",
 }
 EXIT_CODES = "exit codes: 0 pass, 1 fail, 2 refused before any write, 3 inconclusive"
 

@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 
 from ssdgate.drive.raw import Sender
-from ssdgate.errors import BenchError, Refused, Unsupported
+from ssdgate.errors import BenchError, CommandFailed, Refused, Unsupported
 from ssdgate.interfaces import sata_erase
 from ssdgate.interfaces.base import split
 from ssdgate.protocol.ata import commands as ata
@@ -63,7 +63,13 @@ class Ata(Sender):
         if pages < 1:
             raise Refused(f"cannot read {pages} pages. Give one or more.")
         step = min(_LOG_PAGES_AT_ONCE, self._channel.backend.max_transfer_bytes // SECTOR)
-        return b"".join(self.send(ata.read_log(log, at, pages=n)).data for at, n in split(page, pages, step))
+        parts = (self.send(ata.read_log(log, at, pages=n)).data for at, n in split(page, pages, step))
+        try:
+            return b"".join(parts)
+        except CommandFailed:
+            if log != Log.DIRECTORY and not self.log_directory().get(log):
+                raise Unsupported(f"log {log:02X}h") from None
+            raise
 
     def smart_log(self, log: int, *, pages: int = 1) -> bytes:
         """Reads the first pages of any SMART log."""

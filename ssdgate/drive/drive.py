@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 from ssdgate import units
@@ -62,8 +63,8 @@ class Drive:
         self._host = host or Host(channel, self._policy.host)
         self._settings = settings or Settings(channel, lambda: interface)
         self.raw = Raw(channel, interface, self.require, self._settings)
-        self.nvme = Nvme(channel, interface, self.require, self._settings)
-        self.ata = Ata(channel, interface, self.require, self._settings)
+        self.nvme = Nvme(channel, interface, partial(self.require, "nvme"), self._settings)
+        self.ata = Ata(channel, interface, partial(self.require, "sata"), self._settings)
         self.logs = Logs(channel, interface, self.require)
         self.block_layer = BlockLayer(channel, interface, self.require)
         self.random = random.Random(seed)

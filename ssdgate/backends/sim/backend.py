@@ -94,7 +94,7 @@ class SimBackend:
         """From when and until when the kernel answers for the drive."""
         self._queue = CommandQueue(device, self.send)
         spec = device.spec
-        self._spoiler = Spoiler(spec.spoil)
+        self._spoiler = Spoiler(spec.spoil, lambda: device.counters)
         namespace = NAMESPACE if spec.interface == "nvme" else None
         self.address = Address(spec.serial, spec.interface, node, namespace, simulated=True)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ssdgate.backends.sim.counters import Counters
 from ssdgate.errors import Refused
 from ssdgate.protocol.ata.commands import Op, task_file
 from ssdgate.protocol.commands import AtaRegisters, Command, NvmeCommand, Reply
@@ -100,8 +101,8 @@ def _with_result(reply: Reply, mask: int) -> Reply:
 
 
 class Spoiler:
-    def __init__(self, spoils: tuple[Spoil, ...]) -> None:
-        self._spoils, self._seen = spoils, Counter[Spoil]()
+    def __init__(self, spoils: tuple[Spoil, ...], counters: Callable[[], Counters]) -> None:
+        self._spoils, self._seen, self._counters = spoils, Counter[Spoil](), counters
 
     def _is_due(self, spoil: Spoil) -> bool:
         self._seen[spoil] += 1
@@ -119,6 +120,8 @@ class Spoiler:
             if any(status != given for (status,) in spoil.values("gives")):
                 continue
             for (status,) in spoil.values("status"):
+                if not reply.ok and (errors := self._counters().errors):  # its log says the same
+                    errors[0] = errors[0]._replace(nvme_status=status, ata_error=status)
                 reply = _with_status(command, reply, status)
             for (mask,) in spoil.values("result"):
                 reply = _with_result(reply, mask)

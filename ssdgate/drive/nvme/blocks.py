@@ -1,25 +1,15 @@
 """I/O commands beyond read, write and TRIM."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ssdgate.access.channel import failure
 from ssdgate.drive.nvme.sender import NvmeSender
-from ssdgate.errors import Refused
 from ssdgate.interfaces.base import split, whole_blocks
-from ssdgate.protocol.commands import NvmeCommand
 from ssdgate.protocol.nvme import abort, io, verify
 from ssdgate.protocol.nvme.status import Status
 
 
 class Blocks(NvmeSender):
-    def _built(self, capability: str, build: Callable[[], NvmeCommand]) -> NvmeCommand:
-        self._require("nvme")
-        self._require(capability)
-        try:
-            return build()
-        except ValueError as error:
-            raise Refused(f"{error}. Check the arguments.") from None
-
     def verify(self, lba: int, blocks: int = 1) -> None:
         """The drive reads the blocks and checks them, but sends no data."""
         self.send(self._built("verify", lambda: verify.command(self.nsid, lba, blocks)))

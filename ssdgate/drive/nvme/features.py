@@ -1,19 +1,24 @@
 """Features, power states, events, and what the drive does in the background."""
 
+from functools import partial
+
 from ssdgate.access.waiting import follow
 from ssdgate.drive.nvme.sender import NvmeSender
-from ssdgate.errors import NotRun, Refused
+from ssdgate.errors import NotRun, Refused, Unsupported
 from ssdgate.protocol.commands import Reply
-from ssdgate.protocol.nvme import commands, features, logs, self_test
+from ssdgate.protocol.nvme import commands, features, identify, logs, self_test
 from ssdgate.protocol.nvme.features import Feature, Select
 
 _POWER_STATE_BITS = 0x1F
+_CAPABILITIES = {0x06: "write-cache", 0x10: "thermal-management"}
 
 
 class Features(NvmeSender):
     def _get(self, feature: int, select: int, nsid: int, cdw11: int) -> Reply:
-        self._require("feature-select" if select else "nvme")
-        return self.send(features.get(feature, select, nsid=nsid, cdw11=cdw11))
+        build = partial(features.get, feature, select, nsid=nsid, cdw11=cdw11)
+        command = self._built("feature-select" if select else "nvme", build)
+        self._require(_CAPABILITIES.get(feature, "nvme"))
+        return self._send_optional(command, None if feature in list(Feature) else f"feature {feature:02X}h")
 
     def get_feature(
         self, feature: int, *, nsid: int = 0, cdw11: int = 0, select: int = Select.CURRENT
@@ -31,8 +36,10 @@ class Features(NvmeSender):
         self, feature: int, value: int, *, nsid: int = 0, data: bytes = b"", save: bool = False
     ) -> None:
         """Sets a feature. ssdgate puts a standard feature back when the test ends, also its saved value."""
-        self._require("feature-select" if save else "nvme")
-        self.send(features.set(feature, value, nsid=nsid, data=data, save=save))
+        build = partial(features.set, feature, value, nsid=nsid, data=data, save=save)
+        command = self._built("feature-select" if save else "nvme", build)
+        self._require(_CAPABILITIES.get(feature, "nvme"))
+        self.send(command)
 
     def power_state(self) -> int:
         """The number of the power state that the drive is in."""
@@ -43,6 +50,8 @@ class Features(NvmeSender):
         if not 0 <= state <= _POWER_STATE_BITS:
             raise Refused(f"there is no power state {state}. Give 0 to 31.")
         self._require("power-states")
+        if state >= identify.controller(self._interface.pages["controller"]).power_state_count:
+            raise Unsupported(f"power state {state}")
         self.set_feature(Feature.POWER_MANAGEMENT, state)
 
     def start_self_test(self, *, extended: bool = False, nsid: int | None = None) -> None:

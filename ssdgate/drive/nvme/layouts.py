@@ -61,6 +61,8 @@ class Layouts(Pages):
     def create_namespace(self, blocks: int, format_index: int | None = None) -> int:
         """Makes a namespace until the test ends, and returns its NSID. It needs `--allow-reformat`."""
         self._require("namespace-management")
+        if not 0 < blocks < 2**64:
+            raise Refused(f"a namespace cannot have {blocks} blocks. Give one or more.")
         index = self.namespace().format_index if format_index is None else format_index
         return self.send(namespaces.create(blocks, index), timeout=self._channel.deadlines.erase).result
 

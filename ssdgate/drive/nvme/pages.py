@@ -15,6 +15,11 @@ from ssdgate.protocol.nvme.logs import SanitizeLog, SmartLog
 
 _Page = TypeVar("_Page")
 _NAMESPACE_NOTICES = 1 << 8
+_CAPABILITIES: dict[int, str] = {
+    **dict.fromkeys((Log.TELEMETRY, Log.CONTROLLER_TELEMETRY), "telemetry"),
+    Log.SELF_TEST: "self-test",
+    Log.PERSISTENT_EVENTS: "event-log",
+}
 
 
 def _needs(condition: object, what: str) -> None:
@@ -76,7 +81,10 @@ class Pages(NvmeSender):
         if not 0 <= specific <= 0x7F:
             raise Refused(f"specific={specific!r} does not fit its 7 bits. Check the arguments.")
         command = commands.get_log(log, length, offset=offset, nsid=nsid, specific=specific, retain=retain)
-        return self.send(command).data
+        self._require(_CAPABILITIES.get(log, "nvme"))
+        return self._send_optional(
+            command, None if log in list(Log) and log != Log.OCP_SMART else f"log {log:02X}h"
+        ).data
 
     def supported_logs(self) -> list[int]:
         """The numbers of the logs that the drive lists in log 00h."""

@@ -1,10 +1,11 @@
 """Sends the commands of `ssdgate.nvme`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ssdgate.drive.raw import Sender
-from ssdgate.errors import Refused
+from ssdgate.errors import CommandFailed, Refused, Unsupported
 from ssdgate.protocol.commands import NvmeCommand, Reply
+from ssdgate.protocol.nvme.status import Status
 from ssdgate.units import Quantity
 
 
@@ -31,3 +32,19 @@ class NvmeSender(Sender):
                 yield command
 
         return self._channel.send_all(name, checked())
+
+    def _built(self, capability: str, build: Callable[[], NvmeCommand]) -> NvmeCommand:
+        self._require(capability)
+        try:
+            return build()
+        except ValueError as error:
+            raise Refused(f"{error}. Check the arguments.") from None
+
+    def _send_optional(self, command: NvmeCommand, what: str | None) -> Reply:
+        """`what` names a log or a feature that Identify says nothing of, so that a drive may lack it."""
+        try:
+            return self.send(command)
+        except CommandFailed as error:
+            if what and error.reply.status in (Status.INVALID_FIELD, Status.INVALID_LOG_PAGE):
+                raise Unsupported(what) from None
+            raise
