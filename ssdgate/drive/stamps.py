@@ -50,7 +50,11 @@ class Stamps:
         first, data = 0, b""
         for index, lba in enumerate(wanted):
             if (lba - first + 1) * size > len(data):
-                last = max(later for later in wanted[index : index + most] if later < lba + most)
+                near = enumerate(wanted[index : index + most], lba)
+                # Linux checks the protection of each block that it reads, also of those that nobody wrote.
+                last = max(
+                    later for at, later in near if (later == at if block_layer else later < lba + most)
+                )
                 first, data = lba, read(lba, last - lba + 1)
             yield lba, data[(lba - first) * size : (lba - first + 1) * size]
 

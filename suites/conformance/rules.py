@@ -1,13 +1,16 @@
 """How a rule is written: what is sent, what is due, and whether it is binding or advisory."""
 
+import errno
 import inspect
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import pytest
 
-from ssdgate import CommandFailed, Cost, Drive, Gate, Policy, Reply, Unsupported
+from ssdgate import BenchError, CommandFailed, Cost, Drive, Gate, Policy, Reply, Unsupported
 from ssdgate.ata import AtaCommand, Error
 from ssdgate.nvme import NvmeCommand, Status
 
@@ -22,6 +25,16 @@ def needs(condition: object, what: str) -> None:
     """Ends the rule as `unsupported`: "the drive does not support WHAT"."""
     if not condition:
         raise Unsupported(what)
+
+
+@contextmanager
+def unless_the_kernel_bars(what: str) -> Iterator[None]:
+    """Newer kernels keep some commands to themselves, even from root."""
+    try:
+        yield
+    except BenchError as error:
+        needs(os.strerror(errno.EACCES) not in str(error), f"{what} on this host, whose kernel refuses it")
+        raise
 
 
 def _shown(value: object) -> str:

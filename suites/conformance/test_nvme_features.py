@@ -21,7 +21,7 @@ from .feature_values import (
     try_to_set,
     written,
 )
-from .rules import Due, needs, rule
+from .rules import Due, needs, rule, unless_the_kernel_bars
 
 _SELECT = "feature-select"
 _VALUES = f"{BASE}, 4.4"
@@ -158,7 +158,8 @@ def test_ft11_write_cache_feature(drive: Drive, must: Due, should: Due) -> None:
 def test_ft12_number_of_queues_is_fixed(drive: Drive, must: Due) -> None:
     """Once I/O queues exist, a Set of 07h gets 0/0C. With a count of FFFFh it may get 0/02 instead."""
     queues, late = Feature.NUMBER_OF_QUEUES, Status.COMMAND_SEQUENCE_ERROR
-    same = must.refuse(features.set(queues, drive.nvme.get_feature(queues)), late)
+    with unless_the_kernel_bars("Set Features 07h"):
+        same = must.refuse(features.set(queues, drive.nvme.get_feature(queues)), late)
     too_many = must.refuse(features.set(queues, 0xFFFF_FFFF), late, Status.INVALID_FIELD)
     if same.ok or too_many.ok:
         drive.reset()  # at which the driver asks for its queues again
