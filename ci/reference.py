@@ -159,7 +159,7 @@ def _section(module: str, name: str, title: str, public: Iterable[str] = ()) -> 
 
 def _of_module(module: str) -> Iterator[str]:
     for node, docstring in _with_docstrings(_tree(module).body):
-        if (name := _name(node)) and name[0] != "_" and ":meta private:" not in docstring:
+        if (name := _name(node)) and name.lstrip("(")[0] != "_" and ":meta private:" not in docstring:
             if isinstance(node, ast.ClassDef):
                 yield _item(name, docstring)
                 yield from (f"  {line}" for line in _class(module, node, name, ()))

@@ -65,6 +65,8 @@ class Suite:
     """Takes a `TestResult`, and returns lines for the summary."""
     compared_as: Callable[[Any, str], ComparedAs | None] | None = None
     """Takes a `TestResult` and the name of a check."""
+    small_tests: bool = False
+    """It has many small tests, so SMART is not read around those that are for the other interface."""
 
 
 @cache

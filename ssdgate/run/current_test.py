@@ -7,6 +7,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
+from ssdgate import suite
 from ssdgate.access.evidence import Evidence, WorkloadEvidence, utc
 from ssdgate.analysis.mismatch import WrongData
 from ssdgate.analysis.series import worst_peaks
@@ -153,8 +154,9 @@ class CurrentTest:
         """For the `drive` fixture. With `whole_drive`, extra spare area would flatter the result."""
         self.uses_drive = True
         opened, seed = self._opened, f"{self._opened.seed} {self.result.id}"
-        if other := {"nvme", "sata"}.intersection(self._requires) - {self._channel.backend.address.interface}:
-            raise Unsupported(*other)  # before SMART is read, which takes long on SATA
+        other = {"nvme", "sata"}.intersection(self._requires) - {self._channel.backend.address.interface}
+        if other and (own := suite.of_test(self.result.id)) and own.small_tests:
+            raise Unsupported(*other)
         with self._never_waived():
             drive = Drive(self._channel, opened.interface, seed, self.policy, self._settings, opened.host)
             opened.host.count_jobs(drive.region())

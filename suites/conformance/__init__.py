@@ -11,4 +11,4 @@ class Conformance(Keys):
     strict: Flag = key(False, "a broken advisory rule fails the drive")
 
 
-SUITE = Suite("conformance", keys=Conformance, position=25, report_section=rules_table)
+SUITE = Suite("conformance", keys=Conformance, position=25, report_section=rules_table, small_tests=True)

@@ -95,7 +95,7 @@ def test_trim_may_be_taken_as_mere_advice(tmp_path):
 def test_every_quirk_is_tried():
     updates = {name for options in UPDATES for name in options.partition("quirk=")[2].split("+")}
     assert updates > set(UPDATE_QUIRKS)
-    elsewhere = {"no-switch", "orderly-switch", "whole-parts"}
+    elsewhere = {"no-switch", "orderly-switch", "whole-parts", "metadata"}
     assert set(QUIRKS) - updates - set(MET_BY) - {row[0] for row in CONDITIONS} == elsewhere
 
 
