@@ -42,9 +42,9 @@ test:
 	@ci/setup.sh test $(MAKE) --no-print-directory lint
 	@$(call TESTS,not sweep)
 
-# The sweeps on the simulator take the time that the guest's tests leave.
+# The sweeps on the simulator take the time that the guest's tests leave. sh would have them ignore Ctrl-C.
 test-all: setup-current
-	@log=$$(mktemp); nice -n 19 $(call TOGETHER,sweep and not guest) -p no:cacheprovider >$$log 2>&1 & \
+	@log=$$(mktemp); env --default-signal=INT,QUIT nice -n 19 $(call TOGETHER,sweep and not guest) -p no:cacheprovider >$$log 2>&1 & \
 	($(call TESTS,guest and sweep)); guest=$$?; \
 	wait $$!; others=$$?; cat $$log; rm $$log; [ $$guest$$others = 00 ]
 
