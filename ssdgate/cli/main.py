@@ -18,6 +18,8 @@ COMMANDS = {
     "analyze": "judge fio logs that already exist",
     "health": "judge SMART data from a file or a drive; writes nothing",
     "compare": "say where a run is worse than its baseline",
+    "trend": "say which values have moved over many builds, and at which build",
+    "bisect": "find the first firmware image that fails a test",
     "report": "rebuild report.html, or overlay several runs",
     "calibrate": "write a policy from known-good runs",
     "policy": "print every key of a policy, with its value and its help",

@@ -311,6 +311,8 @@ class RunRecord(Model):
     """Each plugin in use, as "GROUP.NAME", with its package and version."""
     invocation: Invocation | None = None
     interruptions: list[Interruption] = []
+    labels: dict[str, str] = {}
+    """From `--label`, such as a commit or a build number."""
 
     def setting(self, key: str) -> Any:
         """None also for a key that the run's release did not have."""
