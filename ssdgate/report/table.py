@@ -20,7 +20,7 @@ _COLUMNS = (
 Cell = str | float | bool | None
 
 
-def _cell(value: Cell) -> str | float:
+def cell(value: Cell) -> str | float:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, str):
@@ -64,5 +64,5 @@ def render(record: RunRecord) -> str:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_COLUMNS)
-    writer.writerows([_cell(row.get(column)) for column in _COLUMNS] for row in _rows(record))
+    writer.writerows([cell(row.get(column)) for column in _COLUMNS] for row in _rows(record))
     return text.getvalue()
