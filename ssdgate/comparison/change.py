@@ -2,10 +2,11 @@
 
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from ssdgate.analysis.trace import MIN_STALL_S
-from ssdgate.comparison.measures import MEAN_IOPS, MIN_IOPS, RECURRING_STALL, STALL, Metric
+from ssdgate.comparison.measures import MEAN_IOPS, MIN_IOPS, RECURRING_STALL, STALL, Kind, Metric
 from ssdgate.policy.tables import Tolerances
 from ssdgate.record.checks import judge, label
 from ssdgate.record.model import Change, Check, Figure, TestResult
@@ -15,21 +16,38 @@ Result = Literal["regressed", "improved", "unchanged", "inconclusive"]
 
 _WELL_BELOW = 0.35
 """Host-paced rates vary by 30 % from run to run."""
+NEW_FAILURE = "a new failure: "
+NEW_WARNING = "a newly broken rule: "
+STALLS_TOOK = "stalls took"
+
+
+def beyond_tolerance(kind: Kind, before: float, now: float, tolerances: Tolerances) -> bool:
+    if kind in (STALL, RECURRING_STALL):
+        # A 0 says only that no stall reached the shortest that is listed.
+        before, now = max(before, MIN_STALL_S), max(now, MIN_STALL_S)
+    share: float = getattr(tolerances, kind.tolerance)
+    return abs(now - before) > max(share * abs(before), (tolerances.least_time if kind.worst_case else 0))
 
 
 def _beyond_tolerance(metric: Metric, before: float, now: float, tolerances: Tolerances) -> bool:
     kind, timed_bytes = metric.candidate.kind, metric.candidate.timed_bytes
-    if kind in (STALL, RECURRING_STALL):
-        # A 0 says only that no stall reached the shortest that is listed.
-        before, now = max(before, MIN_STALL_S), max(now, MIN_STALL_S)
-    is_time = kind.worst_case
     if timed_bytes and before > 0 and now > 0:
-        before, now, is_time = timed_bytes / before, timed_bytes / now, True
+        kind, before, now = replace(kind, worst_case=True), timed_bytes / before, timed_bytes / now
         # The baseline's TRIM may only have been lucky to miss a stall.
         if 0 < now - before <= max(old.wait_s for old in metric.baselines):
             return False
-    share: float = getattr(tolerances, kind.tolerance)
-    return abs(now - before) > max(share * abs(before), (tolerances.least_time if is_time else 0))
+    return beyond_tolerance(kind, before, now, tolerances)
+
+
+def _lost_to_stalls(metric: Metric, before: float, now: float) -> str:
+    """Says so where stalls explain at least half of the change in a mean rate."""
+    olds, new = [old.source.stalled_share for old in metric.baselines if old.source], metric.candidate.source
+    if not (metric.candidate.kind == MEAN_IOPS and olds and new):
+        return ""
+    was, share = statistics.fmean(olds), new.stalled_share
+    if (share - was) * max(before, now) / (before - now) < 0.5:
+        return ""
+    return f"{STALLS_TOOK} {show(share, 'fraction')} of the time, against {show(was, 'fraction')}"
 
 
 def _by_size(
@@ -43,7 +61,8 @@ def _by_size(
     kind, noise = metric.candidate.kind, noise_of(metric, among)
     if abs(now - before) <= noise:
         return "unchanged", f"within the noise of {show(noise, kind.unit)}"
-    return "improved" if (now > before) == kind.higher_is_better else "regressed", ""
+    is_better = (now > before) == kind.higher_is_better
+    return "improved" if is_better else "regressed", _lost_to_stalls(metric, before, now)
 
 
 def _result(metric: Metric, before: float, tolerances: Tolerances, among: int) -> tuple[Result, str]:
@@ -115,10 +134,10 @@ def _failure(olds: Sequence[TestResult], new: TestResult) -> tuple[Result, str]:
         return "inconclusive", "it fails, and the baseline has no answer to compare with"
     broken = [check for check in _broken(new) if not check.waiver]
     if fresh := [check.name for check in broken if not any(_was_broken(check, old) for old in olds)]:
-        return "regressed", f"a new failure: {', '.join(dict.fromkeys(fresh))}"
+        return "regressed", f"{NEW_FAILURE}{', '.join(dict.fromkeys(fresh))}"
     # A hang or a plain assert breaks no check.
     if not broken and not any(old.outcome == "fail" and all(c.waiver for c in _broken(old)) for old in olds):
-        return "regressed", f"a new failure: {new.reason}"
+        return "regressed", f"{NEW_FAILURE}{new.reason}"
     return "unchanged", "it fails, as the baseline does by the same limits"
 
 
@@ -129,7 +148,7 @@ def _outcome(olds: Sequence[TestResult], new: TestResult | None) -> tuple[Result
     if not answered(new):
         return ("inconclusive", f"{new.outcome}: {new.reason}".rstrip(": ")) if answers else None
     if fresh := _new_warnings(olds, new):
-        return "regressed", f"a newly broken rule: {', '.join(fresh)}"
+        return "regressed", f"{NEW_WARNING}{', '.join(fresh)}"
     if new.outcome == "fail" and not new.waived:
         return _failure(olds, new)
     if not answers:

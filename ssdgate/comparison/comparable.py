@@ -74,7 +74,7 @@ def _loads(old: TestResult, new: TestResult) -> Iterator[str]:
                 yield _differs(f"the workload's {field} in {new.id}", was, now)
 
 
-def _differences(baseline: RunRecord, candidate: RunRecord) -> list[str]:
+def differences(baseline: RunRecord, candidate: RunRecord) -> list[str]:
     pairs = [(old, new) for old, new in product(baseline.tests, candidate.tests) if old.id == new.id]
     # The loads follow from the drive and the policy, and would only repeat their differences.
     found = [*_drives(baseline, candidate), *_policies(baseline, candidate)]
@@ -84,7 +84,7 @@ def _differences(baseline: RunRecord, candidate: RunRecord) -> list[str]:
 def require_comparable(baselines: Sequence[StoredRun], candidate: RunRecord) -> None:
     """Raises Refused with the difference. It also takes the record of a run that has yet to start."""
     for baseline in baselines:
-        if found := _differences(baseline.record, candidate):
+        if found := differences(baseline.record, candidate):
             more = f"; and {len(found) - _SHOWN} more" if len(found) > _SHOWN else ""
             raise Refused(
                 f"cannot compare with {baseline.folder}: {'; '.join(found[:_SHOWN])}{more}. "

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ssdgate.comparison.causes import NOT_COMPARED, Group, groups_of
 from ssdgate.comparison.change import answered, change_of, outcome_change
 from ssdgate.comparison.comparable import bench_warnings, require_comparable
 from ssdgate.comparison.measures import Metric, Sample, metrics_of
@@ -47,19 +48,23 @@ def _pairings(baselines: Sequence[StoredRun], candidate: StoredRun) -> Iterator[
             yield _Pairing(name, drive.serial, outcome, metrics, measured)
 
 
-def _name(changes: Sequence[Change]) -> str:
-    first = changes[0]
-    what = first.detail if first.metric == "outcome" else first.metric
-    if first.outcome == "inconclusive" and first.metric != "outcome":
-        what += f": {first.detail}"
-    return f"{first.test} ({what})" + (f" and {len(changes) - 1} more" if len(changes) > 1 else "")
+def _worst(groups: Sequence[Group]) -> str:
+    first, *others = (group for group in groups if group.outcome == groups[0].outcome)
+    test, *more = dict.fromkeys(change.test for change in first.changes)
+    title = first.title.removeprefix(NOT_COMPARED)
+    if first.outcome == "inconclusive" and (metric := first.changes[0].metric) != "outcome":
+        test += f" ({metric})"
+    text = f"{title[:1].lower()}{title[1:]}, in {test}" + (f" and {len(more)} more" if more else "")
+    return text + (f"; and {len(others)} other cause{'s' * (len(others) > 1)}" if others else "")
 
 
-def _verdict(changes: Sequence[Change], compared: bool) -> tuple[Verdict, str]:
-    if regressed := [change for change in changes if change.outcome == "regressed"]:
-        return "fail", f"regressed against the baseline: {_name(regressed)}"
-    if unknown := [change for change in changes if change.outcome == "inconclusive"]:
-        return "inconclusive", f"not comparable with the baseline: {_name(unknown)}"
+def _verdict(changes: Sequence[Change], compared: bool, firmware: Sequence[str]) -> tuple[Verdict, str]:
+    groups = groups_of(changes)
+    baseline = "the baseline" + (f" (firmware {', '.join(firmware)})" if firmware else "")
+    if groups and groups[0].outcome == "regressed":
+        return "fail", f"regressed against {baseline}: {_worst(groups)}"
+    if groups and groups[0].outcome == "inconclusive":
+        return "inconclusive", f"not comparable with {baseline}: {_worst(groups)}"
     if not compared:
         return "inconclusive", "nothing could be compared: the runs share no measured test"
     improved = sum(change.outcome == "improved" for change in changes)
@@ -86,11 +91,14 @@ def compare(baselines: Sequence[StoredRun], candidate: StoredRun, tolerances: To
         own = [pairing.outcome] if pairing.outcome else []
         own += [change_of(pairing.name, metric, tolerances, among) for metric in pairing.metrics]
         changes += [change.model_copy(update={"drive": pairing.drive}) for change in own]
-    verdict, reason = _verdict(changes, any(each.measured and each.outcome for each in pairings))
+    firmware = {str(baseline.folder): baseline.record.firmware for baseline in baselines}
+    revisions = list(dict.fromkeys(each for own in firmware.values() for each in own))
+    verdict, reason = _verdict(changes, any(each.measured and each.outcome for each in pairings), revisions)
     return RunComparison(
         verdict=verdict,
         reason=reason,
         baselines=[str(baseline.folder) for baseline in baselines],
+        baseline_firmware=firmware,
         changes=changes,
         warnings=list(dict.fromkeys([*bench_warnings(baselines, candidate), *_warnings(pairings)])),
     )

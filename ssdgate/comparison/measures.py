@@ -70,6 +70,13 @@ class Source:
     def trace(self) -> Trace | None:
         return self.sample.run.trace(self.sample.test, self.workload)
 
+    @property
+    def stalled_share(self) -> float:
+        """Of the time in which its rates are judged."""
+        start_s, end_s = self.workload.steady_from_s, self.workload.duration_s
+        own = (each for each in self.workload.stalls if each.cause == "drive" and each.start_s >= start_s)
+        return sum(stall.length_s for stall in own) / (end_s - start_s) if end_s > start_s else 0.0
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -96,7 +103,7 @@ class Metric:
     candidate: Measure
 
 
-def _of_workloads(sample: Sample) -> dict[tuple[int, str], Measure]:
+def of_workloads(sample: Sample) -> dict[tuple[int, str], Measure]:
     measures = {}
     for index, workload in enumerate(each for each in sample.test.workloads if each.judged):
         source, values = Source(sample, workload), by_name(workload.metrics)
@@ -118,7 +125,7 @@ def _trimmed_bytes(sample: Sample) -> float | None:
     return float(min([size, *quarters])) if size else None
 
 
-def _of_checks(sample: Sample) -> dict[str, Measure]:
+def of_checks(sample: Sample) -> dict[str, Measure]:
     test, measures = sample.test, {}
     everything: list[Check | Figure] = [*test.checks, *test.figures]
     amounts = list(filter(_is_amount, everything))
@@ -154,7 +161,7 @@ def _repeats(checks: Sequence[Measure | None], workloads: Sequence[dict[tuple[in
 
 def metrics_of(baselines: Sequence[Sample], candidate: Sample) -> Iterator[Metric]:
     """Those that a baseline measured. The candidate's value may be None."""
-    workloads = [_of_workloads(sample) for sample in (*baselines, candidate)]
+    workloads = [of_workloads(sample) for sample in (*baselines, candidate)]
     names = list(numbered([each.name for each in candidate.test.workloads if each.judged]))
     for (index, name), now in workloads[-1].items():
         olds = [own[index, name] for own in workloads[:-1] if (index, name) in own]
@@ -162,7 +169,7 @@ def metrics_of(baselines: Sequence[Sample], candidate: Sample) -> Iterator[Metri
         # One long side is enough: a pass of a fixed size that has become slow is the very thing to find.
         if olds and not (now.too_short and (now.value is None or all(old.too_short for old in olds))):
             yield Metric(f"{names[index]}: {name}" if len(names) > 1 else name, olds, now)
-    checks = [_of_checks(sample) for sample in (*baselines, candidate)]
+    checks = [of_checks(sample) for sample in (*baselines, candidate)]
     for name in dict.fromkeys(name for own in checks[:-1] for name in own):
         found = [own.get(name) for own in checks]
         olds = [old for old in found[:-1] if old and old.value is not None]

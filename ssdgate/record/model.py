@@ -262,6 +262,8 @@ class RunComparison(Model):
     verdict: Verdict
     reason: str
     baselines: list[str]
+    baseline_firmware: dict[str, list[str]] = {}
+    """The revisions that each of those folders ran."""
     changes: list[Change]
     warnings: list[str] = []
 
@@ -313,6 +315,11 @@ class RunRecord(Model):
     interruptions: list[Interruption] = []
     labels: dict[str, str] = {}
     """From `--label`, such as a commit or a build number."""
+
+    @property
+    def firmware(self) -> list[str]:
+        """Each revision that its drives ran, once."""
+        return list(dict.fromkeys(drive.firmware for drive in self.drives if drive.firmware))
 
     def setting(self, key: str) -> Any:
         """None also for a key that the run's release did not have."""

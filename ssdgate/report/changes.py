@@ -2,17 +2,39 @@
 
 from rich.console import Console
 
+from ssdgate.comparison.causes import Group as Group
+from ssdgate.comparison.causes import groups_of
 from ssdgate.record.model import Change, RunComparison
 from ssdgate.report.console import STYLES, say
+from ssdgate.report.wording import counted, grouped
 from ssdgate.text import one_line
 from ssdgate.units import show
 
 _STYLES = {"regressed": STYLES["fail"], "inconclusive": STYLES["inconclusive"], "improved": STYLES["pass"]}
 
 
+def by_cause(comparison: RunComparison) -> list[Group]:
+    """All but the unchanged: the worst group first, and in each the worst change first."""
+    return groups_of(comparison.changes)
+
+
 def notable(comparison: RunComparison) -> list[Change]:
-    """All but the unchanged, regressions first."""
-    return [change for outcome in _STYLES for change in comparison.changes if change.outcome == outcome]
+    return [change for group in by_cause(comparison) for change in group.changes]
+
+
+def baseline_names(comparison: RunComparison) -> str:
+    """Such as "firmware 1.01 (monday, tuesday)". Release 0.1 stored only the folders."""
+    folders = grouped(
+        (" and ".join(comparison.baseline_firmware.get(folder, ())), folder)
+        for folder in comparison.baselines
+    )
+    names = (f"firmware {it} ({', '.join(own)})" if it else ", ".join(own) for it, own in folders.items())
+    return one_line("; ".join(names))
+
+
+def extent(group: Group) -> str:
+    tests = {change.test for change in group.changes}
+    return f"{counted(len(group.changes), 'result')} in {counted(len(tests), 'test')}"
 
 
 def tally(comparison: RunComparison) -> str:
@@ -37,11 +59,12 @@ def describe_change(change: Change) -> str:
 
 
 def print_comparison(console: Console, comparison: RunComparison) -> None:
-    say(console, one_line(f"Against {', '.join(comparison.baselines)}: {tally(comparison)}."))
-    heading = None
-    for change in notable(comparison):
-        if heading != (heading := (change.outcome, change.test)):
-            say(console, one_line(f"{change.outcome:<12} {change.test}"), _STYLES[change.outcome])
-        say(console, f"    {describe_change(change)}")
+    say(console, f"Against {baseline_names(comparison)}: {tally(comparison)}.")
+    for group in by_cause(comparison):
+        say(console, one_line(f"{group.outcome:<12} {group.title} ({extent(group)})"), _STYLES[group.outcome])
+        for test, own in grouped((change.test, change) for change in group.changes).items():
+            say(console, one_line(f"  {test}"))
+            for change in own:
+                say(console, f"    {describe_change(change)}")
     for warning in comparison.warnings:
         say(console, one_line(f"Warning: {warning}"), STYLES["inconclusive"])

@@ -9,6 +9,7 @@ from ssdgate.report.wording import counted, describe_drive, describe_model, is_l
 from ssdgate.text import one_line
 
 _MOST_ITEMS = 10
+_MOST_CHANGES_OF_A_CAUSE = 3
 _MOST_CHARACTERS = 300
 
 
@@ -60,6 +61,14 @@ def _outliers(record: RunRecord) -> list[str]:
     ]
 
 
+def _cause(group: changes.Group) -> str:
+    shown = group.changes[:_MOST_CHANGES_OF_A_CAUSE]
+    lines = [f"**{group.outcome}** {_code(group.title)} ({changes.extent(group)})"]
+    lines += [f"{_code(change.test)}: {_code(changes.describe_change(change))}" for change in shown]
+    lines += [f"and {more} more"] if (more := len(group.changes) - len(shown)) else []
+    return "\n  - ".join(lines)
+
+
 def render(record: RunRecord) -> str:
     marks = overview.marks(record)
     remark = f" ({', '.join(marks)})" if marks else ""
@@ -69,15 +78,11 @@ def render(record: RunRecord) -> str:
     blocks += _section("Bench and method", whole, 3 * _MOST_ITEMS)
     blocks += _section("Outliers, which change no verdict", _outliers(record))
     if comparison := record.comparison:
-        items = [f"baseline: {', '.join(map(_code, comparison.baselines))}"] if comparison.baselines else []
+        items = [f"baseline: {_code(changes.baseline_names(comparison))}"] if comparison.baselines else []
         items += [_code(comparison.reason)] if comparison.reason != record.reason else []
-        items.append(changes.tally(comparison))
-        items += [f"warning: {_code(warning)}" for warning in comparison.warnings]
-        items += [
-            f"**{change.outcome}** {_code(change.test)}: {_code(changes.describe_change(change))}"
-            for change in changes.notable(comparison)
-        ]
+        items += [changes.tally(comparison), *map(_cause, changes.by_cause(comparison))]
         blocks += _section(f"Against the baseline: {comparison.verdict}", items)
+        blocks += _section("Warnings of the comparison", [_code(each) for each in comparison.warnings])
     blocks += _section("Not measured, left out or waived", [_code(each) for each in overview.caveats(record)])
     resumes = [_code(each) for each in wording.interruptions(record)]
     blocks += _section("Interruptions", resumes, len(resumes))
