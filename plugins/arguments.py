@@ -24,6 +24,8 @@ from ssdgate.run.earlier_runs import rates_of, with_loads_of
 from ssdgate.run.flash import Firmware
 from ssdgate.run.run_options import RunOptions
 
+_LONGEST_LABEL = 200
+
 
 def _seed(written: str | None, earlier: StoredRun | None) -> int:
     if written is None:
@@ -31,6 +33,19 @@ def _seed(written: str | None, earlier: StoredRun | None) -> int:
     if not (written.isascii() and written.isdigit() and len(written) <= 15):
         raise Refused(f"--seed {written!r} is not a whole number of up to 15 digits. Write it like --seed 7.")
     return int(written)
+
+
+def _labels(written: list[str]) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for word in written:
+        key, _, value = (part.strip() for part in word.partition("="))
+        if len(word) > _LONGEST_LABEL or not word.isprintable():
+            raise Refused(f"a label must be one line of text, of up to {_LONGEST_LABEL} characters.")
+        if not (key and value):
+            raise Refused(f"--label {word!r} lacks a key or a value. Write it like --label build=812.")
+        if labels.setdefault(key, value) != value:
+            raise Refused(f"--label {key} is given twice. Keep one.")
+    return labels
 
 
 def _firmware(candidate: str | None, previous: str | None, expected: str | None) -> Firmware:
@@ -123,4 +138,5 @@ def open_coordinator(config: pytest.Config, set_exit_code: Callable[[int], None]
         baselines=[manifest.sum_of(each.folder / run_folder.RESULT) for each in baselines],
     )
     permissions = options.as_words(given, options.PERMISSIONS)
-    return Coordinator(run_options, invocation, permissions, baselines, earlier, set_exit_code)
+    labels = _labels(given.ssdgate_label or [])
+    return Coordinator(run_options, invocation, permissions, baselines, earlier, set_exit_code, labels)

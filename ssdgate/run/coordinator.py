@@ -44,6 +44,7 @@ class Coordinator:
     baselines: Sequence[StoredRun]
     earlier: StoredRun | None
     _set_exit_code: Callable[[int], None]
+    labels: dict[str, str]
 
     def __post_init__(self) -> None:
         self._drive_plans: dict[str, tuple[DriveSlot, DrivePlan]] = {}
@@ -91,6 +92,7 @@ class Coordinator:
     def begin(self, slots: Sequence[DriveSlot]) -> list[DriveResult]:
         """The last chance to refuse."""
         record = self.earlier.record if self.earlier else self._new_record(slots)
+        record.labels |= self.labels
         if self.baselines:
             require_comparable(self.baselines, record)
         if earlier := self.earlier:
@@ -115,8 +117,8 @@ class Coordinator:
     def ended(self, result: TestResult, drive: DriveResult) -> None:
         assert self.writer
         slot, _ = self._drive_plans[result.drive]
-        # One test cannot be compared with a whole run.
-        lasting = [word for word in self.invocation.options if not word.startswith("--baseline=")]
+        # One test cannot be compared with a whole run, and is not a build of its history.
+        lasting = [it for it in self.invocation.options if not it.startswith(("--baseline=", "--label="))]
         words = [f"--drive={slot.name}", *self.permissions, *lasting]
         target = FLASH_SUITE if result.id == FLASH_ID else result.id
         result.repeat = shlex.join(["ssdgate", "run", target, *words, f"--seed={self.run_options.seed}"])

@@ -40,6 +40,7 @@ OPTIONS = {
         "help": "at a drive's first failure, keep the evidence and send it nothing more",
     },
     "--seed": _once("N", "repeat the random choices of an earlier run"),
+    "--label": _many("KEY=VALUE", "keep a fact with the run, such as commit=3f2a1c or build=812"),
     "--out": _once("DIR", "where to keep the record (default: a new folder under runs/)"),
 }
 
