@@ -21,7 +21,7 @@ class Count:
 @handles(0xC4, admin=True, advertised_by=(3072, 10), faults={"counts-twice": "each command counts as two"})
 def _count(device, command):
     count = state(device, Count)
-    count.value += 2 if device.fault == "counts-twice" else 1
+    count.value += 2 if "counts-twice" in device.faults else 1
     return count.value
 """
 PROGRAM = """

@@ -12,8 +12,9 @@ from ssdgate.record import model
 from ssdgate.run.open_drive import OpenDrive
 
 
-def image_bytes(profile: str, revision: str, size: int = 72 * 1024) -> bytes:
-    return f'profile = "{profile}"\nrevision = "{revision}"\n'.encode().ljust(size, b"\0")
+def image_bytes(profile: str, revision: str, size: int = 72 * 1024, **keys: str | float) -> bytes:
+    more = "".join(f"{key} = {value!r}\n" for key, value in keys.items())
+    return f'profile = "{profile}"\nrevision = "{revision}"\n{more}'.encode().ljust(size, b"\0")
 
 
 @cache

@@ -101,6 +101,7 @@ class SimBackend:
     def bench(self) -> dict[str, object]:
         spec = self._device.spec
         settings = {"profile": spec.profile, "capacity": spec.capacity, "seed": spec.seed}
+        settings |= {"speed": spec.speed} if spec.speed != 1 else {}
         settings |= {"fault": spec.fault} if spec.fault else {}
         settings |= {"quirk": "+".join(spec.quirk)} if spec.quirk else {}
         settings |= {"spoil": len(spec.spoil)} if spec.spoil else {}
@@ -149,6 +150,9 @@ class SimBackend:
         reply = self._timed(
             command.name, partial(self._spoiler.answer, command, partial(self._answer, command)), timeout_s
         )
+        flaw, device.slot.flaw = device.slot.flaw, ""
+        if flaw and not reply.ok:
+            return replace(reply, words=f"{reply.words} (the simulator says: {flaw.rstrip('.')})")
         if device.activations > activations and quirk == "activation-window":
             device.flash.stop_left_s += _KERNEL_POLL_S
             self._held_s = (self.now() + _EVENT_S, self.now() + device.flash.stop_left_s)

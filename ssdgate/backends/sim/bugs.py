@@ -5,6 +5,8 @@ Each sees the commands that the media gets, and may do something else in their p
 
 import random
 from collections import deque
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 from ssdgate.backends.sim.contents import Contents
@@ -24,23 +26,34 @@ def _blocks(data: bytes) -> int:
     return len(data) // BLOCK_SIZE
 
 
+@dataclass
+class Activity:
+    """What else the drive is doing."""
+
+    beside: list[tuple[str, int, int]] = field(default_factory=list)
+    """The other commands in flight, each as its kind, LBA and blocks."""
+    collects: bool = False
+    """Whether garbage collection has to move data."""
+
+
 class Firmware:
-    """A sound one. `beside` lists the other commands in flight, each as its kind, LBA and blocks."""
+    """A sound one. Where a drive has two bugs, reads and writes pass through one to the one `below`."""
 
     name: ClassVar[str]
     saved: _Saved | None = None
 
-    def __init__(self, contents: Contents, seed: int) -> None:
+    def __init__(self, contents: Contents, seed: int, activity: Activity, below: "Firmware | None") -> None:
         self.contents, self.random = contents, random.Random(f"bug {seed}")
-        self.beside: list[tuple[str, int, int]] = []
-        self.collects = False
-        """Whether garbage collection has to move data."""
+        self.activity, self._below = activity, below
 
     def write(self, lba: int, data: bytes, fua: bool) -> None:
-        self.contents.write(lba, data)
+        if self._below:
+            self._below.write(lba, data, fua)
+        else:
+            self.contents.write(lba, data)
 
     def read(self, lba: int, blocks: int) -> bytes:
-        return self.contents.read(lba, blocks)
+        return (self._below or self.contents).read(lba, blocks)
 
     def trim(self, lba: int, blocks: int) -> None:
         """Before the blocks are cleared."""
@@ -69,7 +82,8 @@ class Firmware:
         return any(self.contents.read(lba, 1))
 
     def races(self, kind: str, lba: int = 0, blocks: int = 2**64) -> bool:
-        return any(it == kind and _overlap((at, count or 1), (lba, blocks)) for it, at, count in self.beside)
+        beside = self.activity.beside
+        return any(it == kind and _overlap((at, count or 1), (lba, blocks)) for it, at, count in beside)
 
 
 class TrimOvertakesWrite(Firmware):
@@ -246,7 +260,7 @@ class ResetMisplacesWrite(Firmware):
     name = "reset-misplaces-write"
 
     def reset(self) -> None:
-        for _, lba, blocks in [each for each in self.beside if each[0] == "write"][:1]:
+        for _, lba, blocks in [each for each in self.activity.beside if each[0] == "write"][:1]:
             self.contents.write(lba + _UNIT, self.contents.read(lba, blocks))
 
 
@@ -255,12 +269,12 @@ class GcRevivesOldData(Firmware):
 
     name = "gc-revives-old-data"
 
-    def __init__(self, contents: Contents, seed: int) -> None:
-        super().__init__(contents, seed)
-        self.copies: deque[_Saved | None] = deque([None] * 100)
+    @cached_property
+    def copies(self) -> deque[_Saved | None]:
+        return deque([None] * 100)
 
     def write(self, lba: int, data: bytes, fua: bool) -> None:
-        if self.collects:
+        if self.activity.collects:
             self.copies.append((lba, self.contents.read(lba, 1)) if self.random.random() < 0.01 else None)
             self.saved = self.copies.popleft()
             self.restore()

@@ -4,6 +4,8 @@ import math
 from collections import deque
 from typing import NamedTuple
 
+from ssdgate.backends.sim.active_faults import Faults
+
 ERROR_LOG_ENTRIES = 64
 RESET_EVENT, FORMAT_EVENTS = 4, (7, 8)
 SPARE_THRESHOLD_PERCENT, TEMPERATURE_LIMIT_C = 10, 77
@@ -30,16 +32,16 @@ class Shown(NamedTuple):
 
 
 class Counters:
-    def __init__(self, fault: str, quirks: frozenset[str]) -> None:
-        self._fault, self._quirks = fault, quirks
+    def __init__(self, faults: Faults, quirks: frozenset[str]) -> None:
+        self._faults, self._quirks = faults, quirks
         self.power_cycles = 1
         self.incomplete_shutdowns = self.uncorrectable_reads = self.end_to_end_errors = 0
         self.reads = self.writes = self.read_bytes = self.written_bytes = 0
         self.media_errors = self.reallocated_sectors = self.pending_sectors = self.crc_errors = 0
         self.unsafe_shutdowns = self.throttle_events = self.resets = 0
-        self.extra_wear_percent = 5 if fault == "wear-falls" else 0
-        self.spare_percent = 5 if fault == "low-spare" else 100
-        self.temperature_c = 90 if fault == "overheating" else 35
+        self.extra_wear_percent = self._lost_spare_percent = 0
+        self.sensor_c = 35
+        self._scale, self._miscounted_bytes = 1.0, [0.0, 0.0]
         self.unreliable = False
         self.error_count = 0
         self.errors: deque[LoggedError] = deque(maxlen=ERROR_LOG_ENTRIES)
@@ -47,14 +49,35 @@ class Counters:
         self.events: list[int] = []
         """The types of those in the persistent event log, oldest first."""
         self._shown, self._shown_at_s = Shown(0, 0, 0, 0), -math.inf
+        self.boot()
+
+    def boot(self) -> None:
+        """A new firmware counts on from where the old one was."""
+        scale, sizes = self._faults.choose(_COUNTER_SCALE, 1.0), (self.read_bytes, self.written_bytes)
+        for at, size in enumerate(sizes):
+            self._miscounted_bytes[at] += size * (self._scale - scale)
+        self._scale = scale
+        self.unreliable &= "turns-unreliable" in self._faults
+        if "wear-falls" in self._faults:
+            self.extra_wear_percent = max(5, self.extra_wear_percent)
+
+    @property
+    def spare_percent(self) -> int:
+        return 5 if "low-spare" in self._faults else max(0, 100 - self._lost_spare_percent)
+
+    @property
+    def temperature_c(self) -> int:
+        return 90 if "overheating" in self._faults else self.sensor_c
 
     def shown(self, now_s: float) -> Shown:
         """The counters that may lag, as SMART has them."""
         period_s = _LAG_S if "counters-lag" in self._quirks else 0
-        if now_s - self._shown_at_s >= (_STALE_S if self._fault == "counters-stale" else period_s):
+        if now_s - self._shown_at_s >= (_STALE_S if "counters-stale" in self._faults else period_s):
             read, written = (
-                int(size * _COUNTER_SCALE.get(self._fault, 1))
-                for size in (self.read_bytes, self.written_bytes)
+                int(size * self._scale + off)
+                for size, off in zip(
+                    (self.read_bytes, self.written_bytes), self._miscounted_bytes, strict=True
+                )
             )
             if "counters-wrap" in self._quirks:
                 read, written = ((size - 2**24) % _WRAP_BYTES for size in (read, written))
@@ -68,26 +91,26 @@ class Counters:
 
     def note_write(self, lba: int) -> None:
         """Once for a write command, and once for a whole workload."""
-        fault = self._fault
-        self.media_errors += fault == "media-errors"
-        self.uncorrectable_reads += fault == "uncorrectable-reads"
-        self.end_to_end_errors += fault == "end-to-end-errors"
-        self.reallocated_sectors += fault == "reallocated-sectors"
-        self.pending_sectors += fault == "pending-sectors"
-        self.crc_errors += fault == "crc-errors"
-        self.throttle_events += fault == "throttling"
-        self.extra_wear_percent += fault == "wear-rises"
-        self.spare_percent -= fault == "spare-falls" and self.spare_percent > 0
-        self.unreliable = fault == "turns-unreliable"
-        if fault == "device-errors":
+        faults = self._faults
+        self.media_errors += "media-errors" in faults
+        self.uncorrectable_reads += "uncorrectable-reads" in faults
+        self.end_to_end_errors += "end-to-end-errors" in faults
+        self.reallocated_sectors += "reallocated-sectors" in faults
+        self.pending_sectors += "pending-sectors" in faults
+        self.crc_errors += "crc-errors" in faults
+        self.throttle_events += "throttling" in faults
+        self.extra_wear_percent += "wear-rises" in faults
+        self._lost_spare_percent += "spare-falls" in faults
+        self.unreliable = "turns-unreliable" in faults
+        if "device-errors" in faults:
             self.log_error(nvme_status=0x281, ata_error=0x40, lba=lba)  # unrecovered, uncorrectable
-        if fault == "error-flood":
+        if "error-flood" in faults:
             for _ in range(ERROR_LOG_ENTRIES + 1):
                 self.log_error(nvme_status=0x002, ata_error=0x04)  # invalid field, aborted
 
     def note_cut(self) -> None:
-        self.unsafe_shutdowns += _COUNTED_CUTS.get(self._fault, 1)
-        self.incomplete_shutdowns += self._fault == "cut-incomplete"
+        self.unsafe_shutdowns += self._faults.choose(_COUNTED_CUTS, 1)
+        self.incomplete_shutdowns += "cut-incomplete" in self._faults
         if "counters-roll-back" in self._quirks:
             self.read_bytes -= self.read_bytes // 100
             self.written_bytes -= self.written_bytes // 100
@@ -104,6 +127,6 @@ class Counters:
     def note_reset(self) -> None:
         self.note_start()
         self.resets += 1
-        self.unsafe_shutdowns += self._fault == "unsafe-shutdowns"
-        if self._fault == "wear-falls":
+        self.unsafe_shutdowns += "unsafe-shutdowns" in self._faults
+        if "wear-falls" in self._faults:
             self.extra_wear_percent = 0

@@ -2,9 +2,10 @@
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from ssdgate.backends.sim.active_faults import Faults
 from ssdgate.backends.sim.ata.security import Security
 from ssdgate.backends.sim.counters import Counters
 from ssdgate.backends.sim.firmware import Slots
@@ -14,7 +15,7 @@ from ssdgate.backends.sim.heat import THERMAL_FEATURE, Heat
 from ssdgate.backends.sim.lba_format import LbaFormat
 from ssdgate.backends.sim.media import Media
 from ssdgate.backends.sim.power import Cache, Supply
-from ssdgate.backends.sim.profiles import PROFILES
+from ssdgate.backends.sim.profiles import PROFILES, Profile
 from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec
 from ssdgate.errors import BenchError, DriveFailure
 from ssdgate.protocol.commands import Range
@@ -29,7 +30,7 @@ _ERASE_S, _SANITIZE_S, _FLUSH_S, _RESET_S = 2.0, 10.0, 0.5e-3, 0.5
 _OVERWRITE_BYTES_PER_S = 1000e6
 _RESUME_S, _BLOCKING_LOG_S, _SLOW_FLUSH_S = 1e-3, 0.3, 3.0
 _DEEP_SLEEP_AFTER_S, _SLOW_WAKE_S = 10.0, 0.8
-_AWAY_S = {"leaves-bus": 5.0, "never-returns": math.inf}
+_AWAY_S = {"never-returns": math.inf, "leaves-bus": 5.0}
 _RATED_CYCLES, _POOR_CYCLES = 3000, 60
 _CUT_LINES = {"nvme": "nvme nvme0: controller is down; will reset", "sata": "ata1: SATA link down"}
 _SHUTDOWN_LINES = {"nvme": (), "sata": ("sd 0:0:0:0: [sda] Stopping disk", "ata1: SATA link down")}
@@ -71,10 +72,10 @@ class Device:
     """
 
     def __init__(self, spec: Spec) -> None:
-        self.spec, self.fault, self.quirks = spec, spec.fault, spec.quirks
-        self.profile = PROFILES[spec.profile]
+        self.spec, self.faults, self.quirks = spec, Faults({spec.fault}), spec.quirks
+        self.profile = replace(PROFILES[spec.profile], speed=spec.speed)
         self.now_s = 0.0
-        self.counters, self.security = Counters(spec.fault, spec.quirks), Security(spec.quirks)
+        self.counters, self.security = Counters(self.faults, spec.quirks), Security(spec.quirks)
         self.sanitize = Task()
         if "sanitizing" in self.quirks:
             self.sanitize = Task(2, -60, 600, "passed")
@@ -91,18 +92,20 @@ class Device:
         self.writes_at_s = -math.inf
         self.write_cache = True
         self.hung = False
-        self.slot = Slots(spec.fault, spec.quirks)
+        self.slot = Slots(spec, self.faults)
         self.back_at_s: float | None = None
         """Set once the drive has left its bus, until the host has found it again."""
         self.kernel_log: list[tuple[float, str]] = []
-        self.flash = Flash(self.profile, spec.capacity, spec.seed, spec.fault)
-        self._heat = Heat(spec.fault)
+        self.flash = Flash(self.profile, spec.capacity, spec.seed, self.faults)
+        self._heat = Heat(self.faults)
         self._link_bytes_per_s = _LINK_BYTES_PER_S[spec.interface]
-        self._erase_delay_s = 15 * 60 if spec.fault == "erase-slow" else 0
+        self._id_changes = 0
+        self._worn_percent = self._programmed_bytes = 0.0
+        """Under the earlier firmware."""
         self._last_busy_s = 0.0
-        self.media = Media(spec)
+        self.media = Media(spec, self.faults)
         self.lba_format = LbaFormat(2 if "metadata" in self.quirks else 0)
-        self.cache, self.supply = Cache(self.media, spec), Supply(spec)
+        self.cache, self.supply = Cache(self.media, spec, self.faults), Supply(spec, self.faults)
         self._last_written_lba: int | None = None
         self._flow: Flow | None = None
         self._stored_writes = 0
@@ -118,22 +121,28 @@ class Device:
         return int(self.now_s // 3600)
 
     @property
-    def wear_percent(self) -> int:
+    def _erase_delay_s(self) -> float:
+        return 15 * 60 if "erase-slow" in self.faults else 0
+
+    @property
+    def _flash_wear_percent(self) -> float:
         # Small drives exist to keep tests short, and one test would wear them out.
         rated_bytes = _RATED_CYCLES * max(self.spec.capacity, Spec.capacity)
-        if self.fault == "wears-fast":
+        if "wears-fast" in self.faults:
             rated_bytes = _POOR_CYCLES * self.spec.capacity
-        worn = int(100 * self.flash.programmed_bytes / rated_bytes)
-        return min(255, worn + self.counters.extra_wear_percent)
+        return self._worn_percent + 100 * (self.flash.programmed_bytes - self._programmed_bytes) / rated_bytes
+
+    @property
+    def wear_percent(self) -> int:
+        return min(255, int(self._flash_wear_percent) + self.counters.extra_wear_percent)
 
     @property
     def unique_id(self) -> bytes:
-        changes = {"erase-changes-id": self.media.erases, "reset-changes-id": self.counters.resets}
-        return hashlib.shake_128(f"{self.spec.serial} {changes.get(self.fault, 0)}".encode()).digest(16)
+        return hashlib.shake_128(f"{self.spec.serial} {self._id_changes}".encode()).digest(16)
 
     @property
     def read_only(self) -> bool:
-        return self.fault == "erase-refuses-writes" and self.media.erases > 0
+        return "erase-refuses-writes" in self.media.since_erase
 
     @property
     def sanitize_state(self) -> State:
@@ -153,39 +162,40 @@ class Device:
         return barred or (writes and self.read_only)
 
     def holds(self, lba: int, blocks: int, *, reading: bool = False) -> bool:
-        return lba + blocks <= self.spec.blocks or (reading and self.fault == "reads-past-end")
+        return lba + blocks <= self.spec.blocks or (reading and "reads-past-end" in self.faults)
 
     def sleep(self, seconds: float) -> None:
         idle_s = max(0.0, seconds - self.run_load(seconds))
-        self.flash.rest(idle_s, collects=self.fault != "no-idle-cleaning")
+        self.flash.rest(idle_s, collects="no-idle-cleaning" not in self.faults)
         self.now_s += idle_s
         self._warm(idle_s, busy=False)
 
     def _warm(self, seconds: float, *, busy: bool) -> None:
         self._heat.advance(seconds, busy, self.features.get(THERMAL_FEATURE, 0), self.counters)
-        if self.fault == "throttle-stalls" and busy and self._heat.speed < 1 and self.now_s % 10 < seconds:
+        if "throttle-stalls" in self.faults and busy and self._heat.speed < 1 and self.now_s % 10 < seconds:
             self.flash.stop_left_s += 2
 
     def idle(self, seconds: float) -> None:
         """The host sends no command meanwhile."""
         self.sleep(seconds)
-        self.media.firmware.idle(seconds)
+        for bug in self.media.bugs:
+            bug.idle(seconds)
 
     def read(self, lba: int, blocks: int, *, counts: bool = True) -> bytes:
-        self._take(READ_LATENCY_S + blocks * BLOCK_SIZE / self._link_bytes_per_s)
+        self._take((READ_LATENCY_S + blocks * BLOCK_SIZE / self._link_bytes_per_s) / self.profile.speed)
         self.counters.reads += counts
         self.counters.read_bytes += blocks * BLOCK_SIZE
         return self.media.read(lba, blocks)
 
     def write(self, lba: int, data: bytes, fua: bool = False) -> None:
         """Single commands are too small to show in the page map."""
-        self._take(WRITE_LATENCY_S + len(data) / self._link_bytes_per_s)
+        self._take((WRITE_LATENCY_S + len(data) / self._link_bytes_per_s) / self.profile.speed)
         if self.now_s >= self.supply.fails_at_s:
-            if self.fault == "cut-tears-write":
+            if "cut-tears-write" in self.faults:
                 half = BLOCK_SIZE // 2
                 self.media.write(lba, data[:half] + self.media.read(lba, 1)[half:])
             return
-        if (self.write_cache or self.fault == "cache-stays-on") and not fua:
+        if (self.write_cache or "cache-stays-on" in self.faults) and not fua:
             self.cache.admit(lba, len(data) // BLOCK_SIZE, self.now_s)
         else:
             self.cache.drain()
@@ -198,9 +208,9 @@ class Device:
     def _note_write(self, lba: int) -> None:
         self.writes_at_s = self.now_s
         self.counters.note_write(lba)
-        if self.fault == "kernel-reset":
+        if "kernel-reset" in self.faults:
             self.reset()
-        if self.fault == "hang":
+        if "hang" in self.faults:
             self.hung, self.flash.stop_left_s = True, math.inf
 
     def write_zeroes(self, lba: int, blocks: int) -> None:
@@ -209,12 +219,13 @@ class Device:
         self.media.write_zeroes(lba, blocks)
 
     def flush(self) -> None:
-        if self.fault == "slow-flush" and self._flow and self._flow.load.direction != "read":
+        if "slow-flush" in self.faults and self._flow and self._flow.load.direction != "read":
             self._stop(_SLOW_FLUSH_S)
-        self._take(_FLUSH_S)
-        if self.fault != "flush-ignored" and self.now_s < self.supply.fails_at_s:
+        self._take(_FLUSH_S / self.profile.speed)
+        if "flush-ignored" not in self.faults and self.now_s < self.supply.fails_at_s:
             self.cache.flush(self.now_s)
-        self.media.firmware.flush()
+        for bug in self.media.bugs:
+            bug.flush()
 
     def has_power(self) -> bool:
         """Carries out a cut whose time has come."""
@@ -228,7 +239,7 @@ class Device:
             self.cache.lose(failed_s)
             self.counters.note_cut()
             self.kernel_log.append((self.now_s, _CUT_LINES[self.spec.interface]))
-            if self.fault == "cut-damages-rest":
+            if "cut-damages-rest" in self.faults:
                 self.media.flip_a_bit(self.spec.blocks - 1)
         return not supply.is_off
 
@@ -254,12 +265,12 @@ class Device:
 
     def read_smart(self) -> None:
         self.smart_reads += 1
-        if self.fault == "smart-blocks-io":
+        if "smart-blocks-io" in self.faults:
             self._stop(_BLOCKING_LOG_S)
 
     def trim(self, ranges: list[Range], *, queued: bool = False) -> None:
         size = BLOCK_SIZE * sum(blocks for _, blocks in ranges)
-        seconds = WRITE_LATENCY_S + size / self.profile.trim_bytes_per_s
+        seconds = (WRITE_LATENCY_S + size / self.profile.trim_bytes_per_s) / self.profile.speed
         if self.profile.trim_blocks_io:
             self._stop(seconds)
             # The next command of a split TRIM arrives before the queue moves again.
@@ -270,10 +281,10 @@ class Device:
             self._take(seconds)
         self.cache.drain()
         self.media.trim(ranges)
-        if self.fault != "trim-frees-nothing":
+        if "trim-frees-nothing" not in self.faults:
             for lba, blocks in ranges:
                 self.flash.trim(lba * BLOCK_SIZE, blocks * BLOCK_SIZE)
-        if self.fault == "discard-corrupts" and queued and self._flow and self._stored_writes:
+        if "discard-corrupts" in self.faults and queued and self._flow and self._stored_writes:
             self.media.lose_last_write()
 
     def reset(self) -> None:
@@ -285,8 +296,10 @@ class Device:
         self.counters.note_reset()
         self.notify("reset")
         self.cache.reset()
-        self.media.firmware.reset()
-        if self.fault == "lost-at-reset":
+        for bug in self.media.bugs:
+            bug.reset()
+        self._id_changes += "reset-changes-id" in self.faults
+        if "lost-at-reset" in self.faults:
             self.media.lose_last_write()
         self.unit_attention = "unit-attention" in self.quirks
         self.activate()
@@ -298,24 +311,37 @@ class Device:
         self.slot.waiting = None
         self.activations += 1
         self.unit_attention = "unit-attention" in self.quirks
+        # The new firmware starts itself, so its own fault counts from here on.
+        starts = "keeps-old-firmware" not in (self.spec.fault, image.fault)
+        if starts:
+            self._change_faults(image)
         if waits:
             self._stop(self.slot.activation_s)
         else:
             self.flash.stop_left_s += self.slot.activation_s
-        if self.fault != "keeps-old-firmware":
+        if starts:
             self.profile = image
             self.flash.boot(image)
-        if self.fault == "update-loses-data":
+        if "update-loses-data" in self.faults:
             self.media.erase(ZEROES)
-        if self.fault == "update-loses-counters":
-            self.counters = Counters(self.fault, self.quirks)
+        if "update-loses-counters" in self.faults:
+            self.counters = Counters(self.faults, self.quirks)
         if self._flow:
             self._flow.retune()
-        if self.fault in _AWAY_S:
-            self.back_at_s = self.now_s + _AWAY_S[self.fault]
+        if away_s := self.faults.choose(_AWAY_S, 0.0):
+            self.back_at_s = self.now_s + away_s
             if self._flow:
                 self._flow.cut_off = True
                 self.drop_load()
+
+    def _change_faults(self, image: Profile) -> None:
+        """What the old fault did to the data, the counters and the flash stays."""
+        if image.fault != self.profile.fault:
+            self._worn_percent, self._programmed_bytes = self._flash_wear_percent, self.flash.programmed_bytes
+            self.faults.clear()
+            self.faults.update((self.spec.fault, image.fault))
+            self.counters.boot()
+            self.media.boot()
 
     def erase(self, pattern: bytes | None) -> None:
         """Leaves the pattern in every block. None is a crypto erase."""
@@ -328,14 +354,15 @@ class Device:
     def _wipe(self, pattern: bytes | None) -> None:
         self.media.erase(pattern)
         self.flash.erase()
-        if self.fault == "erase-changes-format":
+        self._id_changes += "erase-changes-id" in self.faults
+        if "erase-changes-format" in self.faults:
             self.lba_format = LbaFormat(1)
 
     def start_sanitize(self, code: int, pattern: bytes | None, passes: int, clearable: bool) -> None:
         length_s = _SANITIZE_S + passes * self.spec.capacity / _OVERWRITE_BYTES_PER_S + self._erase_delay_s
-        result: State = "failed" if self.fault == "sanitize-fails" else "passed"
+        result: State = "failed" if "sanitize-fails" in self.faults else "passed"
         self._take(0)
-        stops_at = 0.01 if self.fault == "sanitize-never-ends" else 1
+        stops_at = 0.01 if "sanitize-never-ends" in self.faults else 1
         self.sanitize = Task(code, self.now_s, length_s, result, stops_at, clearable)
         self.self_test.abort(self.now_s, "sanitize")
         # At once, since nothing can be read until it ends.
@@ -350,10 +377,10 @@ class Device:
 
     def start_self_test(self, code: int) -> None:
         """On both interfaces, 1 is the short test and 2 the extended one."""
-        result: State = "failed" if self.fault == "self-test-fails" else "passed"
+        result: State = "failed" if "self-test-fails" in self.faults else "passed"
         length_s = self.short_self_test_s if code == 1 else EXTENDED_SELF_TEST_S
         start_s = self.now_s + (1 if "late-self-test" in self.quirks else 0)
-        if self.fault != "self-test-ignored":
+        if "self-test-ignored" not in self.faults:
             self.self_tests.append(Task(code, start_s, length_s, result))
 
     def start_load(self, load: ResolvedWorkload) -> Flow:
@@ -369,7 +396,7 @@ class Device:
         if load.direction != "read":
             self._note_write(load.offset // BLOCK_SIZE)
         self.cache.drain()
-        flush_s = _SLOW_FLUSH_S if self.fault == "slow-flush" else _FLUSH_S
+        flush_s = _SLOW_FLUSH_S if "slow-flush" in self.faults else _FLUSH_S
         self._flow = Flow(load, self.flash, self._link_bytes_per_s, self.spec.seed, flush_s)
         self._stored_writes = 0
         return self._flow
@@ -405,7 +432,7 @@ class Device:
 
     def _take(self, seconds: float) -> None:
         """A command that needs the flash waits out a full stop, and sees what the load has written."""
-        if self.fault == "slow-wake" and self.now_s - self._last_busy_s > _DEEP_SLEEP_AFTER_S:
+        if "slow-wake" in self.faults and self.now_s - self._last_busy_s > _DEEP_SLEEP_AFTER_S:
             seconds += _SLOW_WAKE_S
         self.sleep(self.flash.stop_left_s + seconds)
         self._last_busy_s = self.now_s
@@ -418,12 +445,12 @@ class Device:
         period = 3 * self.spec.capacity
         periods = self.counters.written_bytes // period
         self.counters.written_bytes += writes * block_size
-        rots = self.fault == "data-rots" and self.counters.written_bytes // period > periods
+        rots = "data-rots" in self.faults and self.counters.written_bytes // period > periods
         if rots and self._last_written_lba is not None:
             self.media.flip_a_bit(self._last_written_lba)
 
     def _store(self, flow: Flow) -> None:
         if (writes := flow.builder.written_ios) != self._stored_writes:
-            self.media.firmware.collects = self.flash.collects
+            self.media.activity.collects = self.flash.collects
             self.media.store(flow.load, self._stored_writes, writes)
             self._stored_writes = writes

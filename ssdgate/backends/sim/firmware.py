@@ -1,25 +1,24 @@
-"""The firmware slots of a simulated drive, and the images that they take."""
+"""The firmware slots of a simulated drive, and the download into them."""
 
-import re
-from dataclasses import replace
-
-from ssdgate.backends.sim.profiles import PROFILES, Profile
+from ssdgate.backends.sim.active_faults import Faults
+from ssdgate.backends.sim.image import read_image, stated_size
+from ssdgate.backends.sim.profiles import Profile
 from ssdgate.backends.sim.quirks import UPDATE_QUIRKS
+from ssdgate.backends.sim.spec import Spec
+from ssdgate.errors import Refused
 
 GRANULE_BYTES, SEGMENT_BYTES = 16 * 1024, 32 * 1024
 SLOTS = 2
-_TEXT = re.compile(rb'profile = "([a-z0-9-]+)"\nrevision = "([!#-~]{1,8})"(?:\nsize = (\d{1,9}))?\n?')
 # How long I/O stops, and the longest that the drive promises (MTFA).
 _ACTIVATION_S = {"activation-slow": (15.0, 20.0), "activation-past-mtfa": (3.0, 2.0)}
 _ONLY_AT_POWER_ON = ("activates-at-power-on", "needs-power-cycle", "needs-subsystem-reset")
 
 
 class Slots:
-    def __init__(self, fault: str, quirks: frozenset[str]) -> None:
-        self._fault = fault
+    def __init__(self, spec: Spec, faults: Faults) -> None:
+        self._spec, self._faults, quirks = spec, faults, spec.quirks
         self._turns = [name for name in UPDATE_QUIRKS if name in quirks] or [""]
-        usual_s = 0.95 if "activation-window" in quirks else 0.8
-        self.activation_s, self.promised_s = _ACTIVATION_S.get(fault, (usual_s, 1.0))
+        self._usual_s = 0.95 if "activation-window" in quirks else 0.8, 1.0
         self.waiting: Profile | None = None
         """Committed, and not yet running."""
         self.waits_for_power = False
@@ -30,6 +29,16 @@ class Slots:
         self.mode = 0
         """ATA: that of the download under way."""
         self._last_revision = ""
+        self.flaw = ""
+        """Why the last image was invalid. No status says that, and its author needs to know."""
+
+    @property
+    def activation_s(self) -> float:
+        return self._faults.choose(_ACTIVATION_S, self._usual_s)[0]
+
+    @property
+    def promised_s(self) -> float:
+        return self._faults.choose(_ACTIVATION_S, self._usual_s)[1]
 
     @property
     def quirk(self) -> str:
@@ -47,7 +56,7 @@ class Slots:
         """Parts come in order; offset 0 starts again. False if this one is rejected."""
         if not offset:
             self.received.clear()
-        if offset != len(self.received) or (offset and self._fault == "chunk-rejected"):
+        if offset != len(self.received) or (offset and "chunk-rejected" in self._faults):
             return False
         self.received += chunk
         return True
@@ -55,24 +64,22 @@ class Slots:
     @property
     def has_whole_image(self) -> bool:
         """By the size that the image states. Without one, a short segment ends it."""
-        found = _TEXT.match(self.received)
-        if found and found[3]:
-            return len(self.received) >= int(found[3])
+        if size := stated_size(bytes(self.received[:SEGMENT_BYTES])):
+            return len(self.received) >= size
         return bool(len(self.received) % SEGMENT_BYTES)
 
     def take_image(self) -> Profile | None:
         """What has been received, or None if that is invalid."""
         image, self.received = bytes(self.received), bytearray()
-        found = _TEXT.match(image)
-        if not found or (name := found[1].decode()) not in PROFILES or len(image) < int(found[3] or 0):
+        try:
+            return read_image(image, self._spec, checks_padding="damage-accepted" not in self._faults)
+        except Refused as error:
+            self.flaw = str(error)
             return None
-        if image[found.end() :].rstrip(b"\xff").strip(b"\0") and self._fault != "damage-accepted":
-            return None
-        return replace(PROFILES[name], revision=found[2].decode())
 
     def commit(self, image: Profile, number: int = 0, running: Profile | None = None) -> bool:
         """False if the drive prohibits it. With slot 0, the image replaces the one that runs."""
-        if self._fault == "downgrade-refused" and image.revision < self._last_revision:
+        if "downgrade-refused" in self._faults and image.revision < self._last_revision:
             return False
         self._revisions, self._ran_from = self.revisions(running or image), self.active
         self.committed = number or self._ran_from

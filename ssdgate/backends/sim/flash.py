@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 
+from ssdgate.backends.sim.active_faults import Faults
 from ssdgate.backends.sim.page_map import PAGES, PageMap
 from ssdgate.backends.sim.profiles import Profile
 from ssdgate.workload.load import ResolvedWorkload
@@ -21,14 +22,12 @@ _FOLD_BYTES_PER_S, _USED_CACHE_SHARE, _FAULTY_CACHE_SHARE = 400e6, 0.7, 0.12
 
 
 class Flash:
-    def __init__(self, profile: Profile, capacity: int, seed: int, fault: str = "") -> None:
-        self._cache_recovers = fault != "slc-never-recovers"
-        self.cache_bytes = capacity * (profile.cache_share if self._cache_recovers else _FAULTY_CACHE_SHARE)
-        self.speed = random.Random(f"sample {seed}").uniform(0.99, 1.01)
+    def __init__(self, profile: Profile, capacity: int, seed: int, faults: Faults) -> None:
+        self._faults, self.cache_bytes = faults, 0.0
+        self._sample_speed = random.Random(f"sample {seed}").uniform(0.99, 1.01)
         self.stop_left_s = 0.0
         """No I/O completes for this long."""
         self.programmed_bytes = 0.0
-        self._flush_s = capacity * _MAP_SHARE / (_MAP_BYTES_PER_S * self.speed)
         self._seed, self._capacity = seed, capacity
         self._page_bytes = capacity / PAGES
         self._pattern = (range(PAGES), False)
@@ -38,8 +37,14 @@ class Flash:
         self.boot(profile)
 
     def boot(self, profile: Profile) -> None:
-        """A new firmware inherits the map and the backlog."""
-        self.profile = profile
+        """A new firmware inherits the map, the backlog and what the cache holds."""
+        self.profile, self.speed = profile, self._sample_speed * profile.speed
+        self._flush_s = self._capacity * _MAP_SHARE / (_MAP_BYTES_PER_S * self.speed)
+        self._cache_recovers = "slc-never-recovers" not in self._faults
+        cached_bytes = self.cache_bytes - self.cache_room_bytes
+        share = profile.cache_share if self._cache_recovers else _FAULTY_CACHE_SHARE
+        self.cache_bytes = self._capacity * share
+        self.cache_room_bytes = max(0.0, self.cache_bytes - cached_bytes)
         self.until_flush_s = profile.map_flush_period_s
         self._backlog_limit = profile.backlog_share * self._capacity
         self._low_mark_bytes = math.inf
@@ -161,7 +166,7 @@ class Flash:
         self.stop_left_s -= stopped
         self.tick(seconds, writing=False)
         if self.cache_bytes and self._cache_recovers:
-            self._empty_cache((seconds - stopped) * _FOLD_BYTES_PER_S)
+            self._empty_cache((seconds - stopped) * _FOLD_BYTES_PER_S * self.profile.speed)
         if collects and (cost := self._gc_s_per_byte):
             self._backlog_bytes -= min(max(0.0, self._backlog_bytes), (seconds - stopped) / cost)
 

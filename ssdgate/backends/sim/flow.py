@@ -22,7 +22,7 @@ class Flow:
     def __init__(
         self, load: ResolvedWorkload, flash: Flash, link_bytes_per_s: float, seed: int, flush_s: float
     ) -> None:
-        self._flush_s = flush_s
+        self._usual_flush_s = flush_s
         self.load = load
         self.builder = TraceBuilder(load)
         self.beside = TraceBuilder(load.reader) if load.reader else None
@@ -52,6 +52,7 @@ class Flow:
         """To the firmware that now runs."""
         load, flash, reads = self.load, self._flash, self._reads
         size, writes = load.block_size, 1 - reads
+        self._flush_s = self._usual_flush_s / flash.profile.speed
         # A random write rewrites every mapping unit that it touches; sequential ones are gathered.
         flash_size = math.ceil(size / _MAPPING_UNIT) * _MAPPING_UNIT if load.random else size
         read_s = max(1 / flash.profile.read_iops, size / _READ_BYTES_PER_S)
@@ -124,7 +125,7 @@ class Flow:
             self._noise = self._rng.triangular(1 - _NOISE, 1 + _NOISE)
         depth = self.load.queue_depth * self.load.jobs
         gc_s = self._flash_bytes_per_io * self._flash.delay_s_per_byte
-        gc_s += (1 - self._reads) * self._flash.journal_search_s
+        gc_s += (1 - self._reads) * self._flash.journal_search_s / self._flash.profile.speed
         alone_s = self._alone_s + gc_s
         iops = self._noise * self.speed * min(1 / (self._busy_s + gc_s), depth / alone_s)
         self._most_iops = iops
@@ -139,6 +140,7 @@ class Flow:
         busy, depth = write_iops / self._most_iops, reader.queue_depth * reader.jobs
         latency_s = READ_LATENCY_S + reader.block_size / self._link_bytes_per_s + busy * _PROGRAM_S / 2
         most = min(self._flash.profile.read_iops, _READ_BYTES_PER_S / reader.block_size) * (1 - busy / 2)
+        most, latency_s = most * self._flash.profile.speed, latency_s / self._flash.profile.speed
         iops = self._noise * self.speed * min(most, depth / latency_s)
         return (
             (reader.rate_iops, latency_s)

@@ -2,6 +2,7 @@
 
 import math
 
+from ssdgate.backends.sim.active_faults import Faults
 from ssdgate.backends.sim.counters import Counters
 
 THERMAL_FEATURE = 0x10
@@ -12,8 +13,8 @@ _THROTTLED_SPEED = 0.4
 
 
 class Heat:
-    def __init__(self, fault: str) -> None:
-        self._fault, self._celsius = fault, float(_IDLE_C)
+    def __init__(self, faults: Faults) -> None:
+        self._faults, self._celsius = faults, float(_IDLE_C)
         self._throttles = False
 
     @property
@@ -28,7 +29,6 @@ class Heat:
         if not self._throttles and self._celsius >= limit_c:
             self._throttles = True
             counters.throttle_events += 1
-        elif self._celsius < limit_c - _HYSTERESIS_C and self._fault != "throttle-sticks":
+        elif self._celsius < limit_c - _HYSTERESIS_C and "throttle-sticks" not in self._faults:
             self._throttles = False
-        if self._fault != "overheating":
-            counters.temperature_c = round(self._celsius)
+        counters.sensor_c = round(self._celsius)

@@ -4,6 +4,7 @@ import math
 import random
 from collections import deque
 
+from ssdgate.backends.sim.active_faults import Faults
 from ssdgate.backends.sim.media import Media
 from ssdgate.backends.sim.spec import Spec
 
@@ -18,13 +19,15 @@ _USUAL_BOOT_S = 2.0
 class Cache:
     """Reads see a write at once, so this keeps what the flash still holds beneath it."""
 
-    def __init__(self, media: Media, spec: Spec) -> None:
-        self._media = media
-        # A capacitor saves the whole cache at a cut, so then there is nothing to keep.
-        self._lost_at_cut = spec.fault in _WITHOUT_CAPACITOR
+    def __init__(self, media: Media, spec: Spec, faults: Faults) -> None:
+        self._media, self._faults = media, faults
         self._lost_at_reset = "reset-drops-cache" in spec.quirks
-        self._flushes_late = spec.fault == "flush-ends-early"
         self._beneath: deque[tuple[float, int, bytes]] = deque(maxlen=_CACHED_WRITES)
+
+    @property
+    def _lost_at_cut(self) -> bool:
+        """A capacitor saves the whole cache at a cut, so then there is nothing to keep."""
+        return not self._faults.isdisjoint(_WITHOUT_CAPACITOR)
 
     def admit(self, lba: int, blocks: int, now_s: float) -> None:
         if self._lost_at_cut or self._lost_at_reset:
@@ -33,7 +36,7 @@ class Cache:
     def flush(self, now_s: float) -> None:
         late = [(min(until_s, now_s + _LATE_FLUSH_S), lba, old) for until_s, lba, old in self._beneath]
         self._beneath.clear()
-        self._beneath += late if self._flushes_late else ()
+        self._beneath += late if "flush-ends-early" in self._faults else ()
 
     def reset(self) -> None:
         while self._lost_at_reset and self._beneath:
@@ -50,11 +53,14 @@ class Cache:
 
 
 class Supply:
-    def __init__(self, spec: Spec) -> None:
-        self._random = random.Random(f"relay {spec.seed}")
-        self.boot_s = _BOOT_S.get(spec.fault, _USUAL_BOOT_S)
+    def __init__(self, spec: Spec, faults: Faults) -> None:
+        self._random, self._faults = random.Random(f"relay {spec.seed}"), faults
         self.fails_at_s = math.inf
         self.is_off = False
+
+    @property
+    def boot_s(self) -> float:
+        return self._faults.choose(_BOOT_S, _USUAL_BOOT_S)
 
     def switch_off(self, now_s: float) -> None:
         """The relay takes a moment, so the cut falls within a later command."""

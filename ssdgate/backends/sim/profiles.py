@@ -39,6 +39,10 @@ class Profile:
     """What each second of random writes adds to the time of every later write, until an erase."""
     cache_share: float = 0.0
     """Of the capacity: writes go there at a higher rate, and idle time empties it."""
+    speed: float = 1.0
+    """It scales every rate of the flash and of the controller."""
+    fault: str = ""
+    """Of an image. It lasts while that runs."""
 
 
 _STEADY = Profile("STEADY", write_iops=80_000, copy_bytes_per_s=700e6, backlog_share=0.1)

@@ -50,11 +50,11 @@ class CommandQueue:
         self._busy_for += bool(self._waiting)
         if self._waiting and self._busy_for > _AT_FULL_SPEED and device.supply.fails_at_s == math.inf:
             device.now_s += _PAUSE_S
-        device.media.firmware.beside = self._aims[:_DEPTH]
+        device.media.activity.beside = self._aims[:_DEPTH]
         try:
             return tag, self._send(command, timeout_s)
         finally:
-            device.media.firmware.beside = []
+            device.media.activity.beside = []
 
     @contextmanager
     def interrupted(self) -> Iterator[None]:
@@ -69,11 +69,11 @@ class CommandQueue:
             else:
                 self._answered.append((self._waiting.pop(0)[0], cancelled))
                 self._aims.pop(0)
-        self._device.media.firmware.beside = self._aims[:_DEPTH]
+        self._device.media.activity.beside = self._aims[:_DEPTH]
         try:
             yield
         finally:
-            self._device.media.firmware.beside = []
+            self._device.media.activity.beside = []
 
     def clear(self) -> None:
         self._waiting, self._aims, self._answered, self._busy_for = [], [], [], 0

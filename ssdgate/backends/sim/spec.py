@@ -20,6 +20,7 @@ class Spec:
     fault: str = ""
     quirk: tuple[str, ...] = field(default=(), repr=False)
     spoil: tuple[Spoil, ...] = field(default=(), repr=False)
+    speed: float = field(default=1.0, repr=False)
 
     @cached_property
     def quirks(self) -> frozenset[str]:
@@ -34,5 +35,6 @@ class Spec:
     @property
     def serial(self) -> str:
         """Two spellings of one drive share it."""
-        words = (repr(self), *self.quirk, *map(repr, self.spoil))
+        words = [repr(self), *self.quirk, *map(repr, self.spoil)]
+        words += [f"speed={self.speed}"] if self.speed != 1 else []
         return "SIM" + hashlib.sha256("+".join(words).encode()).hexdigest()[:12].upper()

@@ -30,7 +30,7 @@ def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | 
             return replace(registers, lba=(_SMART_FAILING if device.counters.unreliable else _SMART_KEY) << 8)
         case 0xD5, 0:
             return pages.directory({1: has_summary, 6: 1, 0xE0: 1, 0xE1: 1})
-        case 0xD5, 1 if has_summary and device.fault != "log-refused":
+        case 0xD5, 1 if has_summary and "log-refused" not in device.faults:
             return pages.error_log(device)
         case 0xD5, 6:
             return pages.self_test_log(device)
@@ -55,7 +55,7 @@ def _smart(device: Device, registers: TaskFile, command: AtaCommand) -> bytes | 
 
 
 def _log_page(device: Device, log: int, page: int) -> bytes:
-    require(device.fault != "log-refused" or not (log == 3 or (log == 4 and page)))
+    require("log-refused" not in device.faults or not (log == 3 or (log == 4 and page)))
     match log, page:
         case 0, 0:
             return pages.directory(_GENERAL_LOGS)

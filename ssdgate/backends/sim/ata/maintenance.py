@@ -45,10 +45,10 @@ def _erase_prepare(device: Device, registers: TaskFile, command: AtaCommand) -> 
 def _erase_unit(device: Device, registers: TaskFile, command: AtaCommand) -> None:
     security = device.security
     prepared, security.prepared = security.prepared, False
-    require(prepared and security.accepts(command.payload) and device.fault != "erase-fails")
+    require(prepared and security.accepts(command.payload) and "erase-fails" not in device.faults)
     device.erase(_ENHANCED_ERASE_PATTERN if command.payload[0] & 2 else ZEROES)
     security.locked = False
-    if device.fault != "erase-keeps-password":
+    if "erase-keeps-password" not in device.faults:
         security.password = None
 
 

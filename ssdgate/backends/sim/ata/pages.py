@@ -33,7 +33,7 @@ def identify(device: Device) -> bytes:
     words = {
         49: 1 << 9 | 1 << 8,  # LBA, DMA
         59: 0xF << 12,  # Sanitize by block, overwrite and crypto
-        69: 1 << 14 | (device.fault != "trim-unstable") << 5,  # DRAT, RZAT
+        69: 1 << 14 | ("trim-unstable" not in device.faults) << 5,  # DRAT, RZAT
         75: 31,  # the queue's depth, less one
         76: 1 << 10 | 1 << 8 | 0b111 << 1,  # phy counters, NCQ, up to 6 Gb/s
         77: (2 if "slow-link" in device.quirks else 3) << 1,

@@ -19,7 +19,7 @@ def _format(device: Device, command: NvmeCommand) -> None:
     require(it.number < len(FORMATS) and (it.metadata_bytes or not it.protection), Status.INVALID_FORMAT)
     require(it.protection <= 3)
     require(not device.security.frozen, Status.ACCESS_DENIED)
-    require(device.fault != "erase-fails", Status.INTERNAL_ERROR)
+    require("erase-fails" not in device.faults, Status.INTERNAL_ERROR)
     device.lba_format = it
     device.erase(None if erase == 2 else ZEROES)
     if "capabilities-line" in device.quirks:
@@ -38,7 +38,7 @@ def _sizes(device: Device) -> Fields:
         **dict.fromkeys((0, 8), device.spec.blocks // it.sectors),
         16: device.media.contents.blocks_in_use // it.sectors,
         24: (device.media.trim_unit > 1) << 4,  # NSFEAT: NPWG is valid
-        33: int(device.fault != "trim-unstable"),  # DLFEAT 1: deallocated blocks read as zeroes
+        33: int("trim-unstable" not in device.faults),  # DLFEAT 1: deallocated blocks read as zeroes
         64: max(0, device.media.trim_unit // it.sectors - 1),
     }
 

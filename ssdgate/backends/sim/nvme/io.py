@@ -98,7 +98,7 @@ def _dataset_management(device: Device, command: NvmeCommand) -> None:
     require_namespace(command)
     length = 16 * ((command.cdw10 & 0xFF) + 1)
     require(len(command.payload) >= length, Status.DATA_TRANSFER_ERROR)
-    if device.fault == "trim-past-count":
+    if "trim-past-count" in device.faults:
         length = len(command.payload) // 16 * 16
     ranges = [(lba, count) for _, count, lba in struct.iter_unpack("<IIQ", command.payload[:length])]
     spans = [blocks.sectors(device, *each) for each in ranges]

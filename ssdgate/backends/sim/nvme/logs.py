@@ -37,7 +37,7 @@ def _logs(device: Device) -> set[int]:
 @handles(Admin.GET_LOG, admin=True, despite_sanitize=ALWAYS)
 def _get_log(device: Device, command: NvmeCommand) -> bytes:
     number = command.cdw10 & 0xFF
-    refused = device.fault == "log-refused" and number in (Log.ERROR, Log.FIRMWARE_SLOTS, Log.TELEMETRY)
+    refused = "log-refused" in device.faults and number in (Log.ERROR, Log.FIRMWARE_SLOTS, Log.TELEMETRY)
     require(number in _logs(device) and not refused, Status.INVALID_LOG_PAGE)
     if command.nsid not in (0, ALL_NAMESPACES):
         require(number == Log.SMART and identify.is_active(device, command.nsid))

@@ -114,7 +114,7 @@ def _errors(device: Device) -> bytes:
 
 
 def _firmware_slots(device: Device) -> bytes:
-    if device.fault == "no-active-slot":
+    if "no-active-slot" in device.faults:
         return bytes(512)
     slot = device.slot
     names = {8 * number: name.ljust(8).encode() for number, name in slot.revisions(device.profile).items()}
