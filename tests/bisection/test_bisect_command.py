@@ -128,7 +128,7 @@ def test_it_resumes_after_a_kill_in_the_middle_of_a_run(project, number):
             assert drive.read(0) and drive.identity.firmware == "B0"
         """,
     )
-    project.write("policy.toml", "")
+    project.write("policy.toml", '[stalls]\nmax_stall = "8 s"\n')
     words = ["test_waits.py", DRIVE, "--policy=policy.toml", *images(project, GOOD, GOOD, GOOD)]
     process = project.start("ssdgate", "bisect", *words, "--out=out", "--allow-erase=SOMESERIAL")
     while not (project.folder / "reached").exists():
@@ -142,7 +142,7 @@ def test_it_resumes_after_a_kill_in_the_middle_of_a_run(project, number):
 
     project.write("policy.toml", '[stalls]\nmax_stall = "9 s"\n')
     project.ssdgate("bisect", "--resume=out").assert_refused("the policy has changed")
-    project.write("policy.toml", "")
+    project.write("policy.toml", '[stalls]\nmax_stall = "8 s"\n')
     result = bisect(project, *words, "--resume=out")
     assert outcomes(result) == ["0 good", "2 bad", "1 bad"]
     assert json.loads(Path(result["runs"][1]["folder"], "result.json").read_text())["interruptions"]

@@ -23,7 +23,8 @@ _FOLD_BYTES_PER_S, _USED_CACHE_SHARE, _FAULTY_CACHE_SHARE = 400e6, 0.7, 0.12
 
 class Flash:
     def __init__(self, profile: Profile, capacity: int, seed: int, faults: Faults) -> None:
-        self._faults, self.cache_bytes = faults, 0.0
+        self._faults = faults
+        self.cache_bytes = self.cache_room_bytes = 0.0
         self._sample_speed = random.Random(f"sample {seed}").uniform(0.99, 1.01)
         self.stop_left_s = 0.0
         """No I/O completes for this long."""
