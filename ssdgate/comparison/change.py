@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Literal
 
 from ssdgate.analysis.trace import MIN_STALL_S
-from ssdgate.comparison.measures import MEAN_IOPS, MIN_IOPS, RECURRING_STALL, STALL, Kind, Metric
+from ssdgate.comparison.failures import errors_of, kind_of, messages_in_reason
+from ssdgate.comparison.measures import MEAN_IOPS, MIN_IOPS, RECURRING_STALL, STALL, Kind, Measure, Metric
 from ssdgate.policy.tables import Tolerances
 from ssdgate.record.checks import judge, label
 from ssdgate.record.model import Change, Check, Figure, TestResult
@@ -29,12 +30,12 @@ def beyond_tolerance(kind: Kind, before: float, now: float, tolerances: Toleranc
     return abs(now - before) > max(share * abs(before), (tolerances.least_time if kind.worst_case else 0))
 
 
-def _beyond_tolerance(metric: Metric, before: float, now: float, tolerances: Tolerances) -> bool:
+def has_moved(metric: Metric, before: float, now: float, tolerances: Tolerances) -> bool:
     kind, timed_bytes = metric.candidate.kind, metric.candidate.timed_bytes
     if timed_bytes and before > 0 and now > 0:
         kind, before, now = replace(kind, worst_case=True), timed_bytes / before, timed_bytes / now
         # The baseline's TRIM may only have been lucky to miss a stall.
-        if 0 < now - before <= max(old.wait_s for old in metric.baselines):
+        if 0 < now - before <= statistics.median_low(old.wait_s for old in metric.baselines):
             return False
     return beyond_tolerance(kind, before, now, tolerances)
 
@@ -53,13 +54,23 @@ def _lost_to_stalls(metric: Metric, before: float, now: float) -> str:
 def _by_size(
     metric: Metric, before: float, now: float, tolerances: Tolerances, among: int
 ) -> tuple[Result, str]:
-    if not _beyond_tolerance(metric, before, now, tolerances):
+    if not has_moved(metric, before, now, tolerances):
         return "unchanged", ""
     # Imported on need: scipy is slow to load, and most values stay within their tolerance.
     from ssdgate.comparison.noise import noise_of
 
     kind, noise = metric.candidate.kind, noise_of(metric, among)
-    if abs(now - before) <= noise:
+
+    def is_worse_than(old: Measure) -> bool:
+        return (
+            _by_size(replace(metric, baselines=[old]), old.value or 0, now, tolerances, among)[0]
+            == "regressed"
+        )
+
+    # Baselines that scatter do not excuse what each of them alone would call a regression.
+    if abs(now - before) <= noise and not (
+        metric.baselines[1:] and all(map(is_worse_than, metric.baselines))
+    ):
         return "unchanged", f"within the noise of {show(noise, kind.unit)}"
     is_better = (now > before) == kind.higher_is_better
     return "improved" if is_better else "regressed", _lost_to_stalls(metric, before, now)
@@ -107,15 +118,22 @@ def answered(test: TestResult) -> bool:
 
 
 def _broken(test: TestResult) -> list[Check]:
-    return [check for check in test.checks if check.passed is False and not check.is_warning]
+    return [each for each in test.checks if each.passed is False and not (each.is_warning or each.waiver)]
+
+
+def failure_kinds(test: TestResult) -> frozenset[str]:
+    """The names of its broken checks, and a name for each other failure. What is waived is left out."""
+    if test.outcome != "fail" or test.waived:
+        return frozenset()
+    return frozenset([*(check.name for check in _broken(test)), *map(kind_of, errors_of(test))])
 
 
 def _new_warnings(olds: Sequence[TestResult], new: TestResult) -> list[str]:
-    """A rule that the baseline kept, or that did not apply to it."""
-    known = {check.name for old in olds for check in old.checks if check.advisory and check.passed is False}
-    if not any(answered(old) or old.outcome == "unsupported" for old in olds):
-        return []
-    return [label(check) for check in new.checks if check.is_warning and check.name not in known]
+    """A rule that a baseline kept, or that did not apply to it."""
+    known = [{each.name for each in old.checks if each.advisory and each.passed is False} for old in olds]
+    return [
+        label(each) for each in new.checks if each.is_warning and any(each.name not in it for it in known)
+    ]
 
 
 def _was_broken(check: Check, old: TestResult) -> bool:
@@ -130,14 +148,14 @@ def _was_broken(check: Check, old: TestResult) -> bool:
 
 
 def _failure(olds: Sequence[TestResult], new: TestResult) -> tuple[Result, str]:
-    if not any(answered(old) or old.outcome == "unsupported" for old in olds):
+    """A failure is known only if every baseline has it."""
+    if not olds:
         return "inconclusive", "it fails, and the baseline has no answer to compare with"
-    broken = [check for check in _broken(new) if not check.waiver]
-    if fresh := [check.name for check in broken if not any(_was_broken(check, old) for old in olds)]:
-        return "regressed", f"{NEW_FAILURE}{', '.join(dict.fromkeys(fresh))}"
-    # A hang or a plain assert breaks no check.
-    if not broken and not any(old.outcome == "fail" and all(c.waiver for c in _broken(old)) for old in olds):
-        return "regressed", f"{NEW_FAILURE}{new.reason}"
+    known = [{*failure_kinds(old), *map(kind_of, messages_in_reason(old))} for old in olds]
+    errors = [each for each in errors_of(new) if any(kind_of(each) not in kinds for kinds in known)]
+    checks = [each.name for each in _broken(new) if not all(_was_broken(each, old) for old in olds)]
+    if fresh := [*errors, *filter(None, [", ".join(dict.fromkeys(checks))])]:
+        return "regressed", NEW_FAILURE + "\n".join(fresh)
     return "unchanged", "it fails, as the baseline does by the same limits"
 
 
@@ -147,10 +165,12 @@ def _outcome(olds: Sequence[TestResult], new: TestResult | None) -> tuple[Result
         return ("inconclusive", "the candidate did not run this test") if answers else None
     if not answered(new):
         return ("inconclusive", f"{new.outcome}: {new.reason}".rstrip(": ")) if answers else None
-    if fresh := _new_warnings(olds, new):
+    olds = answers or [old for old in olds if old.outcome == "unsupported"]
+    failure = _failure(olds, new) if new.outcome == "fail" and not new.waived else None
+    if (fresh := _new_warnings(olds, new)) and not (failure and failure[0] == "regressed"):
         return "regressed", f"{NEW_WARNING}{', '.join(fresh)}"
-    if new.outcome == "fail" and not new.waived:
-        return _failure(olds, new)
+    if failure:
+        return failure
     if not answers:
         return None
     if new.outcome == "fail":

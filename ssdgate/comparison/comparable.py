@@ -47,13 +47,41 @@ def _drives(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
                 yield _differs(field, before, after)
 
 
+def _is_limit(key: str) -> bool:
+    return key.startswith(("min_", "max_"))
+
+
+def _named(value: object) -> dict[str, dict[str, object]] | None:
+    """For a list of tables that each have a name, such as the claims of a data sheet."""
+    if isinstance(value, list) and all(isinstance(each, dict) and "name" in each for each in value):
+        return {str(each["name"]): each for each in value}
+    return None
+
+
+def _setting(key: str, before: object, after: object) -> Iterator[str]:
+    olds, news = _named(before), _named(after)
+    if olds is None or news is None:
+        yield from [_differs(key, before, after)] if before != after else []
+        return
+    # Each table is a test of its own, which may come and go.
+    for name in (name for name in olds if name in news):
+        for field, was in olds[name].items():
+            if not _is_limit(field) and was != (now := news[name].get(field, was)):
+                yield _differs(f"{field} of {key} {name!r}", was, now)
+
+
+def _is_recorded(record: RunRecord, key: str) -> bool:
+    table, _, name = key.partition(".")
+    return isinstance(keys := record.policy.get(table), dict) and name in keys
+
+
 def _policies(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
     planned = {test.id for test in candidate.tests}
     for keys in keys_of_suites(test.id for test in baseline.tests if test.id in planned).values():
         for key, entry in keys.items():
-            before, after = baseline.setting(key), candidate.setting(key)
-            if entry.use.shapes_workload and before != after:
-                yield _differs(key, before, after)
+            # A run of an earlier release lacks the keys that came later.
+            if entry.use.shapes_workload and _is_recorded(baseline, key) and _is_recorded(candidate, key):
+                yield from _setting(key, baseline.setting(key), candidate.setting(key))
 
 
 def _job_file(workload: WorkloadResult) -> str:

@@ -88,6 +88,7 @@ class Measure:
     """For a rate that comes from timing one command."""
     wait_s: float = 0.0
     """The test's longest stall, behind which that command may have waited."""
+    sample: Sample | None = None
 
     @property
     def too_short(self) -> bool:
@@ -108,7 +109,8 @@ def of_workloads(sample: Sample) -> dict[tuple[int, str], Measure]:
     for index, workload in enumerate(each for each in sample.test.workloads if each.judged):
         source, values = Source(sample, workload), by_name(workload.metrics)
         for name, kind in _KINDS.items():
-            measures[index, name] = Measure(kind, finite(values.get(name)), workload.host_paced, source)
+            value = finite(values.get(name))
+            measures[index, name] = Measure(kind, value, workload.host_paced, source, sample=sample)
     return measures
 
 
@@ -140,10 +142,12 @@ def of_checks(sample: Sample) -> dict[str, Measure]:
         if like := suite.ask(test.id, "compared_as", test, held.name):
             kind = _KINDS[like.metric]
             kind = replace(kind, unit=held.unit, least_noise=like.noise or kind.least_noise)
-            measures[name] = Measure(kind, value, host_paced if like.host_paced is None else like.host_paced)
+            paced = host_paced if like.host_paced is None else like.host_paced
+            measures[name] = Measure(kind, value, paced, sample=sample)
             continue
         timed_bytes = _trimmed_bytes(sample) if is_trim else None
-        measures[name] = Measure(kind, value, host_paced, None, timed_bytes, test.metrics.max_stall_s or 0)
+        wait_s = test.metrics.max_stall_s or 0
+        measures[name] = Measure(kind, value, host_paced, None, timed_bytes, wait_s, sample)
     return measures
 
 

@@ -19,6 +19,7 @@ _LEAST_BY_UNIT = {"C": 5.0, "%": 1.0, "fraction": 0.01}
 # Under 50 ms a stall reads as 0, so one just above that is no news.
 _LEAST_STALL_S = 0.1
 _LEAST_SLOWEST_IO_S = 0.01
+_MOST_NAMED = 4
 
 
 @dataclass
@@ -89,9 +90,28 @@ def _spreads(test_id: str, tests: Sequence[TestResult]) -> Iterator[Spread]:
         )
 
 
+def _some(serials: Sequence[str]) -> str:
+    return ", ".join(serials) if len(serials) <= _MOST_NAMED else f"{len(serials)} drives"
+
+
+def lot_warnings(record: RunRecord) -> list[str]:
+    """A spread over unlike drives says little of any of them."""
+    warnings = []
+    for name, noun in (("firmware", "firmware revisions"), ("model", "models")):
+        serials: dict[str, list[str]] = {}
+        for drive in record.drives:
+            if value := getattr(drive, name):
+                serials.setdefault(value, []).append(drive.serial)
+        if len(serials) > 1:
+            named = "; ".join(f"{value} on {_some(own)}" for value, own in serials.items())
+            warnings.append(f"the lot has {len(serials)} {noun}, and its spread mixes them: {named}")
+    return warnings
+
+
 def lot_of(record: RunRecord) -> Lot:
     """Only tests that passed or failed count: the values of the others tell of the bench."""
     by_id: dict[str, list[TestResult]] = {test.id: [] for test in record.tests}
     for test in filter(answered, record.tests):
         by_id[test.id].append(test)
-    return Lot(spreads=[spread for each in by_id.items() for spread in _spreads(*each)])
+    spreads = [spread for each in by_id.items() for spread in _spreads(*each)]
+    return Lot(spreads=spreads, warnings=lot_warnings(record))

@@ -42,13 +42,13 @@ def key(
 ) -> Any:
     """Declares a key. Write `default` as in a policy file, for example "5 min" or "none".
 
-    Two runs that differ in a key with `shapes_workload` are not compared. If a key with `shortens` is
-    below its default, the report says that the run was shortened. `ssdgate calibrate` sets each key that
-    begins with `min_` or `max_`, unless `calibrated` is false. If a value can be a share or a size,
+    Two runs that differ in a key with `shapes_workload` or `shortens` are not compared. If a key with
+    `shortens` is below its default, the report says that the run was shortened. `ssdgate calibrate` sets each
+    key that begins with `min_` or `max_`, unless `calibrated` is false. If a value can be a share or a size,
     `in_bytes(value, table, capacity)` gives the size.
     """
     field: Any = Field(default=default, description=help)
-    field.metadata.append(KeyUse(shapes_workload, shortens, calibrated, in_bytes))
+    field.metadata.append(KeyUse(shapes_workload or shortens, shortens, calibrated, in_bytes))
     return field
 
 

@@ -30,7 +30,7 @@ from ssdgate.protocol.nvme import formats
 
 _MIB = 2**20
 _shape = partial(key, shapes_workload=True)
-_length = partial(key, shapes_workload=True, shortens=True)
+_length = partial(key, shortens=True)
 # A health counter that moved is a finding, never a reason to allow more.
 _fixed = partial(key, calibrated=False)
 _PER_TB = "the same for each TB of capacity; the longer time holds"
@@ -204,11 +204,11 @@ class Stalls(Keys):
 class FirmwareLimits(Keys):
     """How firmware is sent and activated."""
 
-    slot: Annotated[Count, Field(le=7)] = key(0, "NVMe only: 1 to 7; with 0 the drive chooses")
-    action: Literal["auto", "at-once", "at-reset", "deferred", "segmented", "whole"] = key(
+    slot: Annotated[Count, Field(le=7)] = _shape(0, "NVMe only: 1 to 7; with 0 the drive chooses")
+    action: Literal["auto", "at-once", "at-reset", "deferred", "segmented", "whole"] = _shape(
         "auto", "NVMe: at-once or at-reset. SATA: deferred (0Eh, 0Fh), segmented (03h) or whole (07h)"
     )
-    pad: Flag = key(False, "true fills the last part with FFh, for drives that refuse a short one")
+    pad: Flag = _shape(False, "true fills the last part with FFh, for drives that refuse a short one")
     around_activation: Annotated[Time, Field(ge=1)] = _length("10 s", "of load, before and after it")
     max_activation_stall: TimeLimit = key("10 s", "the longest stall around the activation")
 
@@ -223,7 +223,7 @@ class PowerLoss(Keys):
     span: Annotated[Size, Field(ge=_MIB // 4, le=1024 * _MIB)] = key(
         "16 MiB", "written during the cuts, beside as much at rest; up to 1/4 of the drive", shortens=True
     )
-    off_time: Period = key("5 s", "from when the kernel has dropped the drive")
+    off_time: Period = _shape("5 s", "from when the kernel has dropped the drive")
     max_time_to_ready: TimeLimit = key("30 s", "from power on to the first read")
     max_uncounted_cuts: CountLimit = key(0, "cuts that the unsafe-shutdown counter misses")
     switch_deadline: Period = key("1 min", "for the switch to act")

@@ -30,3 +30,5 @@ class Spread(Model):
 
 class Lot(Model):
     spreads: list[Spread] = []
+    warnings: list[str] = []
+    """What makes its drives unlike, such as their firmware."""

@@ -173,6 +173,8 @@ class TestResult(Model):
     drive: str
     outcome: Outcome = "not-run"
     reason: str = ""
+    errors: list[str] | None = None
+    """What failed it besides its checks, such as a hang, and is not waived. Release 0.1 has only `reason`."""
     measured: bool = False
     interrupted: bool = False
     """A resumed run begins it again."""

@@ -11,6 +11,7 @@ from ssdgate.text import one_line
 from ssdgate.units import show
 
 _STYLES = {"regressed": STYLES["fail"], "inconclusive": STYLES["inconclusive"], "improved": STYLES["pass"]}
+_MOST_TOLD_IN_FULL = 3
 
 
 def by_cause(comparison: RunComparison) -> list[Group]:
@@ -62,9 +63,11 @@ def print_comparison(console: Console, comparison: RunComparison) -> None:
     say(console, f"Against {baseline_names(comparison)}: {tally(comparison)}.")
     for group in by_cause(comparison):
         say(console, one_line(f"{group.outcome:<12} {group.title} ({extent(group)})"), _STYLES[group.outcome])
-        for test, own in grouped((change.test, change) for change in group.changes).items():
-            say(console, one_line(f"  {test}"))
-            for change in own:
-                say(console, f"    {describe_change(change)}")
+        for told, (test, own) in enumerate(grouped((it.test, it) for it in group.changes).items()):
+            if told < _MOST_TOLD_IN_FULL:
+                say(console, "\n    ".join([f"  {one_line(test)}", *map(describe_change, own)]))
+            else:
+                more = f"; and {len(own) - 1} more" if own[1:] else ""
+                say(console, f"  {one_line(test)}: {describe_change(own[0])}{more}")
     for warning in comparison.warnings:
         say(console, one_line(f"Warning: {warning}"), STYLES["inconclusive"])

@@ -67,6 +67,8 @@ def settle_outcome(
     standing.sort(key=lambda finding: _WORST_FIRST.index(finding.outcome))
     result.outcome = standing[0].outcome if standing else "fail" if waived else "pass"
     result.reason = "\n".join(dict.fromkeys([*(finding.reason for finding in standing), *waived]))
+    errors = (finding.reason for finding in standing if finding.outcome == "fail" and not finding.check)
+    result.errors = list(dict.fromkeys(errors))
     result.waivers = list(dict.fromkeys(reasons))
     names = {result.suite, result.id, result.id.partition("[")[0]}
     may_not_run = result.outcome == "not-run" and not names.isdisjoint(plan.may_not_run)

@@ -20,7 +20,9 @@ class Datasheet(Keys):
     depths: Annotated[list[Depth], OneOrMore, Field(min_length=1)] = key(
         [1, 2, 4, 8, 16, 32, 64, 128, 256], "of the depth sweep", shapes_workload=True
     )
-    claim: Annotated[list[Claim], Field(max_length=200)] = key([], "one [[datasheet.claim]] table for each")
+    claim: Annotated[list[Claim], Field(max_length=200)] = key(
+        [], "one [[datasheet.claim]] table for each", shapes_workload=True
+    )
 
     @field_validator("claim", mode="before")
     @classmethod
@@ -43,6 +45,7 @@ SUITE = Suite(
     keys=Datasheet,
     plans=["nightly", "release", "qualification"],
     position=52,
+    shaped_by=["consistency.min_drive_writes"],  # the length of the preconditioning
     opt_ins=["depth-sweep"],
     report_section=claims_table,
 )

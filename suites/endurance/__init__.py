@@ -38,18 +38,22 @@ class Endurance(Keys):
     """Wear and data retention over many writes."""
 
     rated_tbw: Annotated[int | None, BeforeValidator(_rating), InUnit("B")] = key(
-        "none", 'from the data sheet, like "600 TB"'
+        "none", 'from the data sheet, like "600 TB"', shapes_workload=True
     )
     assumed_drive_writes: Annotated[Number, Field(ge=1, le=1_000_000)] = key(
-        300, "without rated_tbw, the rating is this many times the capacity"
+        300, "without rated_tbw, the rating is this many times the capacity", shapes_workload=True
     )
     amount: Annotated[float, BeforeValidator(_amount)] = key(
         "2 %", "of the rating, or a size; the wear counter needs 2 %", shortens=True, in_bytes=_in_bytes
     )
     workload: Literal["sequential", "random", "jesd219"] = key(
-        "sequential", "sequential in 128 KiB, random in 4 KiB, or jesd219 for its enterprise workload"
+        "sequential",
+        "sequential in 128 KiB, random in 4 KiB, or jesd219 for its enterprise workload",
+        shapes_workload=True,
     )
-    rounds: Annotated[Count, Field(ge=1, le=10_000)] = key(10, "the data is verified after each")
+    rounds: Annotated[Count, Field(ge=1, le=10_000)] = key(
+        10, "the data is verified after each", shapes_workload=True
+    )
     max_wear_ratio: CountLimit = key(1, "the wear used, divided by the share of the rating written")
 
     def rated_bytes(self, capacity: int) -> float:

@@ -19,4 +19,10 @@ class Stress(Keys):
     )
 
 
-SUITE = Suite("stress", keys=Stress, plans=["nightly", "release", "qualification"], position=55)
+SUITE = Suite(
+    "stress",
+    keys=Stress,
+    plans=["nightly", "release", "qualification"],
+    position=55,
+    shaped_by=["consistency.min_drive_writes"],  # the length of the preconditioning
+)

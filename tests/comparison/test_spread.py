@@ -1,5 +1,6 @@
 """The spread of a lot, and its outliers."""
 
+import io
 import math
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pytest
 from ssdgate.comparison.spread import lot_of
 from ssdgate.record.checks import judge
 from ssdgate.record.model import Figure, Metrics
+from ssdgate.report import markdown
+from ssdgate.report.console import open_console
+from ssdgate.report.summary import print_summary
 from tests.report.made_up import bare, lot, result, trace
 
 
@@ -63,3 +67,13 @@ def test_each_value_comes_once(tmp_path: Path) -> None:
         ("mean_bytes_per_s", "B/s"),
         ("p99_latency_s", "s"),
     ]
+
+
+@pytest.mark.parametrize(("other", "count"), [("1.0", 0), (None, 0), ("1.1", 1)])
+def test_a_lot_with_two_firmware_revisions_is_said(tmp_path, other, count):
+    record = lot(tmp_path, [[bare()]] * 3).record
+    record.drives[1].firmware = other
+    print_summary(open_console(stream := io.StringIO()), record, tmp_path)
+    warning = "the lot has 2 firmware revisions, and its spread mixes them: 1.0 on D00, D02; 1.1 on D01"
+    assert lot_of(record).warnings == [warning] * count
+    assert [said.count(warning) for said in (stream.getvalue(), markdown.render(record))] == [count] * 2
