@@ -1,16 +1,17 @@
 """`ssdgate report`: builds a run's reports again, with other runs laid over its plots."""
 
 import argparse
+import os
 from pathlib import Path
 
 from ssdgate.errors import Refused
 from ssdgate.record.folder import RESULT, write_atomically
 from ssdgate.record.stored import StoredRun, open_run
-from ssdgate.report import manifest, page
+from ssdgate.report import manifest, ocptv, page
 from ssdgate.report.console import open_console, say
 from ssdgate.report.summary import REPORT
 from ssdgate.report.write import REPORTS, write_reports
-from ssdgate.text import one_line
+from ssdgate.text import file_name, one_line
 
 _MOST_NAMED_FILES = 5
 
@@ -28,6 +29,12 @@ def declare(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help=f"write the page there, instead of {', '.join(REPORTS)} in the last DIR",
+    )
+    parser.add_argument(
+        "--ocptv",
+        type=Path,
+        metavar="FILE",
+        help="write OCP Test and Validation output instead of the reports; a lot gets a file for each drive",
     )
 
 
@@ -89,11 +96,58 @@ def _write_page(out: Path, run: StoredRun, others: list[StoredRun]) -> None:
         say(open_console(), f"Warning: {discord}")
 
 
+def _require_replaceable(path: Path) -> None:
+    """Of the files in a run's folder, only an earlier export is."""
+    in_a_run = any((folder / RESULT).is_file() for folder in path.parents)
+    if path.exists() and not path.is_file():
+        raise Refused(f"{path} is not a plain file. Choose another --ocptv.")
+    if in_a_run and path.exists():
+        with path.open("rb") as file:
+            is_taken = file.read(len(ocptv.START)) != ocptv.START.encode()
+    else:
+        is_taken = in_a_run and path.name in (*REPORTS, manifest.MANIFEST)
+    if is_taken:
+        raise Refused(f"{path} is a file of a run. Choose another --ocptv.")
+
+
+def _export(named: Path, run: StoredRun) -> None:
+    drives, sums = run.record.drives, manifest.read(run.folder)
+    if not drives:
+        raise Refused(f"{run.folder} has no drive. Name another run.")
+    if named.is_dir():
+        raise Refused(f"--ocptv {named} is a folder. Name a file, such as {named / 'run.jsonl'}.")
+    paths = [
+        named.with_stem(f"{named.stem}-{file_name(it.serial)}") if drives[1:] else named for it in drives
+    ]
+    for path in paths:
+        _require_replaceable(Path(os.path.realpath(path)))
+    warnings = [discord] if sums is not None and (discord := _discord(run.folder, sums)) else []
+    for path, drive in zip(paths, drives, strict=True):
+        try:
+            stream = ocptv.render(run, drive, warnings)
+        except (ValueError, OverflowError):
+            raise Refused(f"the times in {run.folder / RESULT} are damaged. Copy the run again.") from None
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(Path(os.path.realpath(path)), stream)
+        say(open_console(), one_line(f"OCP output: {path}"))
+    for warning in warnings:
+        say(open_console(), f"Warning: {warning}")
+
+
 def execute(arguments: argparse.Namespace) -> int:
     out: Path | None = arguments.out
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise Refused(f"--out {out} is not the name of a page. End it with .html.")
     *others, run = (open_run(name) for name in arguments.runs)
+    if named := arguments.ocptv:
+        if others and not out:
+            raise Refused("--ocptv exports one run. Give one DIR.")
+        try:
+            _export(named, run)
+        except OSError as error:
+            raise Refused(f"cannot write to {named}: {error.strerror}. Choose another --ocptv.") from None
+        if not out:
+            return 0
     others = others or _baselines(run)
     try:
         if out:

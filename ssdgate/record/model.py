@@ -147,6 +147,8 @@ class WorkloadResult(Model):
     max_temperature_c: int | None = None
     throttle_events: int | None = None
     """From the start of the test to the last sample under this workload."""
+    start_s: float | None = None
+    """From the start of the test, on the drive's clock."""
 
 
 class Detail(Model):
@@ -270,8 +272,13 @@ class RunComparison(Model):
     warnings: list[str] = []
 
 
+class WallTimes(Model):
+    started: str
+    ended: str | None = None
+
+
 class Invocation(Model):
-    """What `--resume` needs to start the run again. It holds no permission."""
+    """What `--resume` needs to start the run again, and when each test ran. It holds no permission."""
 
     folder: str
     drives: list[str] = []
@@ -283,6 +290,8 @@ class Invocation(Model):
     """The SHA-256 of each firmware image."""
     baselines: list[str]
     """The SHA-256 of each baseline's record."""
+    test_times: dict[str, dict[str, WallTimes]] = {}
+    """By serial number and test. They are not in `tests`, which one seed gives again exactly."""
 
 
 class Interruption(Model):

@@ -49,7 +49,7 @@ def _heat(trace: Trace) -> tuple[int | None, int | None]:
     return hottest, samples[-1].throttle_events if samples else None
 
 
-def _workload_result(ran: WorkloadEvidence) -> WorkloadResult:
+def _workload_result(ran: WorkloadEvidence, test_started_s: float) -> WorkloadResult:
     trace = ran.trace
     assert trace
     peaks = trace.latency_peaks if ran.judged else worst_peaks(trace.latency_peaks, _PLOTTED_PEAKS)
@@ -72,6 +72,7 @@ def _workload_result(ran: WorkloadEvidence) -> WorkloadResult:
         directions=directions_of(trace),
         max_temperature_c=hottest,
         throttle_events=events,
+        start_s=ran.started_s - test_started_s,
     )
 
 
@@ -333,7 +334,9 @@ class CurrentTest:
             for error in evidence.errors:
                 self._failure.add_wrong_data("", error.mismatches if isinstance(error, WrongData) else ())
             self._failure.keep_wrong_data()
-            result.workloads = [_workload_result(ran) for ran in evidence.loads if ran.trace]
+            result.workloads = [
+                _workload_result(ran, evidence.started_s) for ran in evidence.loads if ran.trace
+            ]
             for ran in evidence.loads:
                 if ran.judged and ran.trace and ran.trace.mostly_left_out:
                     evidence.note(

@@ -5,9 +5,10 @@ import threading
 import time
 from pathlib import Path
 
+from ssdgate.access.evidence import utc
 from ssdgate.errors import CannotRecord
 from ssdgate.record import folder as run_folder
-from ssdgate.record.model import RunRecord, TestResult
+from ssdgate.record.model import RunRecord, TestResult, WallTimes
 from ssdgate.record.verdict import settle
 from ssdgate.report import junit
 
@@ -39,9 +40,19 @@ class RecordWriter:
 
     def starting(self, test: TestResult) -> None:
         """Says what is true if this process never writes again."""
-        self.add(
+        self._note_time(test, ended=False)
+        self._put(
             test.model_copy(update={"outcome": "inconclusive", "reason": INTERRUPTED, "interrupted": True})
         )
+        self._save()
+
+    def _note_time(self, test: TestResult, *, ended: bool) -> None:
+        """On one clock, also where a lot has several hosts."""
+        if invocation := self.record.invocation:
+            with self._changing:
+                own, now = invocation.test_times.setdefault(test.drive, {}), utc(time.time())
+                started = own[test.id].started if ended and test.id in own else now
+                own[test.id] = WallTimes(started=started, ended=now if ended else None)
 
     def _put(self, result: TestResult) -> None:
         index, tests = self._places[result.drive, result.id], self.record.tests
@@ -52,6 +63,7 @@ class RecordWriter:
             self._unsaved = True
 
     def add(self, result: TestResult) -> None:
+        self._note_time(result, ended=True)
         self._put(result)
         self._save()
 
