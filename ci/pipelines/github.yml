@@ -13,8 +13,13 @@ on:
         description: The revision that the drive must report
         required: true
         type: string
+      plan:
+        description: Each plan has its own baselines
+        type: choice
+        options: [release, nightly]
+        default: release
       promote:
-        description: Make a passing run the baseline
+        description: If the run passes, this is the shipped firmware
         type: boolean
         default: false
 
@@ -29,7 +34,8 @@ concurrency:
 jobs:
   gate:
     runs-on: [self-hosted, ssd-bench]
-    timeout-minutes: 1440
+    # Enough for drives of up to 4 TB. `ssdgate run PLAN --dry-run` gives the time for yours.
+    timeout-minutes: ${{ inputs.plan == 'nightly' && 1320 || 2880 }}
     steps:
       - uses: actions/checkout@v4
       - name: Flash, run and compare
@@ -39,13 +45,14 @@ jobs:
           IMAGE: ${{ inputs.image }}
           REVISION: ${{ inputs.revision }}
           PROMOTE: ${{ inputs.promote }}
-          BASELINES: /var/lib/ssdgate/baselines/${{ vars.SSD_SERIAL }}
+          PLAN: ${{ inputs.plan }}
+          BASELINES: /var/lib/ssdgate/${{ inputs.plan }}/${{ vars.SSD_SERIAL }}
         run: |
           status=0
-          ci/gate.sh release || status=$?
+          ci/gate.sh "$PLAN" --label "build=$GITHUB_RUN_NUMBER" --label "commit=$GITHUB_SHA" || status=$?
           echo "status=$status" >> "$GITHUB_OUTPUT"
           if [ -f ssdgate-run/summary.md ]; then cat ssdgate-run/summary.md >> "$GITHUB_STEP_SUMMARY"; fi
-      - name: Keep the report, junit.xml and the evidence
+      - name: Publish the report, the trend, junit.xml and the evidence
         if: always()
         uses: actions/upload-artifact@v4
         with:
@@ -53,7 +60,7 @@ jobs:
           path: ssdgate-run
       - name: The firmware failed
         if: steps.gate.outputs.status == '1'
-        run: echo "::error title=The firmware failed::See report.html" && exit 1
+        run: echo "::error title=The firmware failed::See report.html and trend.html" && exit 1
       - name: No verdict
         if: steps.gate.outputs.status != '0' && steps.gate.outputs.status != '1'
         run: echo "::error title=No verdict::The job or the bench is at fault, not the firmware" && exit 3

@@ -13,6 +13,7 @@ from ci.bench import (
     lots,
     profiles,
     stress_cost,
+    trend,
     witness_cost,
     writes,
 )
@@ -40,6 +41,12 @@ def test_comparison():
 def test_the_memory_of_a_lot_grows_about_as_its_drives_do():
     *_, ratios = lots.measure(small=True)
     assert number_after("times the time,", ratios) < 1.8  # for 3 drives against 2
+
+
+def test_trend():
+    flat, outlier, drift, step, *_, cost = trend.measure(small=True)
+    assert [number_after("fail", line) for line in (flat, outlier, drift, step)] == [0, 0, 3, 3]
+    assert cost.startswith("60 runs:")
 
 
 def test_writes():

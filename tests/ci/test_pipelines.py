@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -26,23 +27,41 @@ def test_a_template_fits_its_schema_and_calls_the_script(name, schema):
     ]
     checked = subprocess.run(line, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout + checked.stderr
-    assert "ci/gate.sh release" in (PIPELINES / name).read_text()
+    assert 'ci/gate.sh "$PLAN"' in (PIPELINES / name).read_text()
 
 
-def test_the_script_promotes_compares_and_tells_its_exits_apart(tmp_path):
-    def gate(out, profile, *words, **variables):
-        image = tmp_path / f"{out} image.bin"
-        image.write_bytes(f'profile = "{profile}"\nrevision = "{out}"\n'.encode().ljust(8192, b"\0"))
+@pytest.mark.parametrize("plan", ["nightly", "release"])
+def test_the_time_limits_fit_the_plans(project, plan):
+    estimate = project.ssdgate("run", plan, "--drive=sim:steady,capacity=4TB", "--dry-run").stdout
+    hours = int(re.search(r"(\d+):\d\d:\d\d  in all", estimate)[1]) + 1
+    gitlab = re.search(rf"timeout: (\d+)h\n.*\n +PLAN: {plan}", (PIPELINES / "gitlab.yml").read_text())
+    github = re.search(r"&& (?P<nightly>\d+) \|\| (?P<release>\d+)", (PIPELINES / "github.yml").read_text())
+    assert int(github[plan]) / 60 == int(gitlab[1]) >= 1.25 * hours
+
+
+@pytest.fixture
+def gate(tmp_path):
+    def call(out, profile, *words, speed=1, **variables):
+        image, revision = tmp_path / f"{out} image.bin", variables.pop("REVISION", out)
+        text = f'profile = "{profile}"\nrevision = "{revision}"\nspeed = {speed}\n'
+        image.write_bytes(text.encode().ljust(8192, b"\0"))
         environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-        environment |= {"DRIVE": "sim:steady", "IMAGE": str(image), "REVISION": out, "OUT": out}
-        environment |= {
-            "BASELINES": "base lines",
-            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        }
+        environment |= {"DRIVE": "sim:steady,capacity=8GB", "IMAGE": str(image), "REVISION": revision}
+        environment |= {"OUT": out, "BASELINES": "base lines"}
+        environment |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
         line = [PIPELINES / "gate.sh", *SHORT, *words]
         done = subprocess.run(line, cwd=tmp_path, env=environment | variables, capture_output=True, text=True)
         return done.returncode, (done.stdout + done.stderr).splitlines()[-1]
 
+    return call
+
+
+def firmware_in(folder):
+    records = sorted(folder.glob("[!.]*/result.json"))
+    return [json.loads(record.read_text())["drives"][0]["firmware"] for record in records]
+
+
+def test_the_script_promotes_compares_and_tells_its_exits_apart(gate, tmp_path):
     assert gate("1.00", "steady", REVISION="")[0] == 2
     assert gate("1.00", "steady") == (
         2,
@@ -60,7 +79,26 @@ def test_the_script_promotes_compares_and_tells_its_exits_apart(tmp_path):
     assert gate("1.00", "steady", "--dry-run")[0] == 2
     assert gate("1.03", "steady", PROMOTE="true")[0] == 0
 
-    (baseline,) = (tmp_path / "base lines").glob("[!.]*/result.json")
-    assert json.loads(baseline.read_text())["drives"][0]["firmware"] == "1.03"
+    kept = [firmware_in(tmp_path / "base lines" / name) for name in ("", ".retired", ".nights")]
+    assert kept == [["1.03"], ["1.00"], ["1.01"]]
     assert json.loads((tmp_path / "1.01/result.json").read_text())["comparison"]["verdict"] == "fail"
-    assert all((tmp_path / "1.01" / name).exists() for name in ("junit.xml", "report.html", "summary.md"))
+    assert all((tmp_path / "1.01" / name).exists() for name in ("junit.xml", "report.html", "trend.html"))
+
+
+@pytest.mark.sweep
+def test_runs_of_one_image_add_up_and_nights_roll(gate, tmp_path):
+    for out in ("first", "second"):
+        assert gate(out, "steady", REVISION="1.01", PROMOTE="true")[0] == 0
+    for night in ("n1", "n2", "n3"):
+        assert gate(night, "steady", NIGHTS="2")[0] == 0
+    assert firmware_in(tmp_path / "base lines") == ["1.01", "1.01"]
+    assert firmware_in(tmp_path / "base lines/.nights") == ["n2", "n3"]
+    assert gate("n4", "steady", NIGHTS="all")[0] == 2
+
+
+@pytest.mark.sweep
+def test_promotions_that_each_lose_two_percent_are_stopped(gate, tmp_path):
+    ends = [gate(f"2.0{build}", "steady", speed=0.98**build, PROMOTE="true") for build in range(6)]
+    assert [code for code, _ in ends[:3]] == [0, 0, 0]
+    assert ends[4] == (1, "gate: the firmware FAILED. See 2.04/trend.html.")
+    assert ends[5][0] == 1
