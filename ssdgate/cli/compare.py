@@ -28,7 +28,12 @@ def declare(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="an earlier run; several give the spread between runs",
     )
-    parser.add_argument("--policy", metavar="NAME|FILE", help="its tolerances replace the candidate's own")
+    declare_tolerances(parser, "the candidate's")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def declare_tolerances(parser: argparse.ArgumentParser, whose: str) -> None:
+    parser.add_argument("--policy", metavar="NAME|FILE", help=f"its tolerances replace {whose} own")
     parser.add_argument(
         "--set",
         action="append",
@@ -36,10 +41,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change a tolerance: compare.rate=10%%",
     )
-    parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def _tolerances(candidate: StoredRun, policy: str | None, settings: list[str]) -> Tolerances:
+def tolerances_of(candidate: StoredRun, policy: str | None, settings: list[str]) -> Tolerances:
     given = load(policy, settings).compare
     keys = keys_set_by_user(None, settings)
     if idle := sorted(key for key in keys if not key.startswith("compare.")):
@@ -69,7 +73,7 @@ def execute(arguments: argparse.Namespace) -> int:
         raise Refused("name the candidate too: ssdgate compare --baseline DIR DIR.")
     *baselines, candidate = map(open_run, folders)
     record = candidate.record
-    comparison = compare(baselines, candidate, _tolerances(candidate, arguments.policy, arguments.set))
+    comparison = compare(baselines, candidate, tolerances_of(candidate, arguments.policy, arguments.set))
     if not record.finished and comparison.verdict != "fail":
         comparison.verdict, comparison.reason = "inconclusive", "the candidate's run did not finish"
     # Not the recorded verdict, which may hold an earlier comparison.

@@ -35,7 +35,7 @@ def _differs(what: str, before: object, after: object) -> str:
     return f"{what} is {before!r} in the baseline and {after!r} in the candidate"
 
 
-def _drives(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
+def drive_differences(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
     for old, new in product(baseline.drives, candidate.drives):
         if old.simulated != new.simulated:
             kinds = ("simulated", "real") if old.simulated else ("real", "simulated")
@@ -76,6 +76,8 @@ def _is_recorded(record: RunRecord, key: str) -> bool:
 
 
 def _policies(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
+    if baseline.policy == candidate.policy:
+        return
     planned = {test.id for test in candidate.tests}
     for keys in keys_of_suites(test.id for test in baseline.tests if test.id in planned).values():
         for key, entry in keys.items():
@@ -105,7 +107,7 @@ def _loads(old: TestResult, new: TestResult) -> Iterator[str]:
 def differences(baseline: RunRecord, candidate: RunRecord) -> list[str]:
     pairs = [(old, new) for old, new in product(baseline.tests, candidate.tests) if old.id == new.id]
     # The loads follow from the drive and the policy, and would only repeat their differences.
-    found = [*_drives(baseline, candidate), *_policies(baseline, candidate)]
+    found = [*drive_differences(baseline, candidate), *_policies(baseline, candidate)]
     return list(dict.fromkeys(found or [text for pair in pairs for text in _loads(*pair)]))
 
 
@@ -120,7 +122,7 @@ def require_comparable(baselines: Sequence[StoredRun], candidate: RunRecord) -> 
             )
 
 
-def _bench(record: RunRecord) -> dict[str, list[object]]:
+def bench_facts(record: RunRecord) -> dict[str, list[object]]:
     """Each fact with its values: the drives of a lot may sit on unlike ports and hosts."""
     values: dict[str, list[object]] = {}
     for drive in record.drives:
@@ -137,7 +139,7 @@ def _bench(record: RunRecord) -> dict[str, list[object]]:
 
 
 def _other_bench(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
-    was, now = _bench(baseline), _bench(candidate)
+    was, now = bench_facts(baseline), bench_facts(candidate)
     for name in was | now:
         both = [facts.get(name, [None]) for facts in (was, now)]
         if both[0] != both[1] and not (name in _NOT_ALWAYS_RECORDED and [None] in both):
