@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ssdgate.report import templates
@@ -41,8 +41,8 @@ def table(trend: Trend) -> str:
     builds = []
     for build in trend.builds:
         labels = ", ".join(f"{key}={value}" for key, value in build.labels.items())
-        facts = build.name, build.started, build.firmware, labels, build.folder, trend.simulated
-        builds.append(tuple(map(cell, facts)))
+        facts = build.name, build.started, build.firmware, labels, build.folder
+        builds.append((*map(cell, facts), cell(trend.simulated)))
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_COLUMNS)
@@ -66,7 +66,7 @@ def page(trend: Trend) -> str:
         "tests": [test.outcomes for test in trend.tests],
         "wear": [wear.model_dump() | {"serial": one_line(wear.serial)} for wear in trend.wear],
     }
-    kinds = {"values": trend.values, "tests": trend.tests}
+    kinds: dict[str, Sequence[object]] = {"values": trend.values, "tests": trend.tests}
     return templates.render(
         _HERE / "trend.html",
         trend=trend,
