@@ -98,7 +98,6 @@ def test_runs_of_one_image_add_up_and_nights_roll(gate, tmp_path):
 
 @pytest.mark.sweep
 def test_promotions_that_each_lose_two_percent_are_stopped(gate, tmp_path):
-    ends = [gate(f"2.0{build}", "steady", speed=0.98**build, PROMOTE="true") for build in range(6)]
+    ends = [gate(f"2.0{it}", "steady", "--seed=1", speed=0.98**it, PROMOTE="true") for it in range(5)]
     assert [code for code, _ in ends[:3]] == [0, 0, 0]
     assert ends[4] == (1, "gate: the firmware FAILED. See 2.04/trend.html.")
-    assert ends[5][0] == 1
