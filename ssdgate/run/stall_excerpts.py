@@ -1,4 +1,4 @@
-"""The seconds around a workload's worst stalls, with our commands and the kernel's log."""
+"""The seconds around a workload's worst stalls, with our commands, the temperature and the kernel's log."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,6 +21,11 @@ def _excerpt(
         (sent.start_s, f"command: {sent.name}, for {show(sent.end_s - sent.start_s, 's')}")
         for sent in commands
         if sent.end_s > start and sent.start_s < end
+    ]
+    events += [
+        (sample.time_s, f"temperature: {show(sample.celsius, 'C')}")
+        for sample in trace.temperatures
+        if sample.celsius is not None and start <= sample.time_s <= end
     ]
     events += [(time, f"kernel: {line}") for time, line in kernel if start <= time <= end]
     return "".join(f"{time:10.3f}  {one_line(text)}\n" for time, text in sorted(events))
