@@ -60,13 +60,20 @@ class Suite:
     """Keys of other tables that shape its workloads."""
     plot: SustainedPlot | RateByLbaPlot | None = None
     report_section: Callable[[Any], str] | None = None
-    """Takes the `RunRecord`, and returns HTML for the report."""
+    """Takes the `RunRecord`, and returns HTML for the report.
+
+    In a lot, an element with `data-drive="SERIAL"` shows only while the reader has chosen that drive.
+    """
     remarks: Callable[[Any], Iterable[str]] | None = None
     """Takes a `TestResult`, and returns lines for the summary."""
     compared_as: Callable[[Any, str], ComparedAs | None] | None = None
     """Takes a `TestResult` and the name of a check."""
     small_tests: bool = False
     """It has many small tests, so SMART is not read around those that are for the other interface."""
+    summary_section: Callable[[Any], str] | None = None
+    """As `report_section`, for the report's summary: plain words for a customer, about all drives."""
+    more_values: Callable[[Any], Iterable[tuple[str, float | None, str]]] | None = None
+    """Takes a `TestResult`, and returns more rows for results.csv: each a name, a value and a unit."""
 
 
 @cache

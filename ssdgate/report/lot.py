@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ssdgate.comparison.spread import FEWEST_DRIVES, lot_of
+from ssdgate.comparison.spread import FEWEST_DRIVES, lot_of, lot_warnings
 from ssdgate.record.lot import Outlier, Spread
 from ssdgate.record.model import DriveResult, RunRecord, TestResult
 from ssdgate.report.wording import (
@@ -17,7 +17,7 @@ from ssdgate.report.wording import (
 )
 from ssdgate.units import show
 
-TOO_FEW = f"Outliers are sought among {FEWEST_DRIVES} drives or more."
+TOO_FEW = f"Outliers are sought in the values that {FEWEST_DRIVES} drives or more have measured."
 _WORST_FIRST = ("fail", "inconclusive", "not-run", "pass", "unsupported")
 _MOST_NAMED_TESTS = 3
 
@@ -25,6 +25,10 @@ _MOST_NAMED_TESTS = 3
 def spreads(record: RunRecord) -> list[Spread]:
     """A run that was killed has stored none."""
     return (record.lot or lot_of(record)).spreads if is_lot(record) else []
+
+
+def unlike_drives(record: RunRecord) -> list[str]:
+    return [f"Warning: {each}" for each in lot_warnings(record)]
 
 
 def by_test(found: Iterable[Spread]) -> dict[str, list[Spread]]:
@@ -49,6 +53,10 @@ def outliers(found: Sequence[Spread]) -> dict[str, list[tuple[Spread, Outlier]]]
     """By drive, with the values that a test holds first."""
     ordered = sorted(found, key=lambda spread: not _is_headline(spread))
     return grouped((each.drive, (spread, each)) for spread in ordered for each in spread.outliers)
+
+
+def seeks_outliers(found: Iterable[Spread]) -> bool:
+    return any(spread.count >= FEWEST_DRIVES for spread in found)
 
 
 def describe_outlier(spread: Spread, outlier: Outlier) -> str:

@@ -1,11 +1,12 @@
 """What a release manager reads first, for the page and for summary.md alike."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ssdgate.record.checks import describe
 from ssdgate.record.model import Check, RunRecord, TestResult
-from ssdgate.report import lot, wording
+from ssdgate.report import failure_causes, lot, wording
 from ssdgate.report.wording import Remark, check_cells, grouped, is_lot, merged, name_drives
 
 
@@ -19,6 +20,12 @@ class Failure:
     detail: str = ""
     drives: str = ""
     """In a lot, those that failed in just this way."""
+    serials: tuple[str, ...] = ()
+    name: str = ""
+    """Of the check, without its requirement."""
+    amount: float | None = field(default=None, compare=False)
+    cause: str = ""
+    weight: tuple[int, float] = field(default=(0, 0), compare=False)
 
 
 def _margin(check: Check) -> str:
@@ -34,29 +41,46 @@ def _failures(test: TestResult) -> Iterator[Failure]:
     for check in test.checks:
         if check.passed is False and not (check.waiver or check.is_warning):
             name, value, limit, _ = check_cells(check)
-            yield Failure(test.id, name, value, limit, _margin(check), check.detail)
+            yield Failure(
+                *(test.id, name, value, limit, _margin(check), check.detail),
+                name=check.name,
+                amount=check.value,
+                cause=failure_causes.title_of(check, test),
+                weight=failure_causes.weight(check, test),
+            )
     # A test can also fail by an assertion or a dead drive, which no check tells.
     rest = test.reason
     for check in test.checks:
         if not check.passed:
             rest = rest.replace(describe(check), "")
     if rest.strip() or all(check.passed is not False or check.is_warning for check in test.checks):
-        yield Failure(test.id, detail=rest.strip())
+        cause, weight = failure_causes.title_of_error(rest.strip()), failure_causes.weight(None, test)
+        yield Failure(test.id, detail=rest.strip(), cause=cause, weight=weight)
 
 
 def failures(record: RunRecord) -> list[Failure]:
     failed = (test for test in record.tests if test.outcome == "fail" and not test.waived)
     alike = [(failure, test.drive) for test in failed for failure in _failures(test)]
-    if not is_lot(record):
-        return [failure for failure, _ in alike]
-    return [replace(failure, drives=name_drives(record, own)) for failure, own in grouped(alike).items()]
+    return [
+        replace(failure, serials=tuple(own), drives=name_drives(record, own) if is_lot(record) else "")
+        for failure, own in grouped(alike).items()
+    ]
+
+
+def failures_by_cause(record: RunRecord) -> dict[str, list[list[Failure]]]:
+    """The worst first. In a lot, the failures of one check on all drives belong together."""
+    worst_first = sorted(failures(record), key=lambda each: each.weight, reverse=True)
+    seen: Counter[tuple[object, ...]] = Counter()
+    rows = []
+    for each in worst_first:
+        # One drive can break one limit twice in a test.
+        seen[again := (each.test, each.check, each.serials)] += 1
+        rows.append(((each.cause, each.test, each.check, seen[again]), each))
+    return grouped((same[0].cause, same) for same in grouped(rows).values())
 
 
 def failures_by_check(record: RunRecord) -> list[list[Failure]]:
-    """In a lot, the failures of one check on all drives belong together."""
-    if not is_lot(record):
-        return [[failure] for failure in failures(record)]
-    return list(grouped(((each.test, each.check), each) for each in failures(record)).values())
+    return [same for own in failures_by_cause(record).values() for same in own]
 
 
 def _gaps(test: TestResult, name: str) -> Iterator[Remark]:

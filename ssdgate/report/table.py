@@ -5,6 +5,7 @@ import io
 import math
 from collections.abc import Iterator
 
+from ssdgate import suite
 from ssdgate.comparison.values import values_of
 from ssdgate.record.model import RunRecord, TestResult
 from ssdgate.report import lot
@@ -42,6 +43,10 @@ def _values(test: TestResult, outliers: set[tuple[str, ...]]) -> Iterator[dict[s
             row |= {"requirement": check.requirement, "op": check.op, "limit": check.limit}
             row |= {"result": check_cells(check)[3], "detail": check.detail}
         yield row
+    named = {each.name for each in test.checks} | {each.name for each in test.figures}
+    for name, amount, unit in suite.ask(test.id, "more_values", test) or ():
+        if name not in named:
+            yield {"kind": "figure", "name": name, "value": amount, "unit": unit}
 
 
 def _rows(record: RunRecord) -> Iterator[dict[str, Cell]]:

@@ -36,6 +36,8 @@ def template(path: Path) -> "Template":
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    for part in path.parent.glob("parts/*.html") if path.name == "report.html" else ():
+        environment.get_template(f"parts/{part.name}")  # so that a forked process finds them compiled
     return environment.get_template(path.name)
 
 

@@ -47,5 +47,5 @@ SUITE = Suite(
     position=52,
     shaped_by=["consistency.min_drive_writes"],  # the length of the preconditioning
     opt_ins=["depth-sweep"],
-    report_section=claims_table,
+    summary_section=claims_table,
 )

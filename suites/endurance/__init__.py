@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, Field
 
 from ssdgate.extend import Count, CountLimit, InUnit, Keys, Number, Suite, is_none, key, read_quantity
 
+from . import section
+
 _MIB = 2**20
 
 
@@ -63,4 +65,4 @@ class Endurance(Keys):
         return _in_bytes(self.amount, dict(self), capacity)
 
 
-SUITE = Suite("endurance", keys=Endurance, plans=["qualification"], position=95)
+SUITE = Suite("endurance", keys=Endurance, plans=["qualification"], position=95, summary_section=section.html)

@@ -2,4 +2,6 @@
 
 from ssdgate.extend import Suite
 
-SUITE = Suite("powerloss", plans=["qualification"], position=90)
+from . import section
+
+SUITE = Suite("powerloss", plans=["qualification"], position=90, summary_section=section.html)

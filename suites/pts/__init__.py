@@ -13,5 +13,6 @@ SUITE = Suite(
     opt_ins=["host-idle-recovery", "cross-stimulus-recovery"],
     report_section=section.html,
     remarks=stored.remarks,
+    more_values=stored.cells,
     compared_as=stored.compared_as,
 )

@@ -2,7 +2,7 @@
 "use strict";
 
 document.addEventListener("DOMContentLoaded", () => {
-  const UNITS = new Map([["IOPS", [1, "IOPS"]], ["B/s", [1e-6, "MB/s"]], ["s", [1e6, "µs"]]]);
+  const UNITS = new Map([["IOPS", [1, "IOPS"]], ["B/s", [1e-6, "MB/s"]], ["s", [1e6, "us"]]]);
   const [BLUE, ORANGE] = RUN_COLOURS;
 
   function convergence({ rounds, steady, window: last }, scaled) {
@@ -36,8 +36,7 @@ document.addEventListener("DOMContentLoaded", () => {
     for (const trace of traces) trace.hovertemplate = `%{y:,.5~r} ${text}<extra></extra>`;
     const top = highest([...traces.flatMap((trace) => trace.y), ...shapes.map((shape) => shape.y1)], 1e-9);
     const yaxis = { title: { text }, range: [0, 1.08 * top] };
-    const { layout } = plot(traces, xaxis, yaxis, { shapes });
-    return Plotly.react(element, traces, layout, CONFIG);
+    return draw(element, plot(traces, xaxis, yaxis, { shapes }));
   }
 
   drawWhenOpen("#pts > details", "[data-pts]", drawOne);

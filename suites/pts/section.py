@@ -109,7 +109,9 @@ class View:
         self.plots = [(_caption(result, track), _convergence(track)) for track in result.tracked]
         if phases:
             names = ", ".join(phase.name for phase in result.phases)
-            self.plots.append((f"Over time: {names}", {"unit": phases[0]["unit"], "phases": phases}))
+            step = show(max(phase.step_s for phase in result.phases), "s")
+            caption = f"Over time: {names}; each dot is the mean of up to {step}"
+            self.plots.append((caption, {"unit": phases[0]["unit"], "phases": phases}))
 
 
 def html(record: RunRecord) -> str:
@@ -119,5 +121,10 @@ def html(record: RunRecord) -> str:
             name = "IOPS" if result.test == "iops" else result.test.replace("_", " ").capitalize()
             drive = f"{test.drive}: " if len(record.drives) > 1 else ""
             found.append(View(test, result, f"{drive}{name}, {result.profile}"))
-    troubled = [view for view in found if view.test.outcome != "pass" or view.result.steady is False]
-    return render(Path(__file__).with_name("section.html"), views=found, opened=(troubled or found)[:1])
+    opened, without = [], []
+    for serial in (each.serial for each in record.drives):
+        own = [view for view in found if view.test.drive == serial]
+        troubled = [view for view in own if view.test.outcome != "pass" or view.result.steady is False]
+        opened += (troubled or own)[:1]
+        without += [] if own else [serial]
+    return render(Path(__file__).with_name("section.html"), views=found, opened=opened, without=without)

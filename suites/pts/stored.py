@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 from ssdgate.extend import ComparedAs, TestResult, steady
 
+from .method import UNITS
+
 _METRICS = {
     "max_latency": "max_latency_s",
     "max_p99_999_latency": "p99.9_latency_s",
@@ -83,6 +85,14 @@ def remarks(test: TestResult) -> Iterator[str]:
             yield f"Shortened: {test.id}: {'; '.join(result.shortened)}"
         if result.steady is False and test.outcome == "pass":
             yield f"Not steady: {test.id}"
+
+
+def cells(test: TestResult) -> Iterator[tuple[str, float | None, str]]:
+    """Every value of every cell, by the key of its limit. An unfinished test has only values so far."""
+    if (result := result_of(test)) and result.finished:
+        for name, cell in result.cells.items():
+            for measure, value in cell.values.items():
+                yield f"pts.{result.profile}.{result.test}.{name}.{measure}", value, UNITS.get(measure, "")
 
 
 def compared_as(test: TestResult, check: str) -> ComparedAs | None:

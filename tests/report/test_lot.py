@@ -50,7 +50,7 @@ def test_a_lot_names_the_odd_drive_and_repeats_nothing(tmp_path: Path, size: int
     assert len(said.splitlines()) < size + 20
     assert "- `a::b` on `D03`" in summary
     assert "- `D03`: `a::b: a.min_iops (CTO-3): 500 IOPS, median" in summary
-    assert html.count('<details class="drive">') == size
+    assert html.count('<details class="test') == 2 * size
     assert [row["drive"] for row in rows(run) if row["outlier"]] == ["D03"]
     suites = ElementTree.fromstring(junit.render(run.record))
     assert [suite.get("name") for suite in suites if suite.get("failures") != "0"] == ["D03"]

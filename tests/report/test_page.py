@@ -1,65 +1,17 @@
 """report.html, in headless Chromium."""
 
-import shutil
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import Browser, Page, sync_playwright
-
-from ssdgate.analysis.trace import Stall
+from ssdgate.analysis.trace import LatencyPeak, Stall
 from ssdgate.record.model import WaiverUse
 from ssdgate.report import manifest
 from ssdgate.report.write import write_reports
+from tests.report.browsing import Opener, drawn, zoom
 from tests.report.made_up import MARKUP, SUSTAINED, comparison, lot, result, stored, trace
 from tests.support import Project
 
-Opener = Callable[[Path], Page]
 DAY = 86400
-
-
-@pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.fail("chromium is not on PATH. Install it: apt-get install chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def open_report(browser: Browser) -> Iterator[Opener]:
-    """Any request but for the file, and any error on the console, fails the test."""
-    page = browser.new_page(offline=True, bypass_csp=True)  # the page must be safe without its last defence
-    page.set_default_timeout(120_000)
-    requests, errors, opened = [], [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(str(error)))
-
-    def visit(folder: Path) -> Page:
-        opened.append((folder / "report.html").as_uri())
-        page.goto(opened[-1])
-        settle(page)
-        return page
-
-    yield visit
-    page.close()
-    assert (requests, errors) == (opened, [])
-
-
-def settle(page: Page) -> None:
-    page.wait_for_function("() => !document.querySelector('[aria-busy]')")
-
-
-def drawn(page: Page, name: str, section: str = "plots-consistency") -> dict:
-    settle(page)
-    return page.locator(f"#{section} [data-plot={name}]").evaluate(
-        """plot => ({
-            y: plot.data.map(each => each.y), text: plot.data.map(each => each.text), axis: plot.layout.yaxis,
-            dots: plot.querySelectorAll('.point').length, words: plot.textContent,
-        })"""
-    )
 
 
 def test_a_failed_run_leaves_a_report(project: Project, open_report: Opener) -> None:
@@ -167,3 +119,39 @@ def test_the_plots_of_a_lot_follow_the_chosen_drive(tmp_path: Path, open_report:
     passed = drawn(page, "steady-linear")
     assert (passed["y"], passed["axis"]["range"]) == ([[3000] * 2, [2000] * 2], failed["axis"]["range"])
     assert page.inner_text("#drive option:checked").startswith("pass: D00")
+
+
+def test_twelve_runs_can_be_told_apart_and_keep_the_zoom(tmp_path: Path, open_report: Opener) -> None:
+    def run(folder: Path):
+        writes = trace([2000] * 4, [Stall(2, 0.2, "write", "drive")])
+        return stored(folder, [result(folder, SUSTAINED.format("0%"), {"writes": writes})])
+
+    write_reports(run(tmp_path), [run(tmp_path / str(number)) for number in range(11)])
+    page = open_report(tmp_path)
+
+    *others, own = drawn(page, "steady-linear")["markers"]
+    assert len({each["color"] for each in (*others, own)}) == 12
+    assert all(each["symbol"].endswith("-open") and each["size"] > own["size"] + 2 for each in others)
+    keys = page.locator(".swatch").evaluate_all("all => all.map(each => getComputedStyle(each).color)")
+    key = page.locator("[data-cause=drive]").evaluate("key => getComputedStyle(key).color")
+    mark = page.locator("[data-plot=stalls] .point").last.evaluate("mark => mark.style.fill")
+    assert (len(set(keys)), key) == (12, mark)
+
+    zoom(page, "whole", xaxis=[1, 3])
+    page.uncheck("#runs [value='3']")
+    assert drawn(page, "whole")["seconds"] == drawn(page, "latency")["seconds"] == [1, 3]
+
+
+def test_a_sequential_load_is_in_bytes_and_any_thinning_is_said(tmp_path: Path, open_report: Opener) -> None:
+    peaks = [LatencyPeak(at / 1000, at / 1000, 0.0002) for at in range(4000)]
+    test = result(tmp_path, "a::b", {"reads": replace(trace([2000] * 4), latency_peaks=peaks)})
+    test.workloads[0].load = {"random": False}
+    write_reports(stored(tmp_path, [test]))
+
+    page = open_report(tmp_path)
+
+    whole = drawn(page, "whole", "workloads")
+    assert (whole["text"], page.inner_text(".unit")) == ([["8.192 MB/s"] * 4], "MB/s")
+    assert page.locator("[data-plot=whole]").evaluate("plot => plot.layout.shapes[0].y0") == 4.096
+    assert page.is_visible(".thinned")
+    assert "200 us" in drawn(page, "latency", "workloads")["text"][0]
