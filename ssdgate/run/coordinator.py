@@ -167,7 +167,9 @@ class Coordinator:
             for waiver in waivers_for(self.run_options.policy, drive)
         ]
         run = StoredRun(self.writer.folder, record)
-        if self.baselines and completed:
+        # Resuming a run that had ended must not judge it again, by the rules of a later release.
+        stands = record.comparison and record.comparison.verdict != "inconclusive" and not self.has_work
+        if self.baselines and completed and not stands:
             record.comparison = self._compare(run)
         if len(record.drives) > 1:
             record.lot = lot_of(record)
