@@ -2,13 +2,13 @@
 
 import math
 import re
-import textwrap
 
 from ssdgate.record.model import Check, TestResult
 
 _DATA, _STALLS, _HEALTH = "Data is wrong or lost", "I/O stalls", "SMART or a log shows trouble"
+_RULES = "Rules of the standard are broken"
 _TITLES = {
-    "Rules of the standard are broken": r"^conformance\.",
+    _RULES: r"^conformance\.",
     _DATA: r"data_|read_back|stamps_gone|every_block|others_survive|zeroes|neighbours|\.after_(flush|reset)",
     _STALLS: r"stall$|polling_margin$",
     _HEALTH: r"^health\.",
@@ -18,7 +18,12 @@ _TITLES = {
 }
 """By the name of a check. The first that matches holds."""
 _FOLLOWS_A_STALL = r"min_iops$|consistency$|max_latency$|min_trim_rate$"
-_LONGEST_TITLE = 100
+_ERRORS = {
+    _DATA: r"wrong data",
+    "The drive hung or vanished": r"hung|vanished|no answer|no I/O completed|left its bus|not come back",
+    "The drive lacks what the policy requires": r"which the policy requires",
+}
+"""By the words of a failure that no check tells."""
 
 
 def _own_title(check: Check) -> str:
@@ -31,19 +36,17 @@ def title_of(check: Check, test: TestResult) -> str:
     return _STALLS if stalled and re.search(_FOLLOWS_A_STALL, check.name) else _own_title(check)
 
 
-def title_of_error(reason: str) -> str:
-    """Its first words, without the numbers in which two drives would differ."""
-    words = re.split(r"[.:] |\n", reason, maxsplit=1)[0].rstrip(".")
-    words = textwrap.shorten(re.sub(r"\b\d[\d,.]*\b", "N", words), _LONGEST_TITLE, placeholder=" ...")
-    return f"The test ended early: {words}" if words else "The test ended early"
+def of_error(reason: str) -> tuple[str, tuple[int, float]]:
+    """The title and the weight."""
+    found = (title for title, words in _ERRORS.items() if re.search(words, reason))
+    title = next(found, "A command or an assertion failed")
+    return title, (4 if title == _DATA else 3, math.inf)
 
 
-def weight(check: Check | None, test: TestResult) -> tuple[int, float]:
-    """Wrong data weighs most, then an early end, a broken rule, and how many times a limit is missed."""
-    if check is None:
-        return 3, math.inf
+def weight(check: Check, test: TestResult) -> tuple[int, float]:
+    """Wrong data weighs most, then an error, a broken rule, and how many times a limit is missed."""
     own = _own_title(check)
-    if check.op == "==" or check.value is None or own == _HEALTH:
+    if check.op == "==" or check.value is None or own in (_DATA, _RULES, _HEALTH):
         return 4 if own == _DATA else 2, math.inf
     over, under = (check.value, check.limit) if check.op == "<=" else (check.limit, check.value)
     times = (

@@ -63,7 +63,7 @@ class Links:
         section = self._sections.get(test_id.partition("::")[0])
         if test.suite_data and section and not (own and "stall" in name):
             return Link(section, test.drive, test_id)
-        if any(check.name == name and check.op == "==" for check in test.checks):
+        if not name.startswith("health.") and any(it.name == name and not it.unit for it in test.checks):
             # The preconditioning says nothing of wrong data.
             own = [each for each in own if each.workload and each.workload.judged]
         if not own:

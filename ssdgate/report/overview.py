@@ -54,7 +54,7 @@ def _failures(test: TestResult) -> Iterator[Failure]:
         if not check.passed:
             rest = rest.replace(describe(check), "")
     if rest.strip() or all(check.passed is not False or check.is_warning for check in test.checks):
-        cause, weight = failure_causes.title_of_error(rest.strip()), failure_causes.weight(None, test)
+        cause, weight = failure_causes.of_error(rest)
         yield Failure(test.id, detail=rest.strip(), cause=cause, weight=weight)
 
 

@@ -12,7 +12,7 @@ from ssdgate.policy import load
 from ssdgate.policy.model import resolved
 from ssdgate.toml import loads
 from tests.extending.installing import with_plugins
-from tests.report.test_page import browser, open_report  # noqa: F401
+from tests.report.conftest import browser, open_report  # noqa: F401
 from tests.support import SMALL, broken_checks
 
 EXAMPLE = Path(__file__).parents[2] / "docs/example-plugin"

@@ -137,6 +137,11 @@ def test_twelve_runs_can_be_told_apart_and_keep_the_zoom(tmp_path: Path, open_re
     mark = page.locator("[data-plot=stalls] .point").last.evaluate("mark => mark.style.fill")
     assert (len(set(keys)), key) == (12, mark)
 
+    page.hover("#runs [value='11']")
+    drawn(page, "whole")
+    opacities = page.locator("[data-plot=latency]").evaluate("plot => plot.data.map(each => each.opacity)")
+    assert opacities == [1] + [0.08] * 11
+
     zoom(page, "whole", xaxis=[1, 3])
     page.uncheck("#runs [value='3']")
     assert drawn(page, "whole")["seconds"] == drawn(page, "latency")["seconds"] == [1, 3]

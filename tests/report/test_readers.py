@@ -55,12 +55,15 @@ def test_failures_are_grouped_by_cause_with_the_worst_first(tmp_path):
         checked("a::short", judge("a.min_iops", 0, ">=", 1000, "IOPS"), stall(0.6)),
         checked("a::long", stall(5)),
         *(bare(f"a::{at}", "fail", reason=f"read of LBA {at} failed: no answer") for at in (7, 8)),
-        checked("a::lost", judge("powerloss.flushed_data_survives", 0, "==", 1, "")),
+        bare("a::fio", "fail", reason="random write: wrong data was read back at LBA 5."),
+        bare("a::assert", "fail", reason="assert 1 == 2"),
+        checked("a::lost", judge("powerloss.flushed_data_survives", 1, "<=", 0, "")),
     ]
     causes = overview.failures_by_cause(stored(tmp_path, tests).record)
     assert [(title, [rows[0].test for rows in own]) for title, own in causes.items()] == [
-        ("Data is wrong or lost", ["a::lost"]),
-        ("The test ended early: read of LBA N failed", ["a::7", "a::8"]),
+        ("Data is wrong or lost", ["a::fio", "a::lost"]),
+        ("The drive hung or vanished", ["a::7", "a::8"]),
+        ("A command or an assertion failed", ["a::assert"]),
         ("I/O stalls", ["a::long", "a::short", "a::short"]),
         ("The drive is too slow", ["a::slow"]),
     ]
@@ -79,6 +82,15 @@ def test_the_comparison_names_the_firmware_and_links_to_the_workload(tmp_path):
     )
     links = Links(run.record, lot_page.gather_by_drive([run]), {})
     assert [links.plot(None, "a::b", "mean_iops", value).position for value in (1500, None)] == [0, 1]
+
+
+def test_wrong_data_does_not_link_to_the_preconditioning(tmp_path):
+    test = result(tmp_path, "a::b", {"fill": trace([2000])})
+    test.workloads[0].judged = False
+    test.checks = [judge(name, 1, "<=", 0, "") for name in ("a.read_back", "health.max_new_resets")]
+    run = stored(tmp_path, [test])
+    links = Links(run.record, lot_page.gather_by_drive([run]), {})
+    assert [bool(links.plot("S1", "a::b", check.name)) for check in test.checks] == [False, True]
 
 
 def test_a_prepared_test_has_one_clock(project):
@@ -192,21 +204,21 @@ def test_a_suite_shows_its_worst_test_and_hides_no_waiver(tmp_path):
 
 
 def test_endurance_and_power_cuts_are_told_with_their_limits(tmp_path):
-    def drive(ratio: float, kept: int):
+    def drive(ratio: float, lost: int):
         cuts = model.HealthReadings(before=Health(unsafe_shutdowns=2), after=Health(unsafe_shutdowns=12))
         ready = judge("powerloss.max_time_to_ready", 2, "<=", 30, "s")
         return [
             checked("endurance::a", judge("endurance.max_wear_ratio", ratio, "<=", 1, "", "It wore.")),
             checked(
                 "powerloss::a",
-                judge("powerloss.flushed_data_survives", kept, "==", 1, ""),
+                judge("powerloss.flushed_data_survives", lost, "<=", 0, ""),
                 ready,
                 health=cuts,
             ),
         ]
 
     absent = [bare(name, "not-run", reason="no switch") for name in ("endurance::a", "powerloss::a")]
-    run = lot(tmp_path, [drive(0.5, 1), drive(3, 0), absent])
+    run = lot(tmp_path, [drive(0.5, 0), drive(3, 2), absent])
     run.record.policy = resolved(load(None, ["endurance.rated_tbw=600TB"], ["endurance"]))
     wear, cuts = section(run, "endurance"), section(run, "powerloss")
     assert all(

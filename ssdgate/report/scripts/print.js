@@ -7,6 +7,7 @@ addEventListener("beforeprint", () => {
     fold.open = true;
     unfoldedForPrint.push(fold);
   }
+  pointedRun = null;
   drawAllNow();
 });
 

@@ -5,6 +5,8 @@ const AROUND_STALL_S = 5;
 const runBoxes = [...document.querySelectorAll("#runs input")];
 const driveSwitch = document.querySelector("#drive select");
 const ofChosenDrive = (each) => each.drive === null || each.drive === Number(driveSwitch?.value ?? 0);
+// Many runs with the same values cover each other, so the one under the pointer in the key stands out.
+let pointedRun = null;
 
 class PlotSection {
   constructor(element) {
@@ -84,6 +86,10 @@ class PlotSection {
     const shown = this.chosen.filter((each) => ofChosenDrive(each) && (runBoxes[each.run]?.checked ?? true)).reverse();
     const all = kind === "sustained" ? GROUPS[this.element.id].flat().filter((each) => each.unit === this.chosen[0].unit) : this.chosen;
     const figures = (kind === "lba" ? lbaPlots : tracePlots)(shown, all, this.zoom, runBoxes.length > 0);
+    if (runBoxes[pointedRun]?.checked) {
+      const traces = Object.values(figures).flatMap((figure) => figure.traces);
+      for (const trace of traces) trace.opacity = trace.name === runName(pointedRun) ? 1 : 0.08;
+    }
     this.describe(shown);
     return Promise.all(
       [...this.element.querySelectorAll(".plot")].filter(isShown).map((element) => {
@@ -102,6 +108,9 @@ runBoxes.forEach((box, run) => {
   box.nextElementSibling.textContent = markOf(run)[1];
   box.nextElementSibling.style.color = colour(run);
   box.addEventListener("change", drawAllSoon);
+  for (const [event, pointed] of [["mouseenter", run], ["mouseleave", null]]) {
+    box.parentElement.addEventListener(event, () => ((pointedRun = pointed), drawAllSoon()));
+  }
 });
 for (const key of document.querySelectorAll("[data-cause]")) {
   key.style.color = runBoxes.length ? colour(0) : CAUSES[key.dataset.cause].color;
