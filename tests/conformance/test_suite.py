@@ -54,7 +54,7 @@ def test_a_sound_but_awkward_drive_does_not_fail(odd):
 def test_a_broken_advisory_rule_warns_and_fails_only_under_strict(project):
     run = project.gate(ADVISED, drive=SPOILT)
     run.assert_verdict("pass")
-    (check,) = (each for each in run.test("ns2")["checks"] if each["requirement"])
+    (check,) = (each for each in run.test(ADVISED.partition("::")[2])["checks"] if each["requirement"])
     assert (check["requirement"], check["passed"], check["advisory"]) == ("NS-2", False, True)
     assert "Warning: conformance.impossible_namespace_is_refused [NS-2]: Sent: create" in run.stdout
     assert '<span class="state warning">' in (run.folder / "report.html").read_text()
