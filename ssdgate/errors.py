@@ -66,7 +66,8 @@ class CommandFailed(DriveFailure):
 
     def __init__(self, message: str, reply: "Reply", command: str = "") -> None:
         super().__init__(message)
-        self.reply, self.command = reply, command
+        self.reply = reply
+        self.command = command
 
 
 class ImageRejected(CommandFailed):

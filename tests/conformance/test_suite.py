@@ -68,7 +68,7 @@ def test_only_a_newly_broken_rule_is_a_regression(project):
     project.gate(ADVISED, out="kept")
     broken = project.gate(ADVISED, "--baseline", "kept", drive=SPOILT, out="broken")
     assert broken.code == 1 and "a newly broken rule" in broken.record["reason"]
-    assert project.ssdgate("compare", "kept", "broken").code == 1
+    assert project.ssdgate("compare", "--baseline", "kept", "broken").code == 1
     project.gate(ADVISED, drive=SPOILT, out="known")
     project.gate(ADVISED, "--baseline", "known", drive=SPOILT, out="again").assert_verdict("pass")
 
