@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from ssdgate.comparison.spread import lot_warnings
 from ssdgate.record.model import RunRecord
 from ssdgate.report import changes, lot, overview, wording
 from ssdgate.report.wording import counted, describe_drive, describe_model, is_lot, labels
@@ -75,7 +74,7 @@ def render(record: RunRecord) -> str:
     remark = f" ({', '.join(marks)})" if marks else ""
     blocks = [f"## ssdgate: {record.verdict}{remark}", _code(record.reason), *_drives(record)]
     blocks += _section("Failed", [_failures(*same) for same in overview.failures_by_check(record)])
-    warnings = [*(f"Warning: {each}" for each in lot_warnings(record)), *wording.warnings(record)]
+    warnings = [*lot.unlike_drives(record), *wording.warnings(record)]
     whole = [_code(each, 3 * _MOST_CHARACTERS) for each in warnings]  # the remedy comes last
     blocks += _section("Bench and method", whole, 3 * _MOST_ITEMS)
     blocks += _section("Outliers, which change no verdict", _outliers(record))

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from rich.console import Console
 
-from ssdgate.comparison.spread import lot_warnings
 from ssdgate.record.lot import Spread
 from ssdgate.record.model import Check, RunRecord, TestResult
 from ssdgate.report import lot, overview, wording
@@ -126,7 +125,7 @@ def print_summary(console: Console, record: RunRecord, folder: Path) -> None:
         say(console, one_line(line), STYLES["not-run"])
     for remark in (*wording.remarks(record), *wording.interruptions(record)):
         say(console, one_line(remark))
-    for warning in (*(f"Warning: {each}" for each in lot_warnings(record)), *wording.warnings(record)):
+    for warning in (*lot.unlike_drives(record), *wording.warnings(record)):
         say(console, one_line(warning), STYLES["inconclusive"])
     if is_lot(record):
         _print_verdicts(console, record)
