@@ -46,7 +46,7 @@ class Media:
         for name in sorted(self._faults & BUGS.keys()):
             below = self.bugs[-1] if self.bugs else None
             self.bugs.append(BUGS[name](self.contents, self._seed, self.activity, below))
-        self._firmware = (
+        self.firmware = (
             self.bugs[-1] if self.bugs else Firmware(self.contents, self._seed, self.activity, None)
         )
 
@@ -65,7 +65,7 @@ class Media:
         return lba % 2**32 if "address-wrap" in self._faults else lba
 
     def read(self, lba: int, blocks: int) -> bytes:
-        data = self._firmware.read(self._address(lba), blocks)
+        data = self.firmware.read(self._address(lba), blocks)
         if "trim-unstable" in self._faults:
             each = (data[at : at + BLOCK_SIZE] for at in range(0, len(data), BLOCK_SIZE))
             return b"".join(self._noise.randbytes(BLOCK_SIZE) if one == _ZEROES else one for one in each)
@@ -87,7 +87,7 @@ class Media:
                     data = data[:-_HALF] + self.contents.read(lba + blocks - 1, 1)[_HALF:]
                 case "corrupt-write":
                     data = _with_a_flipped_bit(data)
-        self._firmware.write(lba, data, fua)
+        self.firmware.write(lba, data, fua)
         self._last_write = lba, blocks
         while "trim-late" in self._faults and self._last_trim:
             self.contents.clear(*self._last_trim.pop())
