@@ -89,7 +89,7 @@ def _write_page(out: Path, run: StoredRun, others: list[StoredRun]) -> None:
     if listed and (discord or name != REPORT):
         raise Refused(f"{discord} --out {out} is a file of the run. Choose another --out.".strip())
     out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, page.render(run, others, discord))
+    write_atomically(out, page.render(run, others, discord, out))
     if sums and listed:
         manifest.renew(run.folder, sums, [REPORT])
     if discord:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ssdgate import toml
 from ssdgate.backends.sim.profiles import PROFILES, Profile
-from ssdgate.backends.sim.spec import Spec
+from ssdgate.backends.sim.spec import Spec, read_speed
 from ssdgate.errors import Refused
 from ssdgate.text import suggest
 
@@ -38,10 +38,6 @@ def stated_size(start: bytes) -> int | None:
 
 def read_image(image: bytes, spec: Spec, *, checks_padding: bool) -> Profile:
     """The firmware that it would be on this drive. Refuses an invalid one."""
-    # Here, because the list of faults takes in those of the handlers, and they import the device.
-    from ssdgate.backends.sim.faults import FAULTS
-    from ssdgate.backends.sim.parse import read_speed, require_fitting
-
     keys, padding = _split(image)
     if unknown := [key for key in keys if key not in _KEYS]:
         raise Refused(f"it has the unknown key {unknown[0]!r}. {suggest(unknown[0], _KEYS, 'keys')}")
@@ -51,9 +47,9 @@ def read_image(image: bytes, spec: Spec, *, checks_padding: bool) -> Profile:
         raise Refused(f"it has the unknown profile {name!r}. {suggest(name, PROFILES, 'profiles')}")
     if not (isinstance(revision, str) and re.fullmatch(r"[!-~]{1,8}", revision)):
         raise Refused('it needs a revision of up to 8 characters, in quotes. Write it like revision = "1.01"')
-    if fault and fault not in FAULTS:
-        raise Refused(f"it has the unknown fault {fault!r}. {suggest(fault, FAULTS, 'faults')}")
-    require_fitting(replace(spec, fault=fault))
+    if fault and fault not in spec.known_faults:
+        raise Refused(f"it has the unknown fault {fault!r}. {suggest(fault, spec.known_faults, 'faults')}")
+    replace(spec, fault=fault).require_fitting()
     if not isinstance(size, int) or len(image) < size:
         raise Refused(f"it has {len(image)} bytes, and states {size!r}")
     if checks_padding and padding.rstrip(b"\xff").strip(b"\0"):

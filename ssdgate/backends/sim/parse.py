@@ -9,11 +9,10 @@ from ssdgate.backends.sim import spoil
 from ssdgate.backends.sim.faults import FAULTS
 from ssdgate.backends.sim.profiles import PROFILES
 from ssdgate.backends.sim.quirks import ONCE_FAULTS, QUIRKS
-from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec
+from ssdgate.backends.sim.spec import BLOCK_SIZE, Spec, read_speed
 from ssdgate.errors import Refused
 
 _MIN_CAPACITY, _MAX_CAPACITY = 64 * 10**6, 128 * 10**12
-_MIN_SPEED, _MAX_SPEED = 0.01, 10
 
 
 def _interface(value: str) -> str:
@@ -34,12 +33,6 @@ def _seed(value: str) -> int:
     if not re.fullmatch(r"[0-9]{1,20}", value):
         raise Refused(f"{value!r} is not a seed. Give a whole number of up to 20 digits, like seed=7.")
     return int(value)
-
-
-def read_speed(value: str) -> float:
-    if not (re.fullmatch(r"[0-9]*\.?[0-9]+", value) and _MIN_SPEED <= float(value) <= _MAX_SPEED):
-        raise Refused(f"{value!r} is not a speed. Give a factor from 0.01 to 10, like 0.98 for 2 % slower.")
-    return float(value)
 
 
 def _fault(value: str) -> str:
@@ -71,15 +64,6 @@ _KEYS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def require_fitting(spec: Spec) -> None:
-    """A fault that could never show would pass for one that the suites miss."""
-    for kind, name in (("fault", spec.fault), *(("quirk", name) for name in spec.quirk)):
-        if (known := FAULTS.get(name) or QUIRKS.get(name)) and known.only not in (None, spec.interface):
-            raise Refused(f"the {kind} {name} needs interface={known.only}.")
-    if spec.fault == "address-wrap" and spec.blocks <= 2**32:
-        raise Refused("the fault address-wrap needs more than 2^32 blocks. Give capacity=4TB.")
-
-
 def _parse(spec: str) -> Spec:
     if not spec.startswith("sim:"):
         raise Refused("not a simulated drive. Write it like sim:steady.")
@@ -98,8 +82,8 @@ def _parse(spec: str) -> Spec:
                 f"{key} is given twice. Keep one{', and join quirks with +' if key == 'quirk' else ''}."
             )
         values[key] = _KEYS[key](value)
-    parsed = Spec(profile, **values)
-    require_fitting(parsed)
+    parsed = Spec(profile, known_faults={name: fault.only for name, fault in FAULTS.items()}, **values)
+    parsed.require_fitting()
     return parsed
 
 
