@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from ssdgate.bisect.model import open_bisection
+from ssdgate.bisect.runner import Runner
 from tests.suites.running import image_bytes
 
 DRIVE, TEST = "--drive=sim:steady,capacity=64MB", "trim::test_one_block"
@@ -89,6 +91,18 @@ def test_it_is_refused_before_the_first_flash(project, words, remedy):
 def test_skips_leave_a_range(project):
     result = bisect(project, TEST, DRIVE, *images(project, GOOD, INVALID, {"fault": "never-returns"}, BAD))
     assert (result["first_bad"], result["suspects"]) == (None, ["1.img", "2.img", "3.img"])
+
+
+@sweep
+def test_the_runs_that_only_a_drive_which_keeps_its_firmware_needs(project, monkeypatch):
+    """One that only flashes, and a repeat of the image that the drive runs."""
+    words = images(project, BAD, GOOD)
+    (project.folder / "1.img").write_bytes(image_bytes("steady", "STEADY", 4096))
+    assert outcomes(bisect(project, TEST, DRIVE, *words)) == ["0 bad"]
+    monkeypatch.chdir(project.folder)
+    runner = Runner(open_bisection(folder := project.folder / "out"), folder, [], json=True)
+    assert runner.run("0.img", 1, flash_only=True).outcome == "flashed"
+    assert runner.run("1.img", 1, running="STEADY").outcome == "good"
 
 
 @sweep
