@@ -67,12 +67,15 @@ def _rates(folder: Path, histories: int, otava: Callable[[list[float]], list[int
                 builds = [_at_speed(rng.choice(samples.kept.runs), speed) for speed in speeds]
                 trend = judge(replace(samples, kept=replace(samples.kept, runs=builds)), latest, tolerances)
                 (watched,) = (it for it in trend.values if (it.test, it.metric) == _WATCHED[:2])
-                steps = [move.build for move in watched.moves if move.kind == "step"]
                 theirs = otava([build.values[_WATCHED] for build in builds]) if otava else []
-                counts[trend.verdict] += not is_step or any(abs(step - at) <= 1 for step in steps)
-                counts["otava"] += any(abs(step - at) <= 1 or not is_step for step in theirs)
-            ours = f"fail {counts['fail']}, cannot tell {counts['inconclusive']} of {histories}"
-            beside = f"; Otava finds {counts['otava']}" if otava else ""
+                near = range(at - 1, at + 2) if is_step else range(_BUILDS)
+                for who, value in (("all", trend.values[0]), ("one", watched)):
+                    placed = any(it.build in near and (it.kind == "step" or not is_step) for it in value.moves)
+                    counts[who] += value.outcome == "regressed" and placed
+                counts["unknown"] += trend.verdict == "inconclusive"
+                counts["otava"] += any(step in near for step in theirs)
+            ours = f"fail {counts['all']}, cannot tell {counts['unknown']} of {histories}"
+            beside = f"; in one series, ssdgate {counts['one']} and Otava {counts['otava']}" if otava else ""
             yield f"{name}, {added:.0%} more noise: {ours}{beside}"
 
 

@@ -57,9 +57,10 @@ def _print(trend: Trend, page: Path, table: Path) -> None:
             line(f"    {wording.name_of(each)}: {text}")
         if len(finding.rows) > _MOST_ROWS:
             line(f"    and {len(finding.rows) - _MOST_ROWS} more")
-    for serial, *cells in map(wording.wear_cells, trend.wear[:_MOST_ROWS]):
+    for serial, *cells in map(wording.wear_cells, trend.wear[:1]):
         facts = (f"{name.lower()} {it}" for name, it in zip(wording.WEAR_COLUMNS[1:], cells, strict=True))
-        line(f"Sample {serial}: {'; '.join(facts)}.")
+        most = f", the most worn of {len(trend.wear)}" if trend.wear[1:] else ""
+        line(f"Sample {serial}{most}: {'; '.join(facts)}.")
     for each_left in trend.left_out:
         line(f"Left out: {each_left.folder}: {each_left.reason}", "warning")
     for warning in trend.warnings:

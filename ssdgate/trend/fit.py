@@ -130,7 +130,7 @@ class Fit:
         lines = (np.linspace(it.first.value, it.last.value, it.stop - it.start) for it in self.segments)
         self.levels = np.concatenate(list(lines))
         self.outliers: list[int] = np.flatnonzero(lone).tolist()
-        self._values, self._outlier_sizes = values, abs(values - self.levels)[lone]
+        self._values, self._departures = values, (values - self.levels)[lone]
         fitted = sum(2 + (it.first.value != it.last.value) for it in self.segments) - 1
         self._freedom = max(1, count - len(self.outliers) - fitted)
         errors = (values - self.levels)[~lone]
@@ -149,7 +149,9 @@ class Fit:
         size, count = abs(after.value - before.value), len(self._values)
         score = size / (self._noise * math.sqrt(share)) if share else 0.0
         # Where outliers are common, a few of them in a row look like a level.
-        rate = max(0, int(np.sum(self._outlier_sizes > size / 2)) - 1) / count
-        builds, places = min(len(before.weights), len(after.weights)), max(1, count - 2)
+        short, long = sorted((after, before), key=lambda level: len(level.weights))
+        alike = self._departures * np.sign(short.value - long.value) > size / 2
+        rate = max(0, int(np.sum(alike)) - 1) / count
+        builds, places = len(short.weights), max(1, count - 2)
         most = special.stdtr(self._freedom + _ASSUMED_BUILDS, -score) * places + rate**builds
         return Chance(float(special.ndtr(-score)) * places, float(most) if builds > 1 else 1.0)

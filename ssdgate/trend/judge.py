@@ -96,9 +96,10 @@ def _values(kept: AlikeRuns, tolerances: Tolerances) -> list[ValueTrend]:
         else:
             value.outcome, value.detail = "unchanged", "the latest build did not measure it"
 
-    def rank(value: ValueTrend) -> tuple[int, float]:
+    def rank(value: ValueTrend) -> tuple[int, bool, float]:
+        """A stall comes before the latencies that it causes."""
         size = max((move.tolerances for move in value.moves), default=-1 if value.outliers else -math.inf)
-        return _WORST_FIRST.index(value.outcome), -size
+        return _WORST_FIRST.index(value.outcome), not (value.moves and "stall" in value.metric), -size
 
     return sorted(values, key=rank)
 
@@ -116,6 +117,8 @@ def _verdict(trend: Trend, history: History, latest: RunRecord) -> tuple[Verdict
         return "inconclusive", f"the run of {last} did not finish"
     if unknown := [each for each in everything if each.outcome == "inconclusive"]:
         return "inconclusive", f"cannot tell whether {last} is worse: {wording.worst(trend, unknown)}"
+    if paced := history.kept.runs[-1].host_paced:
+        return "inconclusive", f"the host set the pace of {last} in {wording.and_more(paced)}"
     measured = {test.id for test in latest.tests if test.measured}
     compared = (it for it in trend.tests if it.test in measured and it.outcomes[-1] in _ANSWERS)
     if not any(outcome in _ANSWERS for test in compared for outcome in test.outcomes[:-1]):
@@ -127,6 +130,8 @@ def _warnings(trend: Trend, runs: Sequence[Run]) -> Iterator[str]:
     latest = trend.builds[-1]
     if latest.verdict == "fail":
         yield f"{latest.name} fails its own limits; this verdict is about the change alone"
+    if paced := [build.name for build, run in zip(trend.builds, runs, strict=True) if run.host_paced]:
+        yield f"the host set the pace in {wording.and_more(paced)}, so those rates and latencies are left out"
     if missing := [test.test for test in trend.tests if not test.outcomes[-1]]:
         yield f"{latest.name} did not run {wording.and_more(missing)}"
     for build in sorted({move.build for it in trend.values for move in it.moves if move.kind == "step"}):

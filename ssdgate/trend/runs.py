@@ -44,6 +44,8 @@ class Run:
     outcomes: dict[str, str]
     bench: dict[str, list[object]]
     readings: list[Reading]
+    host_paced: list[str]
+    """The tests whose rates are left out for that."""
 
 
 _column = cache(Column)
@@ -114,7 +116,8 @@ class AlikeRuns:
         )
         worst_last = sorted(record.tests, key=lambda test: _WORST_LAST.index(_outcome(test)))
         outcomes = {test.id: "" for test in record.tests} | {it.id: _outcome(it) for it in worst_last}
-        facts = bench_facts(record), readings_of(record)
+        paced = (it.id for it in record.tests if any(own.judged and own.host_paced for own in it.workloads))
+        facts = bench_facts(record), readings_of(record), list(dict.fromkeys(paced))
         self.runs.append(Run(build, _order(run), self._values(run), outcomes, *facts))
         self._take_examples([record])
 
@@ -166,7 +169,9 @@ def _read_some(folders: Sequence[Path]) -> tuple[list[AlikeRuns], list[LeftOut]]
             run = open_run(folder)
             _alike(kinds, [run.record]).add(run)
         except Refused as refusal:
-            left_out.append(LeftOut(folder=str(folder), reason=str(refusal)))
+            is_run = os.path.isfile(folder / RESULT)
+            reason = str(refusal).replace(str(folder / RESULT), RESULT) if is_run else f"it holds no {RESULT}"
+            left_out.append(LeftOut(folder=str(folder), reason=reason))
     return [each for each in kinds if each.runs], left_out
 
 
@@ -202,8 +207,8 @@ def read(named: Sequence[str]) -> History:
         if len(kinds) > _MOST_KINDS:
             raise Refused(f"the runs have over {_MOST_KINDS} drive models or workloads. Name those of one.")
     if not kinds:
-        cause = f": {left_out[0].reason}" if left_out else ". Name runs, or a folder of them."
-        raise Refused(f"no run was found{cause}")
+        cause = f" ({left_out[0].folder}: {left_out[0].reason.rstrip('.')})" if left_out else ""
+        raise Refused(f"no run was found{cause}. Name runs, or a folder of them.")
     for alike in kinds:
         alike.runs.sort(key=lambda run: run.order)
     common = max(kinds, key=lambda it: (len(it.runs), it.runs[-1].order))

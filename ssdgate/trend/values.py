@@ -18,6 +18,9 @@ FALSE_ALARMS = 0.01
 """For a whole history."""
 _NOISE_OF_TOLERANCE = 0.2
 _LEAST_TOLERANCE = 0.001
+_MOSTLY = 2 / 3
+_PLAIN_STEP = 1.25
+"""In tolerances. Within a drift, noise alone can make a smaller one."""
 _FOR_NO_STALL = {STALL: MIN_STALL_S, RECURRING_STALL: MIN_STALL_S / 2}
 
 
@@ -109,11 +112,14 @@ class ValueHistory:
     def trend(self, false_alarms: float) -> ValueTrend:
         fit, (outcome, detail) = self._fit, self._outcome(false_alarms)
         moves = list(self._moves(false_alarms))
-        if outcome in ("regressed", "improved") and all(it.worse != (outcome == "regressed") for it in moves):
-            # Small steps have added up.
+        named = sum(move.tolerances for move in moves if move.worse == (outcome == "regressed"))
+        whole = abs(self._latest.value - self._first.value) / self._tolerance
+        if outcome in ("regressed", "improved") and named < _MOSTLY * whole:
+            # Changes that are each too small to name have added up.
             head, tail = fit.segments[0], fit.segments[-1]
             start = head.stop if head.first.value == head.last.value else 1
             stop = tail.start + 1 if tail.first.value == tail.last.value else tail.stop
+            moves = [move for move in moves if move.kind == "step" and move.tolerances > _PLAIN_STEP]
             moves.append(self._move("drift", start, stop, self._first, self._latest))
         levels = dict(zip(self._builds.tolist(), self._amounts(fit.levels), strict=True))
         outliers = self._builds[fit.outliers].tolist()

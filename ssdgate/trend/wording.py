@@ -53,7 +53,7 @@ def worst(trend: Trend, found: Sequence[TestTrend | ValueTrend]) -> str:
         how = first.detail
     else:
         move = max((move for move in first.moves if move.worse), key=lambda move: move.tolerances)
-        how = f"{amounts(first.first, first.latest, first.change, first.unit)}, {_when(trend, move)}"
+        how = f"{amounts(move.before, move.after, move.change, first.unit)}, {_when(trend, move)}"
     more = f"; and {len(found) - 1} more" if len(found) > 1 else ""
     return f"{name_of(first)}: {how.splitlines()[0] if how else ''}{more}"
 

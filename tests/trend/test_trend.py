@@ -78,6 +78,20 @@ def test_small_steps_add_up(trend):
     assert value(found)["change"] == pytest.approx(-0.08, abs=0.02)
 
 
+def test_a_noisy_drift_blames_no_single_build(trend):
+    code, found = trend([[result(iops)] for iops in (1000, 995, 998, 945, 938, 925, 915, 905, 885)])
+    assert (code, [kind for kind, _ in moves(found)]) == (1, ["drift"])
+
+
+def test_outliers_upwards_cast_no_doubt_on_a_step_down(trend):
+    assert trend([1, 1, 1.3, 1, 1, 1] * 4 + [0.7, 0.7])[0] == 1
+
+
+def test_a_history_that_the_host_paced_throughout_does_not_pass(trend):
+    code, found = trend([[result(1000, paced=True)]] * 3)
+    assert code == 3 and "the host set the pace in 1.00 and 2 more" in found["warnings"][0]
+
+
 def test_noise_beyond_the_tolerance_is_no_step(trend):
     code, found = trend([1.1, 0.9, 1.05, 0.85, 1.15, 1, 0.9, 1.1, 0.95, 1.12, 0.88, 0.92])
     assert (code, moves(found)) == (0, [])
