@@ -70,7 +70,9 @@ def _rates(folder: Path, histories: int, otava: Callable[[list[float]], list[int
                 theirs = otava([build.values[_WATCHED] for build in builds]) if otava else []
                 near = range(at - 1, at + 2) if is_step else range(_BUILDS)
                 for who, value in (("all", trend.values[0]), ("one", watched)):
-                    placed = any(it.build in near and (it.kind == "step" or not is_step) for it in value.moves)
+                    placed = any(
+                        it.build in near and (it.kind == "step" or not is_step) for it in value.moves
+                    )
                     counts[who] += value.outcome == "regressed" and placed
                 counts["unknown"] += trend.verdict == "inconclusive"
                 counts["otava"] += any(step in near for step in theirs)

@@ -118,9 +118,8 @@ class Search:
             if self._test(image := left[len(left) // 2]) == "skipped":
                 skipped.add(image)
         if len(state.suspects) > 1:
-            return (
-                f"the first bad image is one of {', '.join(state.suspects)}. All but the last gave no answer"
-            )
+            suspects, unanswered = ", ".join(state.suspects), ", ".join(state.suspects[:-1])
+            return f"the first bad image is one of {suspects}, because {unanswered} gave no answer"
         state.verdict, state.first_bad = "pass", self._images[bad]
         return f"the first bad image is {state.first_bad}, and the last good one is {state.last_good}"
 

@@ -135,8 +135,11 @@ def _left_with(state: Bisection) -> str:
 
 def _print(state: Bisection, folder: Path, permissions: list[str]) -> None:
     console, images = open_console(), state.request.images
+    width = max(map(len, ["Image", *images]))
+    say(console, f"{'Outcome':11} {'Image':{width}}  {'Revision':8}  Run", "bold")
     for step in sorted(state.runs, key=lambda step: images.index(step.image)):
-        line = f"{step.outcome:11} {step.image}  {step.revision or ''}  {Path(step.folder).name}"
+        revision = step.revision if step.flash == "confirmed" else ""
+        line = f"{step.outcome:11} {step.image:{width}}  {revision or '':8}  {Path(step.folder).name}"
         say(console, one_line(line), STYLES.get({"good": "pass", "bad": "fail"}.get(step.outcome, ""), ""))
     for warning in state.warnings:
         say(console, one_line(f"Warning: {warning}"), STYLES["warning"])

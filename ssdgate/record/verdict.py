@@ -41,6 +41,11 @@ def against_baseline(comparison: RunComparison, serial: str) -> Verdict:
     return "fail" if "regressed" in own else "inconclusive" if own else "pass"
 
 
+def _failed_by_comparison_alone(record: RunRecord, comparison: RunComparison) -> list[str]:
+    passed = (drive.serial for drive in record.drives if drive.verdict != "fail")
+    return [serial for serial in passed if against_baseline(comparison, serial) == "fail"]
+
+
 def settle(record: RunRecord) -> None:
     record.verdict, record.reason = decide(record.tests, finished=record.finished)
     for drive in record.drives:
@@ -54,6 +59,9 @@ def settle(record: RunRecord) -> None:
     if comparison := record.comparison:
         if _WORST_LAST.index(comparison.verdict) > _WORST_LAST.index(record.verdict):
             record.verdict, record.reason = comparison.verdict, comparison.reason
+        elif others := _failed_by_comparison_alone(record, comparison):
+            more = f" and {len(others) - 1} more" if len(others) > 1 else ""
+            record.reason += f"; {others[0]}{more} regressed against the baseline"
         for drive in record.drives:
             compared = against_baseline(comparison, drive.serial)
             drive.verdict = max(drive.verdict, compared, key=_WORST_LAST.index)

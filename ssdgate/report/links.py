@@ -46,11 +46,12 @@ class Links:
         self._tests: dict[tuple[str | None, str], tuple[int, TestResult]] = {}
         for at, test in enumerate(record.tests):
             self._tests[test.drive, test.id] = at, test
+            self._tests[test.drive, f"{test.id} on {test.drive}"] = at, test  # as a lot's comparison names it
             self._tests.setdefault((None, test.id), (at, test))
 
     def test(self, drive: str | None, test_id: str) -> Link | None:
         found = self._tests.get((drive, test_id))
-        return found and Link(f"test-{found[0]}", found[1].drive, test_id)
+        return found and Link(f"test-{found[0]}", found[1].drive, found[1].id)
 
     def plot(
         self, drive: str | None, test_id: str, name: str = "", value: float | None = None
@@ -58,7 +59,7 @@ class Links:
         """To the plot that shows the check or the metric `name`. None for a test that ran no workload."""
         if not (found := self._tests.get((drive, test_id))):
             return None
-        test = found[1]
+        test, test_id = found[1], found[1].id
         own = self._plots.of_tests.get((test.drive, test_id), [])
         section = self._sections.get(test_id.partition("::")[0])
         if test.suite_data and section and not (own and "stall" in name):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from ssdgate.comparison.spread import FEWEST_DRIVES, lot_of, lot_warnings
 from ssdgate.record.lot import Outlier, Spread
 from ssdgate.record.model import DriveResult, RunRecord, TestResult
+from ssdgate.record.verdict import against_baseline
 from ssdgate.report.wording import (
     counted,
     describe_model,
@@ -76,6 +77,12 @@ def rank(test: TestResult) -> tuple[bool, int]:
 def tally(tests: Iterable[TestResult]) -> str:
     counts = Counter(test.outcome + (" (waived)" if test.waived else "") for test in sorted(tests, key=rank))
     return ", ".join(f"{count} {name}" for name, count in counts.items()) or "no tests"
+
+
+def tally_of(record: RunRecord, drive: DriveResult) -> str:
+    """A drive that passes every test can still fail against the baseline."""
+    regressed = record.comparison and against_baseline(record.comparison, drive.serial) == "fail"
+    return tally(tests_of(record, drive)) + ("; regressed against the baseline" if regressed else "")
 
 
 def worst_first(record: RunRecord) -> list[DriveResult]:

@@ -49,7 +49,7 @@ def _drives(record: RunRecord) -> list[str]:
         # A bar ends a cell even inside a code span, and a backslash before it would undo its escape.
         cells = (re.sub(r"\\*\|", r"\\|", _code(text)) for text in texts)
         verdict = drive.verdict if drive.verdict == "pass" else f"**{drive.verdict}**"
-        rows.append(f"| {verdict} | {' | '.join(cells)} | {lot.tally(lot.tests_of(record, drive))} |")
+        rows.append(f"| {verdict} | {' | '.join(cells)} | {lot.tally_of(record, drive)} |")
     return [f"Lot of {lot.verdicts(record)}.", "\n".join(rows)]
 
 
