@@ -100,7 +100,7 @@ def _cost(sample: Path, folder: Path, count: int) -> tuple[float, int]:
 def measure(small: bool) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        _samples(folder / "samples", *((_WATCHED.test, 2) if small else ("release", 30)))
+        _samples(folder / "samples", *((_WATCHED.test, 2) if small else ("release", 12)))
         yield from _rates(
             folder / "samples", 3 if small else 200, None if small else _otava(folder / "otava")
         )

@@ -74,7 +74,7 @@ def test_a_read_wakes_the_drive_into_its_last_operational_state():
     assert drive.nvme.power_state() == 4
     drive.read(0)
     assert (drive.nvme.power_state(), drive.now() - began) == (1, pytest.approx(0.025, abs=0.001))
-    with pytest.raises(CommandFailed):
+    with pytest.raises(Unsupported):
         drive.nvme.set_power_state(5)
     with pytest.raises(Refused, match="0 to 31"):
         drive.nvme.set_power_state(32)

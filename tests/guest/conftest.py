@@ -28,7 +28,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.guest)
-    # These take minutes each. At the end, they would leave the other worker idle.
+    # The longest tests go first. At the end, they would leave the other worker idle.
+    items.sort(key=lambda item: not item.get_closest_marker("guest"))
     items.sort(key=lambda item: not item.name.startswith("test_every_test_runs_through_fio"))
 
 

@@ -17,7 +17,7 @@ def test_raises(drive):
     with pytest.raises(KeyError): drive.flush()
 def test_in_a_block(drive):
     with drive._channel.watching(): assert 0, "inside"
-def test_own_assert(drive): _workload_result(NoTrace)
+def test_own_assert(drive): _workload_result(NoTrace, 0)
 def test_timeout(drive): pytest_alarm.ring()
 def test_wide_fixture(prepared): pass
 """
