@@ -2,7 +2,7 @@
 
 import pytest
 
-from ssdgate import CommandFailed, Drive, Unsupported
+from ssdgate import Drive, Unsupported
 from ssdgate.access.channel import Channel
 from ssdgate.access.guard import Permissions
 from ssdgate.backends.sim.backend import open_simulated
