@@ -1,7 +1,7 @@
 """Is the latest build worse than the first, and since which build?"""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -96,10 +96,15 @@ def _values(kept: AlikeRuns, tolerances: Tolerances) -> list[ValueTrend]:
         else:
             value.outcome, value.detail = "unchanged", "the latest build did not measure it"
 
-    def rank(value: ValueTrend) -> tuple[int, bool, float]:
-        """A stall comes before the latencies that it causes."""
+    weights: dict[tuple[str, int], float] = defaultdict(float)
+    for move in (move for value in values for move in value.moves):
+        weights[move.kind, move.build] += move.tolerances
+
+    def rank(value: ValueTrend) -> tuple[float, ...]:
+        """Values that move together outweigh a noisy one. A stall comes before the latencies it causes."""
+        weight = max((weights[move.kind, move.build] for move in value.moves), default=0)
         size = max((move.tolerances for move in value.moves), default=-1 if value.outliers else -math.inf)
-        return _WORST_FIRST.index(value.outcome), not (value.moves and "stall" in value.metric), -size
+        return _WORST_FIRST.index(value.outcome), -weight, not (weight and "stall" in value.metric), -size
 
     return sorted(values, key=rank)
 

@@ -92,6 +92,14 @@ def test_a_history_that_the_host_paced_throughout_does_not_pass(trend):
     assert code == 3 and "the host set the pace in 1.00 and 2 more" in found["warnings"][0]
 
 
+def test_the_build_at_which_most_has_moved_comes_first(trend):
+    def tests(day):
+        alike = [result(900 if day >= 3 else 1000, test_id=f"a.py::test_{name}") for name in "abc"]
+        return [result(850 if day >= 6 else 1000), *alike]
+
+    assert "a step at 1.03" in trend([tests(day) for day in range(9)])[1]["reason"]
+
+
 def test_noise_beyond_the_tolerance_is_no_step(trend):
     code, found = trend([1.1, 0.9, 1.05, 0.85, 1.15, 1, 0.9, 1.1, 0.95, 1.12, 0.88, 0.92])
     assert (code, moves(found)) == (0, [])
