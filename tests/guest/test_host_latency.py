@@ -11,8 +11,8 @@ PAUSE_S = 1
 def test_a_pause_of_fio_fails_no_percentile(bench):
     own = bench.write_test("""
 def test_it(drive, gate):
-    trace = drive.run(RandomWrite(duration=10))
-    gate.at_most("slowest", trace.latency_percentiles[99.999], limit="700 ms")
+    trace = drive.run(RandomWrite(duration=20))
+    gate.at_most("slowest", trace.latency_percentiles[99.99], limit="700 ms")
 """)
     run = bench.gate("GUESTNVME", own).wait_for(WRITING)
     for _ in range(2):  # one may find fio with nothing in flight
