@@ -11,7 +11,7 @@ from ssdgate.access.guard import Permissions
 from ssdgate.access.open import open_backend
 from ssdgate.conditions import Condition
 from ssdgate.drive.host import Host
-from ssdgate.errors import BenchError, Forbidden, Refused, SsdgateError
+from ssdgate.errors import BenchError, DriveFailure, Forbidden, Refused, SsdgateError
 from ssdgate.interfaces.base import Identity
 from ssdgate.interfaces.conditions import survey
 from ssdgate.interfaces.open import open_interface
@@ -36,7 +36,13 @@ def _what_the_host_can_drive(channel: Channel, identity: Identity) -> dict[str, 
     host = Host(channel, load.load().host)
     try:
         trace = host.trial(Region(0, identity.blocks, identity.block_size), 1)
-    except BenchError:
+    except (BenchError, DriveFailure) as error:
+        if channel.lost:
+            raise
+        if isinstance(error, DriveFailure):
+            # An interrupted test can leave blocks that are uncorrectable, or that lack their protection.
+            remedy = "Write or erase the whole drive. If the reads still fail, replace it"
+            channel.conditions.append(Condition("unreadable", f"random reads failed: {error}", remedy))
         return None
     if not (trace.cpu_share and (iops := trace.reads.iops)):
         return None
