@@ -145,7 +145,7 @@ def trends_of(histories: Sequence[ValueHistory]) -> list[ValueTrend]:
 
     This is the rule of Benjamini and Hochberg.
     """
-    each = FALSE_ALARMS / max(1, sum(history.varies for history in histories))
-    chances = enumerate(sorted(history.chance for history in histories), start=1)
-    sure = max((rank for rank, chance in chances if chance <= rank * each), default=1)
+    chances = sorted(history.chance for history in histories if history.varies)
+    each = FALSE_ALARMS / max(1, len(chances))
+    sure = max((rank for rank, chance in enumerate(chances, start=1) if chance <= rank * each), default=1)
     return [history.trend(sure * each) for history in histories]

@@ -100,6 +100,11 @@ def test_the_build_at_which_most_has_moved_comes_first(trend):
     assert "a step at 1.03" in trend([tests(day) for day in range(9)])[1]["reason"]
 
 
+def test_many_values_that_never_move_pass(trend):
+    code, found = trend([[result(1000, test_id=f"a.py::test_{number}") for number in range(50)]] * 4)
+    assert (code, [each for each in found["values"] if each["moves"]]) == (0, [])
+
+
 def test_noise_beyond_the_tolerance_is_no_step(trend):
     code, found = trend([1.1, 0.9, 1.05, 0.85, 1.15, 1, 0.9, 1.1, 0.95, 1.12, 0.88, 0.92])
     assert (code, moves(found)) == (0, [])
