@@ -88,7 +88,8 @@ def _values(kept: AlikeRuns, tolerances: Tolerances) -> list[ValueTrend]:
         if value.values[-1] is not None:
             continue
         answers = [build for build, run in enumerate(runs) if run.outcomes.get(value.test) in _ANSWERS]
-        if answers[-1] == len(runs) - 1 and value.values[answers[-2]] is not None:
+        was_measured = any(value.values[build] is not None for build in (answers[0], answers[-2]))
+        if answers[-1] == len(runs) - 1 and was_measured:
             value.outcome = "inconclusive"
             value.detail = "the latest build did not measure it, or the host set the pace"
         elif value.outcome == "regressed":
@@ -109,6 +110,17 @@ def _values(kept: AlikeRuns, tolerances: Tolerances) -> list[ValueTrend]:
     return sorted(values, key=rank)
 
 
+def _always_paced_before(runs: Sequence[Run]) -> list[str]:
+    """The tests of the latest build that have no earlier rate to be held to."""
+    *earlier, latest = runs
+    paced = dict.fromkeys(test for run in earlier for test in run.host_paced if test in latest.outcomes)
+    return [
+        test
+        for test in paced
+        if all(test in run.host_paced for run in earlier if run.outcomes.get(test) in _ANSWERS)
+    ]
+
+
 def _verdict(trend: Trend, history: History, latest: RunRecord) -> tuple[Verdict, str]:
     if len(trend.builds) < 2:
         return "inconclusive", "there is only one run. Give two or more of one drive model and workload"
@@ -124,6 +136,8 @@ def _verdict(trend: Trend, history: History, latest: RunRecord) -> tuple[Verdict
         return "inconclusive", f"cannot tell whether {last} is worse: {wording.worst(trend, unknown)}"
     if paced := history.kept.runs[-1].host_paced:
         return "inconclusive", f"the host set the pace of {last} in {wording.and_more(paced)}"
+    if paced := _always_paced_before(history.kept.runs):
+        return "inconclusive", f"the host set the pace of every earlier build in {wording.and_more(paced)}"
     measured = {test.id for test in latest.tests if test.measured}
     compared = (it for it in trend.tests if it.test in measured and it.outcomes[-1] in _ANSWERS)
     if not any(outcome in _ANSWERS for test in compared for outcome in test.outcomes[:-1]):

@@ -105,6 +105,17 @@ def test_many_values_that_never_move_pass(trend):
     assert (code, [each for each in found["values"] if each["moves"]]) == (0, [])
 
 
+def test_a_rate_with_only_host_paced_builds_before_it_does_not_pass(trend):
+    code, found = trend([[result(1000, paced=True)]] * 3 + [[result(600)]])
+    assert code == 3 and "every earlier build" in found["reason"]
+
+
+def test_a_value_that_stays_missing_does_not_pass(trend):
+    blank = result(1000, checks=[])
+    blank.workloads[0].metrics.mean_iops = None
+    assert trend([1, 1, 1, [blank], [blank]])[0] == 3
+
+
 def test_noise_beyond_the_tolerance_is_no_step(trend):
     code, found = trend([1.1, 0.9, 1.05, 0.85, 1.15, 1, 0.9, 1.1, 0.95, 1.12, 0.88, 0.92])
     assert (code, moves(found)) == (0, [])
