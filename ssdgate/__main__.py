@@ -1,5 +1,5 @@
 import sys
 
-from ssdgate.cli.main import main
+from ssdgate.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

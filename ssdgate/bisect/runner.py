@@ -20,9 +20,7 @@ from ssdgate.text import file_name, one_line
 from ssdgate.tools import die_with_parent
 
 # Not `-m`, which would import from the working folder.
-_MAIN = (
-    "import sys; sys.path[:] = filter(None, sys.path); from ssdgate.cli.main import main; sys.exit(main())"
-)
+_MAIN = "import sys; sys.path[:] = filter(None, sys.path); import ssdgate.__main__"
 _NO_TEST = ("--", "-k", "all and not all")
 
 

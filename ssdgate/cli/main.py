@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import metadata
 
@@ -57,4 +58,14 @@ def main(words: Sequence[str] | None = None) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         print("ssdgate: interrupted.", file=sys.stderr)
+        return 3
+
+
+def program() -> int:
+    """Python exits 1 on a crash, which a pipeline would take for a failed drive."""
+    try:
+        return main()
+    except Exception:
+        traceback.print_exc()
+        print("ssdgate: this is a bug in ssdgate, and no verdict on the drive.", file=sys.stderr)
         return 3

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ssdgate.cli.main import program
 from tests.support import SMALL
 
 DRIVE = f"--drive={SMALL}"
@@ -53,3 +54,10 @@ def test_an_earlier_run_is_left_as_it_was(project):
     run = project.gate("consistency")
     run.assert_refused("out already holds a run", "Choose another --out")
     assert {path.name: path.read_text() for path in run.folder.iterdir()} == {"result.json": "earlier"}
+
+
+def test_a_crash_is_no_failure_of_the_drive(monkeypatch, capsys):
+    monkeypatch.setattr("ssdgate.cli.trend.execute", lambda arguments: 1 / 0)
+    monkeypatch.setattr("sys.argv", ["ssdgate", "trend", "runs"])
+    assert program() == 3
+    assert "ZeroDivisionError" in capsys.readouterr().err
