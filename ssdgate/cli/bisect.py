@@ -105,7 +105,7 @@ def _resume(arguments: argparse.Namespace, seed: int | None, repeat: int | None)
     run_folder.lock(folder)
     state = open_bisection(folder)
     request, out = state.request, arguments.ssdgate_out
-    if not request.options.keys() <= set(_PASSED_ON):
+    if request.options.keys() - set(_PASSED_ON) or any(word.startswith(("-", "@")) for word in request.tests):
         raise Refused(f"{folder / STATE} has an option that a search does not keep. Start a new search.")
     pairs = {
         "the tests": (arguments.tests or None, request.tests),

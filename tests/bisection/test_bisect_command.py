@@ -59,6 +59,9 @@ def test_the_guides_rehearsal_finds_the_bad_one_of_sixteen_in_six_runs(project):
     project.ssdgate("bisect", "--resume=out", "--repeat=2").assert_refused("cannot change --repeat")
     (project.folder / names[3]).write_bytes(image_bytes("steady", "NEW"))
     project.ssdgate("bisect", "--resume=out").assert_refused("build-04.img has changed")
+    result["request"]["tests"].append("--allow-erase=OTHER")
+    (project.folder / "out/bisect.json").write_text(json.dumps(result))
+    project.ssdgate("bisect", "--resume=out").assert_refused("an option that a search does not keep")
     (project.folder / "out/bisect.json").write_text("{")
     project.ssdgate("bisect", "--resume=out").assert_refused("is damaged")
 
