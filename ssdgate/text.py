@@ -36,6 +36,11 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
 
 
+def and_more(names: Iterable[str]) -> str:
+    first, *others = dict.fromkeys(names)
+    return f"{first} and {len(others)} more" if others else first
+
+
 def file_name(text: str) -> str:
     """One harmless path component. Different strings give different names."""
     name = re.sub(r"[^A-Za-z0-9_.-]+", "_", text).strip("._-")[:80]

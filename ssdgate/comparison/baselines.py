@@ -9,6 +9,7 @@ from ssdgate.comparison.measures import RECURRING_STALL, Measure, Metric, Sample
 from ssdgate.policy.tables import Tolerances
 from ssdgate.record.model import RunRecord
 from ssdgate.record.stored import StoredRun
+from ssdgate.text import and_more
 from ssdgate.units import show
 
 _APART = 1.5
@@ -92,11 +93,6 @@ def _failed(record: RunRecord) -> dict[str, list[str]]:
     return failed
 
 
-def _some(items: Sequence[str]) -> str:
-    first, *others = dict.fromkeys(items)
-    return first + (f" and {len(others)} more" if others else "")
-
-
 def baseline_warnings(baselines: Sequence[StoredRun], odd: Sequence[tuple[str, str]]) -> Iterator[str]:
     folders = defaultdict(list)
     for run in baselines:
@@ -107,7 +103,7 @@ def baseline_warnings(baselines: Sequence[StoredRun], odd: Sequence[tuple[str, s
         yield f"the baselines run different firmware: {named}"
     for run in baselines:
         for serial, tests in _failed(run.record).items():
-            yield f"the baseline {_name(run, serial)} failed {_some(tests)}"
+            yield f"the baseline {_name(run, serial)} failed {and_more(tests)}"
     for name in dict(odd):
         values = [value for each, value in odd if each == name]
-        yield f"the baseline {name} disagrees with the other runs of its firmware in {_some(values)}"
+        yield f"the baseline {name} disagrees with the other runs of its firmware in {and_more(values)}"

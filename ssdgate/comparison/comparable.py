@@ -9,6 +9,7 @@ from ssdgate.policy.load import keys_of_suites
 from ssdgate.record.loads import loads_made
 from ssdgate.record.model import RunRecord, TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
+from ssdgate.text import and_more
 
 _DRIVE_FIELDS = ("model", "capacity_bytes", "interface", "block_size")
 # Not the seed, nor the offset, which a test may draw from it.
@@ -161,9 +162,8 @@ def _other_erases(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
     for (old_id, before), (new_id, after) in product(olds, news):
         if old_id == new_id and before != after:
             tests.setdefault((before, after), []).append(new_id)
-    for (before, after), (first, *others) in tests.items():
-        more = f" and {len(others)} more" if others else ""
-        yield _differs(f"the erase that prepared {first}{more}", before, after)
+    for (before, after), prepared in tests.items():
+        yield _differs(f"the erase that prepared {and_more(prepared)}", before, after)
 
 
 def _other_loads(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:

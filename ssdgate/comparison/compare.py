@@ -12,6 +12,7 @@ from ssdgate.comparison.measures import Metric, Sample, metrics_of
 from ssdgate.policy.tables import Tolerances
 from ssdgate.record.model import FLASH_ID, FLASH_SUITE, Change, RunComparison, RunRecord, TestResult, Verdict
 from ssdgate.record.stored import StoredRun
+from ssdgate.text import and_more
 
 _WORST_FIRST = ("regressed", "inconclusive", "unchanged", "improved")
 
@@ -97,7 +98,7 @@ def _verdict(changes: Sequence[Change], compared: bool, firmware: Sequence[str])
 
 def _warnings(pairings: Sequence[_Pairing]) -> Iterator[str]:
     if new := [each.name for each in pairings if each.measured and not (each.outcome or each.metrics)]:
-        yield f"the baseline did not measure {new[0]}" + (f" and {len(new) - 1} more" if len(new) > 1 else "")
+        yield f"the baseline did not measure {and_more(new)}"
     for metric in (metric for pairing in pairings for _, metric in pairing.metrics):
         for source in filter(None, (measure.source for measure in (*metric.baselines, metric.candidate))):
             run, test = source.sample.run, source.sample.test

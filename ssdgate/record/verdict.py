@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ssdgate.text import and_more
+
 if TYPE_CHECKING:  # `ssdgate health` needs the exit codes, and no pydantic
     from ssdgate.record.model import RunComparison, RunRecord, TestResult, Verdict
 
@@ -55,13 +57,12 @@ def settle(record: RunRecord) -> None:
             record.verdict, record.reason = drive.verdict, f"{drive.serial}: {reason}"
     alike = [drive.serial for drive in record.drives if drive.verdict == record.verdict]
     if record.verdict != "pass" and 0 < len(alike) < len(record.drives) and alike[0] not in record.reason:
-        record.reason += f", on {alike[0]}" + (f" and {len(alike) - 1} more" if len(alike) > 1 else "")
+        record.reason += f", on {and_more(alike)}"
     if comparison := record.comparison:
         if _WORST_LAST.index(comparison.verdict) > _WORST_LAST.index(record.verdict):
             record.verdict, record.reason = comparison.verdict, comparison.reason
         elif others := _failed_by_comparison_alone(record, comparison):
-            more = f" and {len(others) - 1} more" if len(others) > 1 else ""
-            record.reason += f"; {others[0]}{more} regressed against the baseline"
+            record.reason += f"; {and_more(others)} regressed against the baseline"
         for drive in record.drives:
             compared = against_baseline(comparison, drive.serial)
             drive.verdict = max(drive.verdict, compared, key=_WORST_LAST.index)

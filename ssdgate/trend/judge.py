@@ -14,6 +14,7 @@ from ssdgate.policy.tables import Tolerances
 from ssdgate.record.model import RunRecord, Verdict
 from ssdgate.record.stored import open_run
 from ssdgate.report.wording import describe_model
+from ssdgate.text import and_more
 from ssdgate.trend import wear, wording
 from ssdgate.trend.model import Build, Outcome, TestTrend, Trend, ValueTrend
 from ssdgate.trend.runs import AlikeRuns, History, Run
@@ -121,6 +122,18 @@ def _always_paced_before(runs: Sequence[Run]) -> list[str]:
     ]
 
 
+def _measured_only_at_first(kept: AlikeRuns) -> list[str]:
+    """One point has no trend, so these are not among the values."""
+    first, *later = kept.runs
+    return [
+        f"{column.metric} in {column.test}"
+        for column in first.values
+        if column in kept.kinds
+        and later[-1].outcomes.get(column.test) in _ANSWERS
+        and not any(column in run.values for run in later)
+    ]
+
+
 def _verdict(trend: Trend, history: History, latest: RunRecord) -> tuple[Verdict, str]:
     if len(trend.builds) < 2:
         return "inconclusive", "there is only one run. Give two or more of one drive model and workload"
@@ -135,9 +148,11 @@ def _verdict(trend: Trend, history: History, latest: RunRecord) -> tuple[Verdict
     if unknown := [each for each in everything if each.outcome == "inconclusive"]:
         return "inconclusive", f"cannot tell whether {last} is worse: {wording.worst(trend, unknown)}"
     if paced := history.kept.runs[-1].host_paced:
-        return "inconclusive", f"the host set the pace of {last} in {wording.and_more(paced)}"
+        return "inconclusive", f"the host set the pace of {last} in {and_more(paced)}"
     if paced := _always_paced_before(history.kept.runs):
-        return "inconclusive", f"the host set the pace of every earlier build in {wording.and_more(paced)}"
+        return "inconclusive", f"the host set the pace of every earlier build in {and_more(paced)}"
+    if lost := _measured_only_at_first(history.kept):
+        return "inconclusive", f"only {first} measured {and_more(lost)}"
     measured = {test.id for test in latest.tests if test.measured}
     compared = (it for it in trend.tests if it.test in measured and it.outcomes[-1] in _ANSWERS)
     if not any(outcome in _ANSWERS for test in compared for outcome in test.outcomes[:-1]):
@@ -150,9 +165,9 @@ def _warnings(trend: Trend, runs: Sequence[Run]) -> Iterator[str]:
     if latest.verdict == "fail":
         yield f"{latest.name} fails its own limits; this verdict is about the change alone"
     if paced := [build.name for build, run in zip(trend.builds, runs, strict=True) if run.host_paced]:
-        yield f"the host set the pace in {wording.and_more(paced)}, so those rates and latencies are left out"
+        yield f"the host set the pace in {and_more(paced)}, so those rates and latencies are left out"
     if missing := [test.test for test in trend.tests if not test.outcomes[-1]]:
-        yield f"{latest.name} did not run {wording.and_more(missing)}"
+        yield f"{latest.name} did not run {and_more(missing)}"
     for build in sorted({move.build for it in trend.values for move in it.moves if move.kind == "step"}):
         before, after = (run.bench | {"drive": list(run.build.drives)} for run in runs[build - 1 : build + 1])
         changed = [name for name in after if before.get(name, after[name]) != after[name]]
@@ -160,7 +175,7 @@ def _warnings(trend: Trend, runs: Sequence[Run]) -> Iterator[str]:
             was, now = (", ".join(map(str, facts[changed[0]])) for facts in (before, after))
             yield (
                 f"the step at {trend.builds[build].name} may not be the firmware's: "
-                f"{wording.and_more(changed)} changed there too, from {was} to {now}"
+                f"{and_more(changed)} changed there too, from {was} to {now}"
             )
     yield from wear.warnings(trend.wear)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -27,6 +28,8 @@ from ssdgate.trend.wear import Reading, readings_of
 _MOST_KINDS = 50
 _RUNS_A_PROCESS = 50
 _TIME_OF_A_COMMAND = Kind("s", False, "latency", worst_case=True, paced=False)
+_STARTED = re.compile(rb'"started": ?"([0-9][0-9T:.+Z-]*)"')
+_HEAD_BYTES = 2**16
 _WORST_LAST = ("unsupported", "pass", "waived", "not-run", "inconclusive", "fail")
 
 
@@ -137,11 +140,24 @@ def _folders(named: Sequence[str]) -> Iterator[Path]:
             raise Refused(f"cannot read {path}: {cause}. Name runs, or a folder of them.") from None
 
 
+def _timestamp(started: str) -> float:
+    return datetime.fromisoformat(started.replace("Z", "+00:00")).timestamp()
+
+
+def _began_after(unread: LeftOut, run: Run) -> bool:
+    """A record that is cut off still has its start, near the top."""
+    try:
+        with Path(unread.folder, RESULT).open("rb") as file:
+            found = _STARTED.search(file.read(_HEAD_BYTES))
+        return found is not None and _timestamp(found[1].decode()) > run.order[0]
+    except (ValueError, OverflowError, OSError):
+        return False
+
+
 def _order(run: StoredRun) -> tuple[float, float]:
     """A start is kept to the second."""
     try:
-        started = datetime.fromisoformat(run.record.started.replace("Z", "+00:00")).timestamp()
-        return started, (run.folder / RESULT).stat().st_mtime
+        return _timestamp(run.record.started), (run.folder / RESULT).stat().st_mtime
     except (ValueError, OverflowError, OSError):
         raise Refused(f"its start, {run.record.started[:40]!r}, is no date") from None
 
@@ -151,7 +167,7 @@ class History:
     kept: AlikeRuns
     left_out: list[LeftOut]
     newer: LeftOut | None
-    """A later run of the same drive model, left out for its workload."""
+    """A later run that is damaged, or that has the same drive model and another workload."""
 
 
 def _alike(kinds: list[AlikeRuns], records: Sequence[RunRecord]) -> AlikeRuns:
@@ -215,7 +231,8 @@ def read(named: Sequence[str]) -> History:
     of_model = [it for it in kinds if not any(drive_differences(common.examples[0], it.examples[0]))]
     newest = max(of_model, key=lambda it: it.runs[-1].order)
     # A workload that has changed for good begins a new history.
-    kept, newer = newest if len(newest.runs) > 1 else common, None
+    kept = newest if len(newest.runs) > 1 else common
+    newer = next((it for it in left_out[len(copies) :] if _began_after(it, kept.runs[-1])), None)
     for other in (it for it in kinds if it is not kept):
         difference = kept.difference(other.examples) or "its workloads differ"
         reason = difference.replace("the baseline", "the history").replace("the candidate", "this run")

@@ -10,12 +10,11 @@ import numpy as np
 from ssdgate.analysis.trace import MIN_STALL_S
 from ssdgate.comparison.change import beyond_tolerance
 from ssdgate.comparison.measures import RECURRING_STALL, STALL, Kind
+from ssdgate.comparison.noise import FALSE_ALARMS
 from ssdgate.policy.tables import Tolerances
 from ssdgate.trend.fit import Chance, Fit, Level, Series
 from ssdgate.trend.model import Move, Outcome, ValueTrend
 
-FALSE_ALARMS = 0.01
-"""For a whole history."""
 _NOISE_OF_TOLERANCE = 0.2
 _LEAST_TOLERANCE = 0.001
 _MOSTLY = 2 / 3

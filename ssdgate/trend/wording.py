@@ -17,10 +17,6 @@ class Finding:
     rows: list[tuple[TestTrend | ValueTrend, str]]
 
 
-def and_more(names: Sequence[str]) -> str:
-    return names[0] + (f" and {len(names) - 1} more" if len(names) > 1 else "")
-
-
 def amounts(before: float, after: float, change: float | None, unit: str) -> str:
     share = "" if change is None else f" ({change * 100:+,.1f} %)"
     return f"{show(before, unit)} to {show(after, unit)}{share}"

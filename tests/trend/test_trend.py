@@ -210,6 +210,22 @@ def test_damaged_and_foreign_folders_are_named_and_left_out(trend, runs):
     assert "'Other' in this run" in named["model"] and "a copy of" in named["spare"]
 
 
+@pytest.mark.parametrize(("day", "code"), [(2, 0), (9, 3)])
+def test_a_damaged_latest_run_leaves_no_verdict(trend, runs, day, code):
+    store(runs / "cut", day, [result(600)])
+    record = runs / "cut/result.json"
+    record.write_text(record.read_text()[:-50])
+    got, found = trend([1] * 4)
+    assert (got, "runs/cut, is left out" in found["reason"]) == (code, bool(code))
+
+
+def test_a_value_that_only_the_first_build_measured(trend):
+    later = result(1000)
+    later.workloads[0].metrics.mean_iops = None
+    code, found = trend([1, [later]])
+    assert (code, found["reason"]) == (3, f"only 1.00 measured mean_iops in {TEST}")
+
+
 def test_many_runs_are_read_in_parts(trend, monkeypatch):
     monkeypatch.setattr("ssdgate.trend.runs._RUNS_A_PROCESS", 3)
     code, found = trend([1] * 6 + [0.9] * 4)
