@@ -12,6 +12,7 @@ from ssdgate.access.guard import Permissions
 from ssdgate.bench.file import DriveSlot, slots_for
 from ssdgate.drive.firmware import Image
 from ssdgate.errors import Refused
+from ssdgate.fio.job_files.lines import checked_variables
 from ssdgate.policy import load
 from ssdgate.policy.model import Policy
 from ssdgate.record import folder as run_folder
@@ -128,6 +129,7 @@ def open_coordinator(config: pytest.Config, set_exit_code: Callable[[int], None]
         resumes=bool(earlier),
         stops_on_failure=given.ssdgate_stop_on_failure,
         rates=rates_of([each.record for each in baselines], policy),
+        job_variables=checked_variables(word.partition("=")[::2] for word in given.ssdgate_job_var or ()),
     )
     invocation = Invocation(
         folder=os.getcwd(),

@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import pytest
 
-from ssdgate import suite
+from ssdgate import FioJob, registry, suite
 from ssdgate.capabilities import require_known
 from ssdgate.drive.prepare import STATES
 from ssdgate.errors import Refused
@@ -21,6 +21,7 @@ from ssdgate.policy.model import Policy, entry_of, tables_of
 from ssdgate.record.model import TestResult
 from ssdgate.text import suggest
 
+from .fio_jobs import JOB
 from .order import SERVES, ordered
 
 _BY_OPTION = {
@@ -51,6 +52,8 @@ class Selected:
     opt_ins: tuple[str, ...] = ()
     leaves: str | None = None
     cost: Callable[[AssumedDrive], Cost] | None = None
+    job: FioJob | None = None
+    """Of a test that is a job file."""
 
 
 def _state(item: pytest.Item) -> str | None:
@@ -110,9 +113,16 @@ def _cost(item: pytest.Item, table: str) -> Callable[[AssumedDrive], Cost] | Non
     return cost
 
 
+def _path_of(item: pytest.Item) -> str:
+    """On a command line, it must not be taken for a suite or an option."""
+    path = os.path.relpath(item.path, item.config.invocation_params.dir)
+    return f"./{path}" if path in registry.names("suites") or path.startswith(("-", "@")) else path
+
+
 def _select(item: pytest.Item) -> Selected:
-    name = suite.in_folder(item.path.parent)
-    home = name or os.path.relpath(item.path, item.config.invocation_params.dir)
+    job = cast(FioJob | None, item.stash.get(JOB, None))
+    name = None if job else suite.in_folder(item.path.parent)
+    home = name or _path_of(item)
     test_id = f"{home}::{item.nodeid.partition('::')[2] or item.name}"
     requires = tuple(name for marker in item.iter_markers("requires") for name in marker.args)
     try:
@@ -124,7 +134,7 @@ def _select(item: pytest.Item) -> Selected:
         reach = ("erases" in does, "all_namespaces" in does)
         group = name or item.path.stem.removeprefix("test_")
         return Selected(
-            test_id, group, requires, state, *reach, _opt_ins(item), _leaves(item), _cost(item, home)
+            test_id, group, requires, state, *reach, _opt_ins(item), _leaves(item), _cost(item, home), job
         )
     except Refused as error:
         raise Refused(f"{test_id}: {error}") from None
@@ -199,6 +209,8 @@ class Selection:
     def of(self, items: Sequence[pytest.Item]) -> dict[pytest.Item, Selected]:
         if self._problems:
             raise Refused(self._problems[0])
+        if refused := [job for item in items if isinstance(job := item.stash.get(JOB, None), Refused)]:
+            raise Refused("\n".join(map(str, refused)))
         for item in items:
             _refuse_misspelt_markers(item)
         selected = {item: _select(item) for item in items}

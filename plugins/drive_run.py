@@ -1,11 +1,11 @@
 """One drive's part of a run: refuse what is wrong before the first write, then run its tests."""
 
 import io
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 
 import pytest
 
-from ssdgate import registry
+from ssdgate import FioJob, registry
 from ssdgate.errors import CannotRecord, Refused, SsdgateError
 from ssdgate.record.model import DriveResult, TestResult
 from ssdgate.report.console import open_console
@@ -16,7 +16,8 @@ from ssdgate.text import one_line
 
 from .arguments import expand_targets
 from .collection import Selected, Selection, opt_ins
-from .dry_run import print_plan
+from .dry_run import print_plan, region_of
+from .fio_jobs import VARIABLES
 from .outcomes import FLASH, Outcomes
 
 _PLUGINS = (
@@ -56,6 +57,8 @@ class DriveRun:
         opened.channel.show_progress = client.progress
         # Not an item's own hooks: the built-in suites lie outside every conftest.py's folder.
         opened.plugin_switch = lambda serial: config.hook.pytest_ssdgate_power_switch(serial=serial)
+        config.stash[VARIABLES] = opened.job_variables
+        self._said: set[str] = set()
         expand_targets(config, opened.policy)
         register(config, self, self._selection, self._outcomes)
 
@@ -101,6 +104,7 @@ class DriveRun:
         if pending or not to_run.resumed:
             self._require_ready(drive)
             opened.require_right_firmware(flashes=self._flashes)
+        self._check_jobs([test.job for test in pending if test.job], drive)
         if self._only_plan:
             print_plan(open_console(text := io.StringIO()), opened, pending, left_out)
             self._client.say(text.getvalue().rstrip())
@@ -121,6 +125,28 @@ class DriveRun:
             raise Refused(" Also, ".join(blocking))
         for condition in drive.conditions:
             self._client.say(one_line(f"Warning for {drive.serial}: {condition}"))
+
+    def _check_jobs(self, jobs: list[FioJob], drive: DriveResult) -> None:
+        """Against the drive and the host. A drive that cannot give its size fails its tests."""
+        if not (whole := region_of(drive)):
+            return
+        problems, notes = [], list[str]()
+        for job in jobs:
+            try:
+                load = job.resolve(whole, 0, open_ended=False)
+                getattr(self._opened.channel.backend, "require_runnable", bool)(load)
+                notes += load.plan.notes_on(simulated=drive.simulated) if load.plan else ()
+            except Refused as refusal:
+                problems.append(str(refusal))
+        if problems:
+            raise Refused("\n".join(problems))
+        self._say_once(notes)
+
+    def _say_once(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            if note not in self._said:
+                self._said.add(note)
+                self._client.say(f"Note: {note}")
 
     @pytest.hookimpl(tryfirst=True, specname="pytest_runtestloop")
     def pytest_runtestloop_preflight(self, session: pytest.Session) -> bool | None:
@@ -158,4 +184,7 @@ class DriveRun:
     def _ended(self, result: TestResult) -> None:
         drive, image = self._opened.describe(), self._opened.firmware.candidate
         drive.firmware_sha256 = image.sha256 if image and self._opened.revision else None
+        # Those of a job file that a test has run itself. The summary has the notes only of a test in trouble.
+        jobs = tuple(f"{one_line(each.name)}: " for each in result.workloads if each.load.get("fio_job"))
+        self._say_once(note for note in result.notes if note.startswith(jobs))
         self._client.ended(result, drive)

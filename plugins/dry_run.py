@@ -8,12 +8,15 @@ from rich.console import Console
 from ssdgate.analysis.steady import WINDOW
 from ssdgate.capabilities import COUNTERS
 from ssdgate.drive.prepare import LATER_ROUND_SHARE, ROUND_SHARE, least_drive_writes
+from ssdgate.fio.job_files import estimate
 from ssdgate.policy.cost import AssumedDrive, Cost
+from ssdgate.record.model import DriveResult
 from ssdgate.report.console import say
 from ssdgate.report.wording import counted, describe_drive
 from ssdgate.run.open_drive import OpenDrive
 from ssdgate.text import one_line
 from ssdgate.units import show, show_clock
+from ssdgate.workload.kinds import Region
 
 from .collection import Selected
 from .order import SERVES
@@ -34,6 +37,21 @@ def _preconditioning(drive: AssumedDrive, wanted: str | None, state: str | None,
     return cost + random_fills(least_drive_writes(drive.policy)) if wanted in ("steady", "aged") else cost
 
 
+def region_of(drive: DriveResult) -> Region | None:
+    size, block = drive.capacity_bytes, drive.block_size
+    return Region(0, size // block, block) if size and block else None
+
+
+def _own_cost(test: Selected, drive: AssumedDrive, whole: Region | None) -> tuple[Cost, str]:
+    """With a remark."""
+    if test.job and whole:
+        cost, read_bytes = estimate.cost(test.job.file.jobs, whole, drive)
+        return cost, f" (and it reads {show(read_bytes, 'B')})" if read_bytes else ""
+    if test.cost:
+        return test.cost(drive), ""
+    return Cost(), " (preconditioning only: its own I/O is unknown)"
+
+
 def _line(cost: Cost, text: str) -> str:
     return one_line(f"{show(cost.written_bytes, 'B'):>9} {show_clock(cost.seconds):>10}  {text}")
 
@@ -49,14 +67,13 @@ def print_plan(
     assumed = AssumedDrive(opened.policy, drive.capacity_bytes or 0, drive.interface, opened.rates)
     total, state, credit = Cost(), None, 0.0
     for test in runnable:
-        own = test.cost(assumed) if test.cost else Cost()
+        own, remark = _own_cost(test, assumed, region_of(drive))
         cost = _preconditioning(assumed, test.state, state, credit) + own
         total, state = total + cost, test.leaves
         is_worn = test.state in ("steady", "aged")
         credit = math.inf if is_worn else own.written_bytes if state == "used" else 0
-        unknown = "" if test.cost else " (preconditioning only: its own I/O is unknown)"
-        say(console, _line(cost, test.id + unknown))
-    extent = "in all" if all(test.cost for test in runnable) else "at least"
+        say(console, _line(cost, test.id + remark))
+    extent = "in all" if all(test.cost or test.job for test in runnable) else "at least"
     say(console, _line(total, f"{extent}, for {counted(len(runnable), 'test')}"), "bold")
     endurance, written = opened.policy.endurance, total.written_bytes
     share = written / endurance.rated_bytes(assumed.capacity)

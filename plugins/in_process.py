@@ -51,7 +51,9 @@ class _Run:
             session.items = []
 
     def pytest_itemcollected(self, item: pytest.Function) -> None:
-        if not item.module.__package__:  # the next call may load another file of the same name
+        if (
+            item.module and not item.module.__package__
+        ):  # the next call may load another file of the same name
             sys.modules.pop(item.module.__name__, None)
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> bool:

@@ -1,5 +1,6 @@
 """One xdist gateway for each drive, here or over SSH, and what its worker starts with."""
 
+import contextlib
 import dataclasses
 import os
 import pickle
@@ -14,6 +15,7 @@ import pytest
 from ssdgate.bench import ssh as hosts
 from ssdgate.bench.file import DriveSlot
 from ssdgate.errors import Refused
+from ssdgate.fio.job_files.lines import JobText
 from ssdgate.run import options, plans
 from ssdgate.run.coordinator import Coordinator
 
@@ -53,6 +55,7 @@ class Gateways:
     def _pack(self, config: pytest.Config) -> None:
         own = [each.partition("::")[0] for each in config.args if Path(each.partition("::")[0]).exists()]
         own = [path for path in own if plans.is_path(path)]
+        own += [path for named in own for path in self._included_by(named)]
         if config.inipath and config.inipath.is_file() and config.inipath.is_relative_to(Path.cwd()):
             own.append(str(config.inipath))
         if not config.option.noconftest and Path("conftest.py").is_file():
@@ -63,6 +66,14 @@ class Gateways:
             self._tables.append(f".table-{number}.toml")
             self._files[self._tables[-1]] = hosts.read_to_send(Path(table))
         self._far_words = [word.replace(f"{Path.cwd()}/", "") for word in self._words]
+
+    def _included_by(self, named: str) -> list[str]:
+        if os.path.isfile(named) and not named.endswith(".py"):
+            with contextlib.suppress(Refused):  # it may be another plugin's test; its worker will say
+                text = JobText(Path(named), self._coordinator.run_options.job_variables, [])
+                list(text)
+                return list(map(str, text.paths))
+        return []
 
     def pytest_xdist_setupnodes(self, specs: list[execnet.XSpec]) -> None:
         for index, (name, slot) in enumerate(self.slots.items()):

@@ -87,6 +87,9 @@ class Backend(Protocol):
         """Optional. Whether fio can use that engine."""
         return False
 
+    def require_runnable(self, load: ResolvedWorkload) -> None:
+        """Optional. Raises Refused for a user's job that this host cannot run. It uses no drive."""
+
     @property
     def can_discard(self) -> bool:
         """Whether the block layer passes discards on."""

@@ -19,7 +19,16 @@ from ssdgate.report.console import STYLES, open_console, say
 from ssdgate.run import options
 from ssdgate.text import one_line, warn
 
-_PASSED_ON = ("--drive", "--bench", "--expect-firmware", "--transport", "--policy", "--set", "--label")
+_PASSED_ON = (
+    "--drive",
+    "--bench",
+    "--expect-firmware",
+    "--transport",
+    "--policy",
+    "--set",
+    "--job-var",
+    "--label",
+)
 _OWN_HELP = {
     "--drive": "the SSD to flash: a serial number, a device path, or sim:PROFILE",
     "--expect-firmware": "all images report this revision, so trust the drive's status for each flash",

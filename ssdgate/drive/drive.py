@@ -387,6 +387,10 @@ class Drive:
             raise Refused("one workload runs at a time: the kernel's counters cannot tell two apart.")
         load = workload.resolve(self.region(), self.random.getrandbits(31), open_ended=open_ended)
         load = self._host.made(load)
+        for note in (
+            load.plan.notes_on(simulated=self._channel.backend.address.simulated) if load.plan else ()
+        ):
+            self.note(note)
         ran = self._channel.evidence.new_load(load, judged and not load.verify, self.now())
         fill_state = self._channel.fill_state
         try:

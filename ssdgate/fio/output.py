@@ -29,10 +29,15 @@ class FioSummary:
     groups: tuple[tuple[float, int], ...] = ()
     """The seconds and the bytes of each reporting group."""
     directions: dict[str, Commands] = field(default_factory=dict)
+    group_reads: tuple[tuple[float, int], ...] = ()
+    """As `groups`, of the reads alone."""
+    group_writes: tuple[tuple[float, int], ...] = ()
+    trimmed_bytes: int = 0
+    """Those that are part of `moved_bytes`."""
 
 
-def _sides(job: dict[str, Any]) -> list[dict[str, Any]]:
-    return [job[way] for way in ("read", "write") if job[way]["total_ios"]]
+def _sides(job: dict[str, Any], ways: Sequence[str]) -> list[dict[str, Any]]:
+    return [job[way] for way in ways if job[way]["total_ios"]]
 
 
 def _seconds_and_bytes(sides: list[dict[str, Any]]) -> tuple[float, int]:
@@ -63,12 +68,13 @@ def _directions(jobs: list[dict[str, Any]], seconds: float) -> dict[str, Command
     return {name: _commands(own, seconds) for name, own in parts.items() if own}
 
 
-def read_summary(path: Path) -> FioSummary | None:
-    """None where fio left no whole report."""
+def read_summary(path: Path, *, trims: bool = False) -> FioSummary | None:
+    """None where fio left no whole report. With `trims`, they count as I/O too."""
+    ways = ("read", "write", "trim") if trims else ("read", "write")
     try:
         text = path.read_text(errors="replace")
         jobs = json.JSONDecoder().raw_decode(text[text.index("{\n") :])[0]["jobs"]
-        sides = [side for job in jobs for side in _sides(job)]
+        sides = [side for job in jobs for side in _sides(job, ways)]
         runtime_s, moved_bytes = _seconds_and_bytes(sides)
         ios = sum(side["total_ios"] for side in sides)
         percentiles: dict[float, float] = {}
@@ -85,8 +91,11 @@ def read_summary(path: Path) -> FioSummary | None:
             mean_latency_s=total_latency_ns / ios / 1e9 if ios else None,
             max_latency_s=max((side["lat_ns"]["max"] for side in sides), default=0) / 1e9,
             percentiles=percentiles,
-            groups=tuple(_seconds_and_bytes(_sides(job)) for job in jobs),
+            groups=tuple(_seconds_and_bytes(_sides(job, ways)) for job in jobs),
             directions=_directions(jobs, runtime_s),
+            group_reads=tuple(_seconds_and_bytes(_sides(job, ["read"])) for job in jobs),
+            group_writes=tuple(_seconds_and_bytes(_sides(job, ["write"])) for job in jobs),
+            trimmed_bytes=sum(job["trim"]["io_bytes"] for job in jobs) if trims else 0,
         )
     except (OSError, ValueError, KeyError):
         return None

@@ -22,7 +22,12 @@ from ssdgate.fio import wrong_data
 from ssdgate.fio.buffers import ENVIRONMENT, Buffers, tidy
 from ssdgate.fio.cpu_wait import Contention
 from ssdgate.fio.job import IOLOG, bytes_per_job, job_file
-from ssdgate.fio.job_files.planned import ran_to_plan, without_planned_idle
+from ssdgate.fio.job_files.planned import (
+    ran_to_plan,
+    require_verified,
+    seconds_and_bytes,
+    without_planned_idle,
+)
 from ssdgate.fio.output import FioSummary, read_latency_peaks, read_summary
 from ssdgate.fio.witness.client import Witness
 from ssdgate.units import show
@@ -80,7 +85,8 @@ class FioRun:
         (folder / "job.fio").write_text(job_file(load, self._buffers.options()))
         if load.iolog:
             (folder / IOLOG).write_bytes(load.iolog)
-        self._witness = Witness(target.counters, load.direction, folder / "witness.jsonl")
+        self._trims = bool(load.plan and load.plan.counts_trims)
+        self._witness = Witness(target.counters, load.direction, folder / "witness.jsonl", trims=self._trims)
         self._seen = self._witness.samples
         self._launched, self._unix_offset_s = time.monotonic(), time.time() - time.monotonic()
         self._watched_at = self._launched
@@ -225,6 +231,7 @@ class FioRun:
         peaks = read_latency_peaks(self._folder, self.started_s + self._unix_offset_s, slowest)
         return replace(
             trace,
+            written_bytes=max(0, trace.written_bytes - summary.trimmed_bytes),
             latency_peaks=peaks,
             mean_latency_s=summary.mean_latency_s,
             latency_percentiles=summary.percentiles,
@@ -250,7 +257,7 @@ class FioRun:
     def _checked_summary(self) -> FioSummary:
         """fio's exit code alone proves nothing: check the error, the time, and the bytes twice."""
         self._target.require_present()
-        summary, code = read_summary(self._folder / "fio.json"), self._fio.returncode
+        summary, code = read_summary(self._folder / "fio.json", trims=self._trims), self._fio.returncode
         self._require_right_data()
         if summary and self._load.plan and summary.ios == self._load.plan.commands > 0:
             # fio sends the last commands of a replay, but leaves them out of its bytes.
@@ -270,6 +277,7 @@ class FioRun:
         if not self._stopped_at and self._ended_early(summary):
             done = f"{show(summary.runtime_s, 's')} and {show(summary.moved_bytes, 'B')}"
             raise BenchError(f"fio ended early, after {done}. See fio.err in the evidence.")
+        require_verified(self._load, summary, stopped=bool(self._stopped_at))
         self._buffers.require_kept()
         tidy(self._folder)
         if not self._seen.ended:
@@ -291,11 +299,8 @@ class FioRun:
     def _require_right_data(self) -> None:
         load, messages = self._load, (self._folder / "fio.err").read_text(errors="replace")
         found = wrong_data.mismatches(messages, self._folder, self._target.block_size)
-        if doubt := (found and load.plan and load.plan.verify_doubt) or wrong_data.own_logic_failed(messages):
-            raise BenchError(
-                f"fio's verification of {load.name} failed, but it can do so on a sound drive: {doubt}. "
-                "Verify one pass of one job that only writes."
-            )
+        doubt = load.plan.verify_doubt if found and load.plan else ""
+        wrong_data.require_none(load.name, [], doubt or wrong_data.own_logic_failed(messages))
         is_cut_short = len(messages) > _MOST_MESSAGE_BYTES and self._stopped_at
         if found and not load.files:
             raise WrongData(
@@ -307,7 +312,7 @@ class FioRun:
     def _ended_early(self, summary: FioSummary) -> bool:
         load = self._load
         if load.plan:
-            return not ran_to_plan(summary.groups, load.plan)
+            return not ran_to_plan(seconds_and_bytes(summary, load.plan), load.plan)
         if each := bytes_per_job(load):
             slack = _LONGEST_OF_A_SPREAD if load.spread else 0
             return summary.moved_bytes < (each - slack) * load.fio_jobs * load.passes

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ssdgate.analysis.mismatch import Mismatch
+from ssdgate.analysis.mismatch import Mismatch, WrongData
+from ssdgate.errors import BenchError
 from ssdgate.fio.buffers import HEADER_BYTES, noise_like
 
 _COMPLAINT = re.compile(r"^(?P<what>.*?) at file \S+ offset (?P<offset>\d+), length (?P<length>\d+)", re.M)
@@ -18,6 +19,23 @@ def own_logic_failed(messages: str) -> str | None:
     """fio's words, if no complaint rests on the block alone."""
     complaints = [found["what"] for found in _COMPLAINT.finditer(messages)]
     return complaints[0] if complaints and all(map(_OWN_LOGIC.search, complaints)) else None
+
+
+def require_none(name: str, found: list[Mismatch], doubt: str | None) -> None:
+    if doubt:
+        raise BenchError(
+            f"fio's verification of {name} failed, but it can do so on a sound drive: {doubt}. "
+            "Verify one pass of one job that only writes."
+        )
+    if found:
+        raise WrongData(name, found)
+
+
+def not_verified(name: str, job: str) -> BenchError:
+    return BenchError(
+        f"[{job}] of {name} ended before it had verified its writes. "
+        "Add verify_backlog=1024, or remove time_based and runtime."
+    )
 
 
 def mismatches(messages: str, folder: Path, block_size: int) -> list[Mismatch]:

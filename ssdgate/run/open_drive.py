@@ -57,6 +57,7 @@ class OpenDrive:
                 require_program(command, f"the {key} command of {name}")
         self.plugin_switch: Callable[[str], Switch | None] = lambda _: None
         self.rates: Rates | None = None
+        self.job_variables: dict[str, str] = {}
         self.last_test: str | None = None
         self.write_cache_at_first: bool | None = None
         self.policy, self.seed, self.folder = policy, seed, folder

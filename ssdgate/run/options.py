@@ -31,6 +31,7 @@ OPTIONS = {
     "--transport": _once("libnvme|nvme-cli", "how NVMe commands go (default: libnvme where it loads)"),
     "--policy": _once("NAME|FILE", "the limits: client (the default), datacenter, ocp, or a file"),
     "--set": _many("KEY=VALUE", "change one key of the policy"),
+    "--job-var": _many("NAME=VALUE", "the value of ${NAME} in the fio job files that are named"),
     "--dry-run": {
         "action": "store_true",
         "help": "list the tests, their writes and their time; write nothing",

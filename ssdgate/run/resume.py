@@ -55,6 +55,13 @@ def require_same_request(record: RunRecord, run_options: RunOptions, invocation:
         raise Refused(f"the firmware images are not those that the run began with. Give those, {_NEW_RUN}")
     if record.invocation and sorted(invocation.baselines) != sorted(record.invocation.baselines):
         raise Refused(f"the baselines are not those that the run began with. Give those, {_NEW_RUN}")
+    if record.invocation and _job_variables(invocation) != _job_variables(record.invocation):
+        began = " ".join(sorted(_job_variables(record.invocation))) or "no --job-var"
+        raise Refused(f"the run began with {began}. Give the same, {_NEW_RUN}")
+
+
+def _job_variables(invocation: Invocation) -> set[str]:
+    return {word for word in invocation.options if word.startswith("--job-var=")}
 
 
 def _is_open(test: TestResult) -> bool:

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -37,6 +37,7 @@ class RunOptions:
     resumes: bool = False
     stops_on_failure: bool = False
     rates: Rates | None = None
+    job_variables: dict[str, str] = field(default_factory=dict)
 
     def open(self, slot: DriveSlot) -> OpenDrive:
         try:
@@ -61,7 +62,7 @@ class RunOptions:
     def _open(self, slot: DriveSlot) -> OpenDrive:
         shared = self.permissions, self.policy, self.seed, self.folder, self.transport, self.firmware
         opened = OpenDrive(slot.name, *shared, slot, self.stops_on_failure)
-        opened.rates = self.rates
+        opened.rates, opened.job_variables = self.rates, self.job_variables
         return opened
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from ssdgate.analysis.trace import Direction, Trace
 
@@ -12,11 +12,37 @@ _MOST_KEPT_BYTES = 2**28
 
 
 @dataclass(frozen=True)
+class ReadBack:
+    """A job that verifies has had the time for it once it has moved so much, or ends before its runtime."""
+
+    job: str
+    least_bytes: int
+    runtime_s: float | None
+    mixed: bool
+    after_each_pass: bool
+    """It is time_based, and has no backlog. Some releases of fio then never stop writing."""
+
+
+@dataclass(frozen=True)
 class JobEnd:
     """A job has ended as planned once it has reached either."""
 
     runtime_s: float | None
     moved_bytes: int | None
+    stage: int | None = None
+    """Given where the first job of a stage that ends stops the others."""
+    read_back: ReadBack | None = None
+
+
+@dataclass(frozen=True)
+class SimulatedPart:
+    """One job of a user's file, or several that run side by side, as the simulator runs it."""
+
+    load: "ResolvedWorkload"
+    action: Literal["move", "verify", "trim"]
+    job: str
+    as_it_goes: bool
+    """It verifies without waiting for the end of a pass."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +60,14 @@ class JobPlan:
     """Why its verification may fail on a sound drive."""
     commands: int = 0
     """The reads and writes of a replay."""
+    counts_trims: bool = False
+    """At times it may only trim, so TRIMs count as its I/O."""
+    notes: tuple[str, ...] = ()
+    simulator_note: str = ""
+    simulated: tuple[SimulatedPart, ...] = ()
+
+    def notes_on(self, *, simulated: bool) -> tuple[str, ...]:
+        return (*self.notes, self.simulator_note) if simulated and self.simulator_note else self.notes
 
 
 @dataclass(frozen=True)
@@ -94,7 +128,8 @@ class ResolvedWorkload:
         digest = hashlib.sha256(self.iolog).hexdigest() if self.iolog else None
         host = None if self.fio_job else asdict(replace(self.host, jobs=self.fio_jobs))
         reader = self.reader and self.reader.as_recorded()
-        return asdict(replace(self, iolog=b"")) | {"iolog": digest, "host": host, "reader": reader}
+        plan = self.plan and replace(self.plan, simulated=())
+        return asdict(replace(self, iolog=b"", plan=plan)) | {"iolog": digest, "host": host, "reader": reader}
 
     @property
     def fio_jobs(self) -> int:

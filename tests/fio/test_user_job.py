@@ -32,19 +32,31 @@ def load(job):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("filename=elsewhere", "--drive"),
-        ("directory=elsewhere", "--drive"),
+        ("filename=one:other", "several targets"),
+        ("directory=${ONE}:other", "several targets"),
         ("opendir=elsewhere", "--drive"),
         ("filen=elsewhere", "known to be harmless"),
         ("exec_prerun=true", "runs a program"),
         ("trigger=true", "runs a program"),
-        ("write_bw_log=x", "another file"),
+        ("mem=mmap:elsewhere", "malloc"),
+        ("verify_state_load", "another file"),
+        ("max_latency=5", "stalls.max_latency"),
+        ("zonemode=zbd", "zoned drives"),
+        ("wait_for=nobody", "earlier job"),
+        ("verify=pattern", "verify_pattern"),
+        ("random_distribution=zipf:1", "theta"),
+        ("random_distribution=zoned:60/10:30/90", "not to 90"),
+        ("random_distribution=zoned_abs:100/2g", "do not fit"),
+        ("bssplit=4k/60:8k/60", "not to 120"),
+        ("rw=write:1000", "multiple of 512"),
+        ("rw=randread:-1", "above 0"),
         ("read_iolog=x", "another file"),
-        ("include other.fio", "another file"),
+        ("include other.fio", "no file"),
         ("cgroup=x", "host's settings"),
         ("ioengine=external:x.so", "libaio"),
         ("ioengine=null", "libaio"),
-        ("size=${SIZE}", "expansion"),
+        ("size=${SIZE}", "--job-var SIZE="),
+        ("size=$SIZE", "expansion"),
         ("size=`true`", "expansion"),
         ("size=(1+1)", "whole number"),
         ("bs=4k\vfilename=x", "whole number"),
@@ -53,7 +65,6 @@ def load(job):
         ("buffered", "page cache"),
         ("continue_on_error=all", "hide"),
         ("iodepth=0", "above 0"),
-        ("rw=randtrim", "witness"),
         ("bs=1000", "multiple of 512"),
         ("size=2g", "fit in the drive"),
     ],
@@ -73,12 +84,13 @@ def test_incomplete_files(job, text, cause):
 
 def test_all_problems_are_listed_at_once(job):
     with pytest.raises(Refused) as raised:
-        job("[global]\nfilename=x\ntime_based\n[a]\nrate_iops=1,000\n[b]\ndirect=0\nruntim")
-    assert re.findall(r"line (\d+):", str(raised.value)) == ["2", "3", "5", "7", "8"]
+        job("[global]\nopendir=x\ntime_based\n[a]\nrate_iops=1,000\n[b]\ndirect=0\nruntim")
+    told = [re.findall(r"bug\.fio, line (\d+):", line) for line in str(raised.value).splitlines()]
+    assert told == [["2"], ["3"], ["5"], ["7"], ["8"]]
 
 
 def test_all_that_does_not_fit_the_drive_is_listed_at_once(load):
-    with pytest.raises(Refused, match=r"line 2: .*4KiB is 4000.* Also line 4: .*fit in"):
+    with pytest.raises(Refused, match=r"line 2: .*4KiB is 4000.*\n.*line 4: .*fit in"):
         load("[a]\nbs=4KiB\n[b]\nsize=2g")
 
 
@@ -148,7 +160,7 @@ def test_a_file_is_a_test_that_its_id_repeats(project):
 
 def test_a_bad_file_is_refused_before_any_test(project):
     project.write("good.fio", WRITER)
-    project.write("bug.fio", f"{WRITER}filename=elsewhere\nbs=big\n")
-    run = project.gate("good.fio", "bug.fio")
-    run.assert_refused("bug.fio, line 5", "Remove the line", "line 6")
+    project.write("bug.fio", f"{WRITER}opendir=elsewhere\nbs=big\n")
+    run = project.gate("good.fio", "bug.fio::test_job")
+    run.assert_refused("ssdgate: bug.fio, line 5", "Remove the line.\nbug.fio, line 6")
     assert not (run.folder / "result.json").exists()

@@ -125,3 +125,27 @@ def test_one_wrong_block_among_fios_own_complaints_is_the_drives(tmp_path):
     )
     assert wrong_data.own_logic_failed(messages) is None
     assert [each.lba for each in wrong_data.mismatches(messages, tmp_path, 4096)] == [2]
+
+
+def run_job(loop, folder, text):
+    (folder / "job.fio").write_text("[it]\n" + text.replace(" ", "\n") + "\n")
+    with loop.running(FioJob(folder / "job.fio").resolve(WHOLE, 1, open_ended=False)) as (running, _):
+        assert running.wait(120)
+        return running.snapshot()
+
+
+@pytest.mark.parametrize("mode", ["randwrite", "randrw"])
+def test_a_verification_that_fio_skips_is_not_passed(loop, tmp_path, mode):
+    job = f"rw={mode} verify=crc32c time_based runtime=500ms rate_iops=1000"
+    with pytest.raises(BenchError, match="ended before it had verified"):
+        run_job(loop, tmp_path, job)
+    assert run_job(loop, tmp_path, f"{job} verify_backlog=4").read_bytes
+
+
+def test_a_job_that_only_trims_is_measured_and_writes_nothing(loop, tmp_path):
+    trace = run_job(loop, tmp_path, "rw=write size=1m [t] stonewall rw=randtrim bs=64k")
+    assert trace.written_bytes == 2**20
+
+
+def test_jobs_that_fio_ends_on_purpose_have_not_ended_early(loop, tmp_path):
+    assert run_job(loop, tmp_path, "rw=read:-8k size=1m exitall [w] rw=randwrite time_based").read_bytes

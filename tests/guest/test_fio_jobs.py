@@ -5,7 +5,9 @@ import pytest
 JOB = """
 [global]
 ioengine=libaio
-size=8m
+size=${SIZE}
+filename=/dev/none
+include tuning.inc
 [mixed sizes]
 rw=randwrite
 bssplit=4k/50:64k/50
@@ -32,6 +34,14 @@ rw=write
 bs=64k
 size=1m
 verify=crc32c
+[only trims]
+stonewall
+rw=trim
+bs=1m
+[backwards]
+stonewall
+rw=read:-8k
+size=1m
 [by turns]
 stonewall
 rw=trimwrite
@@ -43,7 +53,9 @@ size=1m
 @pytest.mark.timing
 def test_a_job_file_with_a_ramp_pauses_and_trims(bench):
     (bench.guest.shared / "bug.fio").write_text(JOB)
-    run = bench.gate("GUESTNVME", "bug.fio", "stalls.max_stall=1s", "stalls.max_recurring_stall=1s").wait()
+    (bench.guest.shared / "tuning.inc").write_text("cpumask=1\nprioclass=2\n")
+    limits = ("stalls.max_stall=1s", "stalls.max_recurring_stall=1s")
+    run = bench.gate("GUESTNVME", "bug.fio --job-var=SIZE=8m", *limits).wait()
     assert run.code == 0, run.output
     test = run.test("bug.fio::test_job")
     assert test["metrics"]["mean_iops"] > 0

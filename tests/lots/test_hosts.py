@@ -107,3 +107,13 @@ def test_only_tests_and_what_lies_beside_them_are_sent(tmp_path, monkeypatch):
     assert sorted(hosts.files_to_send(["a/test_a.py", "b"])) == sorted(wanted)
     with pytest.raises(Refused, match="outside this folder"):
         hosts.files_to_send(["../test_far.py"])
+
+
+@pytest.mark.sweep
+def test_a_job_file_travels_with_its_includes_and_variables(project, sshd):
+    write_bench(project, sshd())
+    project.write("job.ini", "[a]\ninclude ${PART}\n")
+    project.write("size.inc", "size=1m\n")
+    run = project.ssdgate("run", "job.ini", "--job-var=PART=size.inc", "--bench=bench.toml", "--out=out")
+    run.assert_verdict("pass")
+    assert run.test("test_job")["workloads"][0]["read_bytes"] == 2**20

@@ -25,6 +25,7 @@ from ssdgate.backends.linux.sysfs import Disk
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError, DriveLost, DriveVanished, Forbidden, Refused
 from ssdgate.fio.job import IO_URING_OPTIONS
+from ssdgate.fio.job_files.host import require_runnable
 from ssdgate.fio.run import FioRun
 from ssdgate.health import smartctl
 from ssdgate.health.kernel import is_recovery
@@ -196,6 +197,9 @@ class LinuxBackend:
 
     def has_io_uring(self) -> bool:
         return tools.fio_runs({"ioengine": "io_uring", **IO_URING_OPTIONS})
+
+    def require_runnable(self, load: ResolvedWorkload) -> None:
+        require_runnable(load, [folder / "queue" for folder in self.counters])
 
     def state(self) -> dict[str, str]:
         return self._disk.state()

@@ -13,6 +13,7 @@ from ssdgate.backends.base import Address
 from ssdgate.backends.sim.ata import controller as ata_controller
 from ssdgate.backends.sim.ata import smartctl
 from ssdgate.backends.sim.device import Device
+from ssdgate.backends.sim.job_file import SimulatedJobFile
 from ssdgate.backends.sim.nvme import controller as nvme_controller
 from ssdgate.backends.sim.nvme.handlers import NAMESPACE
 from ssdgate.backends.sim.parse import parse_spec
@@ -24,7 +25,7 @@ from ssdgate.errors import BenchError, DriveFailure, DriveLost, DriveVanished, R
 from ssdgate.protocol.commands import AtaCommand, BlockRequest, Command, NvmeCommand, Reply, host_error
 from ssdgate.protocol.nvme import status as nvme_status
 from ssdgate.units import show
-from ssdgate.workload.load import Progress, ResolvedWorkload
+from ssdgate.workload.load import Progress, ResolvedWorkload, Running
 
 _COMMAND_OVERHEAD_S = 10e-6
 # Linux takes the drive's event a moment after the commit has completed, and then polls the drive.
@@ -238,9 +239,12 @@ class SimBackend:
         self._device.smart_reads += 1
         return smartctl.report(self._device, self.address.node)
 
-    def start(self, load: ResolvedWorkload, folder: Path, no_progress_s: float) -> SimRunning:
+    def start(self, load: ResolvedWorkload, folder: Path, no_progress_s: float) -> Running:
         self._require_present(load.name)
-        return SimRunning(self._device, load, no_progress_s)
+        start = partial(SimRunning, self._device, no_progress_s=no_progress_s)
+        return (
+            SimulatedJobFile(self._device, load, start) if load.plan and load.plan.simulated else start(load)
+        )
 
     def mounted(self, timeout_s: float) -> AbstractContextManager[None]:
         return nullcontext()

@@ -279,13 +279,16 @@ class Device:
             self._stop(1)
         else:
             self._take(seconds)
+        self.unmap(ranges)
+        if "discard-corrupts" in self.faults and queued and self._flow and self._stored_writes:
+            self.media.lose_last_write()
+
+    def unmap(self, ranges: list[Range]) -> None:
         self.cache.drain()
         self.media.trim(ranges)
         if "trim-frees-nothing" not in self.faults:
             for lba, blocks in ranges:
                 self.flash.trim(lba * BLOCK_SIZE, blocks * BLOCK_SIZE)
-        if "discard-corrupts" in self.faults and queued and self._flow and self._stored_writes:
-            self.media.lose_last_write()
 
     def reset(self) -> None:
         """A sanitize carries on, and so does an extended self-test on NVMe."""

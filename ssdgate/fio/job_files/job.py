@@ -1,12 +1,16 @@
 """A user's fio job file as a workload."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from ssdgate.fio.job import MEASURING_OPTIONS
-from ssdgate.fio.job_files.sections import Problem, Section, in_stages, read_jobs, refuse_any
-from ssdgate.units import show
+from ssdgate.fio.job import MEASURING_OPTIONS, section
+from ssdgate.fio.job_files import estimate, placement, verification
+from ssdgate.fio.job_files.lines import checked_variables, refuse_any
+from ssdgate.fio.job_files.read import JobFile
+from ssdgate.fio.job_files.sections import Section, end_together, in_stages
+from ssdgate.text import one_line
 from ssdgate.workload.kinds import Region, Work
 from ssdgate.workload.load import JobEnd, JobPlan, ResolvedWorkload
 
@@ -14,14 +18,21 @@ from ssdgate.workload.load import JobEnd, JobPlan, ResolvedWorkload
 _HANDOVER_S = 1.5
 # The guard goes by the read share, so that of a job which may write stays below 1.
 _MOST_READS = 0.99
+_CACHED = (
+    "fio 3.33 sends the writes of a trimwrite through the page cache, which can make the test inconclusive."
+)
 
 
 class FioJob(Work):
-    """A fio job file, run on the selected drive. One that could reach anything else is refused at once."""
+    """A fio job file, run on the selected drive. One that could reach anything else is refused at once.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    `variables` has the value of each `${NAME}` in it.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], variables: Mapping[str, object] | None = None) -> None:
         self.path = Path(path)
-        self._jobs = read_jobs(self.path)
+        self.file = JobFile(self.path, checked_variables((variables or {}).items()))
+        """:meta private:"""
 
     def __repr__(self) -> str:
         return f"FioJob({str(self.path)!r})"
@@ -29,137 +40,71 @@ class FioJob(Work):
     @property
     def writes(self) -> bool:
         """Whether it may write or trim."""
-        return not all(job.only_reads for job in self._jobs)
+        return not all(job.only_reads for job in self.file.jobs)
 
     def resolve(self, whole: Region, seed: int, *, open_ended: bool) -> ResolvedWorkload:
         """:meta private:"""
-        refuse_any(self.path, (problem for job in self._jobs for problem in _misfits(job, whole)))
-        spans = [_span(job, whole) for job in self._jobs]
-        moving = [job for job in self._jobs if not job.only_trims]
-        main = max(moving, key=lambda job: (not job.only_reads, job.jobs * job.depth))
-        stages = in_stages(moving)
-        beside = next(stage for stage in stages if main in stage)
-        offset, span = spans[self._jobs.index(main)]
-        blocks = sum(main.block_sizes) // len(main.block_sizes) // whole.block_size
-        block_size = blocks * whole.block_size
-        read_share = sum(job.read_share * job.jobs for job in moving) / sum(job.jobs for job in moving)
-        amounts = [_amount(job, size) for job, (_, size) in zip(self._jobs, spans, strict=True)]
-        duration = None
-        if all(job.runtime_s for job in moving):
-            duration = sum(max(job.runtime_s for job in stage) for stage in stages)
-        rates = [_paced_iops(job) for job in beside]
-        sections = (_written(job, index, *spans[index], seed) for index, job in enumerate(self._jobs))
-        return ResolvedWorkload(
-            name=self.path.name,
-            random=main.mode.startswith("rand"),
-            read_share=min(read_share, _MOST_READS) if self.writes else 1,
-            block_size=block_size,
-            queue_depth=main.depth,
-            jobs=sum(job.jobs for job in beside),
-            offset=offset,
-            span=span - span % block_size,
-            duration_s=duration,
-            total_bytes=None if duration else sum(amounts),
-            rate_iops=sum(rates) if all(rates) else None,
-            seed=seed,
-            fio_job="".join(sections),
+        jobs, name = self.file.jobs, self.path.name
+        refuse_any(problem for job in jobs for problem in placement.misfits(job, whole))
+        load = estimate.as_one(jobs, name, whole, seed)
+        counts_trims = any(job.only_trims and not any(_covers(it, job) for it in jobs) for job in jobs)
+        counted = [job for job in jobs if counts_trims or not job.only_trims]
+        notes = [f"dropped {', '.join(names)}, because {why}." for why, names in self.file.dropped.items()]
+        notes += [_CACHED] if any("trimwrite" in job.mode for job in jobs) else []
+        otherwise = "; ".join(estimate.not_simulated(jobs))
+        return replace(
+            load,
+            read_share=min(load.read_share, _MOST_READS) if self.writes else 1,
+            fio_job="".join(_written(job, jobs, whole, seed) for job in jobs),
             plan=JobPlan(
-                ends=tuple(_end(job, amount) for job, amount in zip(self._jobs, amounts, strict=True)),
-                idle_s=max(job.idle_s for job in moving),
-                pauses_s=_pauses(self._jobs),
-                delay_s=max(job.seconds("startdelay") for job in self._jobs),
-                in_flight_bytes=sum(job.buffer_bytes for job in moving),
-                verify_doubt=_verify_doubt(self._jobs, whole),
+                ends=tuple(_end(job, jobs, whole) if job in counted else JobEnd(0, None) for job in jobs),
+                idle_s=max(job.idle_s for job in counted),
+                pauses_s=_pauses(jobs),
+                delay_s=max(job.seconds("startdelay") for job in jobs),
+                in_flight_bytes=sum(job.buffer_bytes for job in counted),
+                verify_doubt=verification.doubt(jobs, whole),
+                counts_trims=counts_trims,
+                notes=tuple(one_line(f"{name}: {it}") for it in (*notes, *verification.notes(jobs, whole))),
+                simulator_note=otherwise
+                and one_line(f"{name}: the simulator runs less than the job asks: {otherwise}."),
+                simulated=tuple(estimate.simulated_parts(jobs, name, whole, seed)),
             ),
         )
 
 
-def _verify_doubt(jobs: list[Section], whole: Region) -> str:
-    """Why fio may find wrong data on a sound drive."""
-
-    def reach(job: Section) -> range:
-        offset, size = _span(job, whole)
-        return range(offset, offset + size + _aligned(job, "offset_increment", whole) * (job.jobs - 1))
-
-    def overlap(one: Section, other: Section) -> bool:
-        return max(reach(one).start, reach(other).start) < min(reach(one).stop, reach(other).stop)
-
-    for stage in in_stages(jobs):
-        for job in (job for job in stage if job.verifies):
-            writers = [other for other in stage if other is not job and not other.only_reads]
-            shares = job.jobs > 1 and _aligned(job, "offset_increment", whole) < _span(job, whole)[1]
-            if any(overlap(job, other) for other in writers) or (shares and not job.only_reads):
-                return "several of its jobs write the same blocks"
-            if job.only_reads and not any(_wrote_for(job, each) for each in jobs[: jobs.index(job)]):
-                return "it verifies blocks that no earlier job of the file wrote in the same form"
-            if job.number("norandommap") and job.depth > 1 and not job.number("serialize_overlap"):
-                return "with norandommap, two writes to one block can be in flight together"
-    return ""
+def _covers(writer: Section, trimmer: Section) -> bool:
+    """Then the witness need not count TRIMs, whose completions could hide a stall of the writes."""
+    writes_from, trims_from = writer.seconds("startdelay"), trimmer.seconds("startdelay")
+    within = writes_from <= trims_from < trims_from + trimmer.runtime_s <= writes_from + writer.runtime_s
+    is_steady = writer.timed and not (writer.idle_s or writer.steady_s or writer.number("number_ios"))
+    return (
+        within
+        and is_steady
+        and writer.after == trimmer.after
+        and writer.read_share < 1
+        and not writer.only_trims
+    )
 
 
-def _wrote_for(reader: Section, writer: Section) -> bool:
-    same = ("verify", "verify_pattern", "verify_interval", "verify_offset", "bs", "offset", "size")
-    covers_all = not (writer.runtime_s or writer.options.keys() & {"io_size", "number_ios", "norandommap"})
-    alike = all(reader.options.get(name) == writer.options.get(name) for name in same)
-    return alike and covers_all and writer.mode in ("write", "randwrite") and len(writer.block_sizes) == 1
-
-
-def _extent(job: Section, whole: Region) -> tuple[int, int, int]:
-    """The offset and the size of its first clone, and the room that its last one has."""
-    offset, step = (_aligned(job, name, whole) for name in ("offset", "offset_increment"))
-    room = whole.size - offset - step * (job.jobs - 1)
-    size = job.size("size", whole.size) or room
-    return offset, min(size, room) if "%" in job.options.get("size", "") else size, room
-
-
-def _misfits(job: Section, whole: Region) -> Iterator[Problem]:
-    for name in (job.block_option, "blockalign", "offset", "offset_increment"):
-        if "%" not in job.options.get(name, "") and any(n % whole.block_size for n in job.numbers(name)):
-            yield job.problem(
-                name,
-                f"direct I/O needs whole blocks. Make {name} a multiple of {whole.block_size}; "
-                "to fio, 4k is 4096 and 4KiB is 4000.",
-            )
-    _, size, room = _extent(job, whole)
-    if not max(job.block_sizes) <= size <= room:
-        yield job.problem(
-            "size" if "size" in job.options else "offset",
-            f"this job must hold a block and fit in the drive's {show(whole.size, 'B')}. "
-            "Give its size and offset as percentages.",
-        )
-
-
-def _span(job: Section, whole: Region) -> tuple[int, int]:
-    offset, size, _ = _extent(job, whole)
-    return offset, size - size % whole.block_size
-
-
-def _aligned(job: Section, name: str, whole: Region) -> int:
-    size = job.size(name, whole.size)
-    return size - size % max(4096, whole.block_size) if "%" in job.options.get(name, "") else size
-
-
-def _amount(job: Section, size: int) -> int:
-    each = job.size("io_size", size) or size
-    if count := job.number("number_ios"):
-        return min(each, count * min(job.block_sizes)) * job.jobs
-    return each * job.number("loops", 1) * job.jobs
-
-
-def _end(job: Section, amount: int) -> JobEnd:
-    if job.only_trims or (job.timed and not job.number("number_ios")):
-        return JobEnd(0 if job.only_trims else job.runtime_s, None)
+def _end(job: Section, jobs: list[Section], whole: Region) -> JobEnd:
     # fio counts the TRIMs of a trimwrite towards the amount, and stops short of a last, partial block.
-    share = 0.45 if "trim" in job.mode else 0.9
-    return JobEnd(job.runtime_s or None, max(1, int(amount * share) - max(job.block_sizes) * job.jobs))
-
-
-def _paced_iops(job: Section) -> float:
-    """0 where nothing holds it back."""
-    limits = [job.rate_iops * (2 if 0 < job.read_share < 1 else 1)] if job.rate_iops else []
-    if think_s := job.seconds("thinktime"):
-        limits.append(job.number("thinktime_blocks", 1) / think_s)
-    return min(limits, default=0) * job.jobs
+    share = 0.45 if "trimwrite" in job.mode else 0.9
+    # A size for each direction uses the random map up early, and an offloaded job ignores a larger io_size.
+    if (
+        job.skips
+        or "," in job.options.get(job.block_option, "")
+        or job.options.get("io_submit_mode") == "offload"
+    ):
+        share = 0
+    # With exitall, the first clone to end stops the others.
+    clones = job.jobs if end_together(jobs) else 1
+    least = max(1, int(placement.amount(job, whole) * share / clones) - max(job.block_sizes) * job.jobs)
+    return JobEnd(
+        min(filter(None, (job.runtime_s, job.steady_s)), default=None),
+        None if job.timed and not job.number("number_ios") else least,
+        job.stage if end_together(jobs) else None,
+        verification.read_back(job, jobs, whole),
+    )
 
 
 def _pauses(jobs: list[Section]) -> tuple[float, ...]:
@@ -174,15 +119,21 @@ def _pauses(jobs: list[Section]) -> tuple[float, ...]:
     return tuple(pauses)
 
 
-def _written(job: Section, index: int, offset: int, size: int, seed: int) -> str:
+def _written(job: Section, jobs: list[Section], whole: Region, seed: int) -> str:
     """From the parsed values alone. Ours come last, and win."""
+    index, (offset, size) = jobs.index(job), placement.span(job, whole)
     options: dict[str, object] = {"randseed": seed + index, **job.options, "offset": offset, "size": size}
     if "io_size" in options:
         options["io_size"] = job.size("io_size", size)
+    if "offset_increment" in options and any(each.checksum for each in jobs):
+        # fio rounds a percentage its own way, and a verification needs to know where each clone is.
+        options["offset_increment"] = placement.step(job, whole)
     # fio would leave the ramp's bytes and latencies out of its report.
     options.pop("ramp_time", None)
     if job.runtime_s:
         options["runtime"] = f"{round(job.runtime_s * 1e6)}us"
+    options.pop("exitall", None)  # fio takes even exitall=0 for a yes
+    if end_together(jobs):  # each job is a group of its own here
+        options |= {"exitall": 1, "exit_what": "stonewall"}
     # A report of its own for each, to tell whether one ended early.
-    options |= {"new_group": 1, "verify_state_save": 0, **MEASURING_OPTIONS}
-    return "\n".join([f"[job{index + 1}]", *(f"{name}={value}" for name, value in options.items()), ""])
+    return section(f"job{index + 1}", options | {"new_group": 1, "verify_state_save": 0, **MEASURING_OPTIONS})

@@ -1,39 +1,24 @@
-"""A user's fio job file, read into checked jobs."""
+"""One job of a user's file, and the order in which the jobs run."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from ssdgate.errors import Refused
-from ssdgate.fio.job_files.options import MAX_JOBS, NAMES, SYNCHRONOUS_ENGINES, checked
-from ssdgate.text import one_line, read_settings, warn_of_open_end
-from ssdgate.units import MAX_WORKLOAD_S
-
-_MAX_SECTIONS = 256
-_MAX_LINE = 1000
-_MAX_BUFFER_BYTES = 16 * 2**30
-_MOST_PROBLEMS = 50
-
-Problem = tuple[int, str]
-"""The line, and what is wrong with it."""
+from ssdgate.fio.job_files.lines import Line, Problem
+from ssdgate.fio.job_files.options import SYNCHRONOUS_ENGINES
 
 
-def refuse_any(path: Path, problems: Iterable[Problem]) -> None:
-    """All at once, on one line: summaries show no more. One in [global] is told once for all its jobs."""
-    told = [f"line {line}: {problem}" for line, problem in sorted(set(problems))]
-    if told:
-        more = " There are more. Check that it is a fio job file." if len(told) > _MOST_PROBLEMS else ""
-        raise Refused(one_line(f"{path}, {' Also '.join(told[:_MOST_PROBLEMS])}{more}"))
-
-
-@dataclass
+@dataclass(eq=False)
 class Section:
     """One job, with the global options before it. Sizes are in bytes and times in microseconds."""
 
-    line: int
+    name: str
+    line: Line
     options: dict[str, str] = field(default_factory=dict)
-    lines: dict[str, int] = field(default_factory=dict)
+    lines: dict[str, Line] = field(default_factory=dict)
+    after: "frozenset[Section]" = frozenset()
+    """The jobs that have ended before it begins."""
+    stage: int = 0
 
     def problem(self, option: str, words: str) -> Problem:
         return self.lines.get(option, self.line), words
@@ -53,8 +38,36 @@ class Section:
         return whole * int(value[:-1]) // 100 if value.endswith("%") else int(value)
 
     @property
+    def engine(self) -> str:
+        return self.options.get("ioengine", "psync")
+
+    @property
     def mode(self) -> str:
         return self.options.get("rw", "read").partition(":")[0]
+
+    @property
+    def random(self) -> bool:
+        return self.mode.startswith("rand")
+
+    @property
+    def modifier(self) -> int:
+        return int(self.options.get("rw", "").partition(":")[2] or 0)
+
+    @property
+    def skips(self) -> bool:
+        """It may leave some blocks of its span out and return to others, so its bytes are not known."""
+        skewed = self.options.get("random_distribution", "random") != "random"
+        partly_random = self.options.get("percentage_random", "100") != "100"
+        in_zones = self.options.get("zonemode") != "none" and any(
+            map(self.number, ("zonesize", "zonerange", "zoneskip"))
+        )
+        return bool(self.modifier or in_zones or (self.random and (skewed or partly_random)))
+
+    @property
+    def overwrites(self) -> bool:
+        """It may write a block twice in one pass. With `blockalign`, fio gives its random map up."""
+        without_map = self.number("norandommap") or self.number("softrandommap")
+        return self.skips or (self.random and bool(without_map or "blockalign" in self.options))
 
     @property
     def read_share(self) -> float:
@@ -71,9 +84,20 @@ class Section:
         return self.mode.endswith("trim")
 
     @property
-    def verifies(self) -> bool:
+    def trims(self) -> bool:
+        return "trim" in self.mode
+
+    @property
+    def checksum(self) -> str:
+        """Empty if it has none."""
         named = self.options.get("verify", "pattern" if "verify_pattern" in self.options else "0")
-        return named not in ("0", "null") and bool(self.number("do_verify", 1))
+        return "" if named == "0" or self.only_trims else named
+
+    @property
+    def verifies(self) -> bool:
+        """A reader does so whatever `do_verify` says. A mixed job verifies only what it has written."""
+        asked = self.only_reads or (self.read_share < 1 and bool(self.number("do_verify", 1)))
+        return asked and self.checksum not in ("", "null")
 
     @property
     def timed(self) -> bool:
@@ -85,7 +109,7 @@ class Section:
 
     @property
     def depth(self) -> int:
-        waits = self.options.get("ioengine", "psync") in SYNCHRONOUS_ENGINES
+        waits = self.engine in SYNCHRONOUS_ENGINES and self.options.get("io_submit_mode") != "offload"
         return 1 if waits else self.number("iodepth", 1)
 
     @property
@@ -106,106 +130,40 @@ class Section:
         return self.seconds("runtime") and self.seconds("runtime") + self.seconds("ramp_time")
 
     @property
+    def steady_s(self) -> float:
+        """The soonest that fio may end it for being steady. 0 where it does not look."""
+        duration_s = self.seconds("steadystate_duration") if "steadystate" in self.options else 0
+        # The first of its samples covers less than an interval.
+        return duration_s and max(0.001, duration_s - 1.5 * (self.seconds("steadystate_check_interval") or 1))
+
+    @property
     def rate_iops(self) -> float | None:
         """Of one job, in its slowest direction."""
         by_bytes = (rate / max(self.block_sizes) for rate in self.numbers("rate"))
         return min(filter(None, (*self.numbers("rate_iops"), *by_bytes)), default=None)
 
     @property
+    def paced_iops(self) -> float:
+        """Of all its clones. 0 where nothing holds it back."""
+        limits = [self.rate_iops * (2 if 0 < self.read_share < 1 else 1)] if self.rate_iops else []
+        if think_s := self.seconds("thinktime"):
+            limits.append(self.number("thinktime_blocks", 1) / think_s)
+        return min(limits, default=0) * self.jobs
+
+    @property
     def idle_s(self) -> float:
         """The longest that it means to rest between two I/Os."""
         # Of a million Poisson gaps, the longest is about 14 times the mean.
         spread = 16 if self.options.get("rate_process") == "poisson" else 1
-        return self.seconds("thinktime") + (spread / self.rate_iops if self.rate_iops else 0)
+        rest_s = self.seconds("thinktime") + self.seconds("flow_sleep")
+        return rest_s + (spread / self.rate_iops if self.rate_iops else 0)
 
 
-def in_stages(sections: list[Section]) -> list[list[Section]]:
-    """The jobs that run side by side, between stonewalls."""
-    stages: list[list[Section]] = []
-    for section in sections:
-        if not stages or section.number("stonewall"):
-            stages.append([])
-        stages[-1].append(section)
-    return stages
+def in_stages(jobs: Sequence[Section]) -> list[list[Section]]:
+    """The jobs that begin side by side."""
+    return [[job for job in jobs if job.stage == stage] for stage in sorted({job.stage for job in jobs})]
 
 
-def _covers(writer: Section, trimmer: Section) -> bool:
-    writes_from, trims_from = writer.seconds("startdelay"), trimmer.seconds("startdelay")
-    within = writes_from <= trims_from < trims_from + trimmer.runtime_s <= writes_from + writer.runtime_s
-    return within and writer.timed and writer.read_share < 1 and not writer.only_trims and not writer.idle_s
-
-
-def _unmeasurable(stage: list[Section]) -> Iterator[Problem]:
-    for job in stage:
-        if job.timed and not job.runtime_s:
-            yield job.problem("time_based", "this job has no end. Add a runtime, such as runtime=60s.")
-        if ":" in job.options.get("rw", "") and not job.timed:
-            yield job.problem("rw", "where this job should end is unknown. Add time_based and a runtime.")
-        if job.only_trims and not any(_covers(other, job) for other in stage):
-            yield job.problem(
-                "rw",
-                "the witness counts reads and writes, so TRIM alone would look like a stall. Give this "
-                "job a runtime within that of an unthrottled time_based writer, or call drive.trim().",
-            )
-
-
-def _past_limits(jobs: list[Section]) -> Iterator[Problem]:
-    stages = in_stages(jobs)
-    if sum(job.jobs for job in jobs) > MAX_JOBS:
-        yield jobs[-1].problem("numjobs", f"the file starts over {MAX_JOBS} jobs. Lower numjobs.")
-    total_s = sum(max(job.seconds("startdelay") + job.runtime_s for job in stage) for stage in stages)
-    if total_s > MAX_WORKLOAD_S:
-        yield jobs[-1].problem("runtime", f"the file runs over {MAX_WORKLOAD_S // 86400} days. Shorten it.")
-    for stage in stages:
-        if sum(job.buffer_bytes for job in stage) > _MAX_BUFFER_BYTES:
-            largest = max(stage, key=lambda job: job.buffer_bytes)
-            yield largest.problem(
-                largest.block_option,
-                f"fio would need over {_MAX_BUFFER_BYTES // 2**30} GiB of buffers. "
-                "Lower the block size, iodepth or numjobs.",
-            )
-
-
-def _option(line: str) -> tuple[str, str] | None:
-    if len(line) > _MAX_LINE:
-        raise ValueError(f"it has over {_MAX_LINE} characters. Check that this is a fio job file.")
-    name, _, value = ("include", "", "") if line.split()[0] == "include" else line.partition("=")
-    return checked(name.strip(), value.strip())
-
-
-def read_jobs(path: Path) -> list[Section]:
-    text = read_settings(path, (*NAMES, "include"), (";", "#"))
-    lines = text.split("\n")
-    shared, jobs, problems = Section(0), list[Section](), list[Problem]()
-    section, refused_names = None, set()
-    for number, whole_line in enumerate(lines, 1):
-        if len(jobs) > _MAX_SECTIONS:
-            problems.append((jobs[-1].line, f"the file has over {_MAX_SECTIONS} sections. Use numjobs."))
-        if len(jobs) > _MAX_SECTIONS or len(problems) > _MOST_PROBLEMS:
-            refuse_any(path, problems)
-        if not (line := re.split("[;#]", whole_line)[0].strip()):
-            continue
-        if header := re.fullmatch(r"\[(.+)\]", line):
-            section = shared
-            if header[1].strip() != "global":
-                section = Section(number, dict(shared.options), dict(shared.lines))
-                jobs.append(section)
-            continue
-        try:
-            option = _option(line)
-        except ValueError as problem:
-            problems.append((number, str(problem)))
-            refused_names.add(line.partition("=")[0].strip())
-            continue
-        if section is None:
-            problems.append((number, f"{line!r} is in no section. Put [global] or [NAME] above it."))
-        elif option:
-            section.options[option[0]], section.lines[option[0]] = option[1], number
-    # A job whose runtime was refused would be told that it has none.
-    if jobs and refused_names.isdisjoint(("runtime", "timeout", "time_based", "rw", "readwrite")):
-        problems += [problem for stage in in_stages(jobs) for problem in _unmeasurable(stage)]
-    refuse_any(path, [*problems, *_past_limits(jobs)])
-    if not jobs:
-        raise Refused(f"{path} has no job. Add a section other than [global], such as [writer].")
-    warn_of_open_end(path, text)
-    return jobs
+def end_together(jobs: Sequence[Section]) -> bool:
+    """To fio, `exitall` in one job holds for all."""
+    return any(job.number("exitall") for job in jobs)

@@ -94,10 +94,13 @@ class WitnessSamples:
 class Witness:
     """Starts the witness process, and keeps what it says in WitnessSamples and in a file."""
 
-    def __init__(self, counters: Sequence[Path], direction: Direction, log: Path) -> None:
+    def __init__(
+        self, counters: Sequence[Path], direction: Direction, log: Path, *, trims: bool = False
+    ) -> None:
         self.samples = WitnessSamples(direction)
         self._ready = threading.Event()
         mode = "mixed" if direction == "both" else "one-way"
+        mode += "+trims" if trims else ""
         self._process = subprocess.Popen(
             [*own_program("ssdgate.fio.witness.process"), mode, str(MIN_STALL_S), *map(str, counters)],
             stdin=subprocess.PIPE,

@@ -23,7 +23,8 @@ _RETUNE_EVERY = 32
 
 
 class _Counters:
-    def __init__(self, folders: list[str]) -> None:
+    def __init__(self, folders: list[str], trims: bool = False) -> None:
+        self._trims = trims
         self._stats = [os.open(f"{folder}/stat", os.O_RDONLY) for folder in folders]
         self._in_flight = [os.open(f"{folder}/inflight", os.O_RDONLY) for folder in folders]
 
@@ -33,7 +34,7 @@ class _Counters:
         for descriptor in self._stats:
             fields = os.pread(descriptor, 512, 0).split()
             read += int(fields[2])
-            written += int(fields[6])
+            written += int(fields[6]) + (int(fields[13]) if self._trims else 0)
             depth += int(fields[8])
         return (read, written), depth
 
@@ -88,4 +89,5 @@ def main() -> None:
     with contextlib.suppress(OSError):
         # It needs little CPU, but needs it on time.
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
-    _watch(_Counters(sys.argv[3:]), mixed=sys.argv[1] == "mixed", min_gap_s=float(sys.argv[2]))
+    mode, _, trims = sys.argv[1].partition("+")
+    _watch(_Counters(sys.argv[3:], bool(trims)), mixed=mode == "mixed", min_gap_s=float(sys.argv[2]))
