@@ -8,6 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, mod
 
 from ssdgate import units
 from ssdgate.errors import Refused
+from ssdgate.health.cross_check import RULES
+from ssdgate.text import suggest
 from ssdgate.validation import FileTable, read_validated, remedy
 
 FORMAT = 1
@@ -46,8 +48,17 @@ _Patterns = Annotated[
 ]
 
 
+_Number = Annotated[int, Field(ge=1, le=255), remedy("Give a number from 1 to 255, without quotes.")]
+
+
+def _statistic(written: str) -> str:
+    if written not in RULES:
+        raise ValueError(f"{written!r} is no field of Device Statistics. {suggest(written, RULES, 'fields')}")
+    return written
+
+
 class _Count(FileTable):
-    attribute: Annotated[int, Field(ge=1, le=255), remedy("Give a number from 1 to 255, without quotes.")]
+    attribute: _Number
     bits: Annotated[int | None, Field(ge=1, le=64), remedy("Give a number from 1 to 64, without quotes.")] = (
         None
     )
@@ -70,6 +81,9 @@ class _Entry(FileTable):
     model: _Patterns = []
     family: _Patterns = []
     firmware: _Patterns = []
+    has: list[_Number] = []
+    lacks: list[_Number] = []
+    ignore_statistics: _OneOrMore[Annotated[str, AfterValidator(_statistic)]] = []
     wear_used_percent: _Choices[_Percent] = []
     spare_percent: _Choices[_Percent] = []
     host_written_bytes: _Choices[_Size] = []

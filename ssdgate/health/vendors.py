@@ -42,20 +42,40 @@ class Rule:
 Rules = dict[str, list[Rule]]
 
 
-def _is_for(entry: dict[str, Any], model: str, family: str, firmware: str) -> bool:
-    named = _matches(entry.get("model"), model) or (bool(family) and _matches(entry.get("family"), family))
-    return named and (not entry.get("firmware") or _matches(entry["firmware"], firmware))
+@dataclass(frozen=True)
+class Drive:
+    model: str
+    family: str
+    firmware: str
+    attributes: frozenset[int | None]
 
 
-def rules_for(entries: Sequence[dict[str, Any]], model: str, family: str, firmware: str) -> Rules:
+def _is_for(entry: dict[str, Any], drive: Drive) -> bool:
+    return (
+        drive.attributes.issuperset(entry.get("has", ()))
+        and drive.attributes.isdisjoint(entry.get("lacks", ()))
+        and (not entry.get("firmware") or _matches(entry["firmware"], drive.firmware))
+        and (
+            _matches(entry.get("model"), drive.model)
+            or (bool(drive.family) and _matches(entry.get("family"), drive.family))
+        )
+    )
+
+
+def rules_for(entries: Sequence[dict[str, Any]], drive: Drive) -> Rules:
     """For each field, the first entry that fits the drive and names the field decides."""
     return {
         field: [Rule(**rule) for rule in _listed(written) if rule != "none"]
         for entry in reversed(entries)
-        if _is_for(entry, model, family, firmware)
+        if _is_for(entry, drive)
         for field, written in entry.items()
-        if field not in ("model", "family", "firmware")
+        if field not in ("model", "family", "firmware", "has", "lacks", "ignore_statistics")
     }
+
+
+def ignored_statistics(entries: Sequence[dict[str, Any]], drive: Drive) -> set[str]:
+    naming = (entry for entry in entries if "ignore_statistics" in entry and _is_for(entry, drive))
+    return {field for entry in naming for field in _listed(entry["ignore_statistics"])}
 
 
 @functools.cache

@@ -7,6 +7,7 @@ from typing import Protocol
 from ssdgate.conditions import Condition
 from ssdgate.errors import Refused
 from ssdgate.health.snapshot import Health
+from ssdgate.health.verdict import HealthFinding
 from ssdgate.protocol.commands import Command, Range
 from ssdgate.protocol.log_entries import ErrorEntry, SelfTest
 
@@ -58,6 +59,8 @@ class FirmwareRules:
 
 
 class Interface(Protocol):
+    health_remarks: tuple[HealthFinding, ...]
+    """What the latest reading of SMART said beyond its snapshot."""
     identity: Identity
     capabilities: frozenset[str]
     limits: Limits

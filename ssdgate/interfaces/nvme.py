@@ -10,6 +10,7 @@ from ssdgate.conditions import Condition
 from ssdgate.errors import CommandFailed
 from ssdgate.health.nvme import from_smart_log
 from ssdgate.health.snapshot import Health
+from ssdgate.health.verdict import HealthFinding
 from ssdgate.interfaces import conditions, nvme_erase, nvme_long_logs
 from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, capabilities_of
 from ssdgate.protocol.commands import Command, NvmeCommand, Range
@@ -29,6 +30,7 @@ class NvmeInterface:
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
+        self.health_remarks: tuple[HealthFinding, ...] = ()
         self._nsid = channel.backend.address.namespace or 1
         self.short_self_test_s = 0.0
         self.probe()

@@ -9,8 +9,11 @@ from pathlib import Path
 from ssdgate.access.channel import Channel
 from ssdgate.conditions import Condition
 from ssdgate.errors import BenchError
-from ssdgate.health.smartctl import ARGUMENTS, from_smartctl
+from ssdgate.health.cross_check import Choice
+from ssdgate.health.document import parse
+from ssdgate.health.smartctl import ARGUMENTS, from_report
 from ssdgate.health.snapshot import Health
+from ssdgate.health.verdict import HealthFinding
 from ssdgate.interfaces import conditions, sata_erase
 from ssdgate.interfaces.base import FirmwareRules, Identity, Limits, capabilities_of
 from ssdgate.protocol.ata import commands as ata
@@ -44,6 +47,9 @@ class SataInterface:
 
     def __init__(self, channel: Channel, attribute_tables: Sequence[Path] = ()) -> None:
         self._channel, self._attribute_tables = channel, attribute_tables
+        self.health_remarks: tuple[HealthFinding, ...] = ()
+        self._health_sources: dict[str, Choice] = {}
+        self._noted: set[str] = set()
         self.probe()
 
     def probe(self) -> None:
@@ -226,7 +232,7 @@ class SataInterface:
         channel.evidence.keep(f"smart-{label}.json", text.encode(errors="backslashreplace"))
         outcome = "success"
         try:
-            return from_smartctl(text, self._attribute_tables)
+            reading = from_report(parse(text), self._attribute_tables, self._health_sources)
         except ValueError as error:
             outcome = str(error)
             raise BenchError(f"smartctl could not read SMART: {error}. Try `smartctl -s on`.") from None
@@ -234,3 +240,10 @@ class SataInterface:
             reply = Reply(outcome == "success", outcome, start_s=sent, duration_s=backend.now() - sent)
             line = shlex.join(["smartctl", *ARGUMENTS, backend.address.node])
             channel.evidence.log("smartctl", reply, line)
+        self.health_remarks = reading.remarks
+        # Once in a run, in the first test that meets it, although its numbers move.
+        for remark in reading.remarks if label in ("before", "after") else ():
+            if (kind := re.sub(r"(?<!attribute )\b\d[\d,.]*", "", remark.text)) not in self._noted:
+                self._noted.add(kind)
+                channel.evidence.note(f"SMART: {remark.text}.")
+        return reading.health

@@ -98,7 +98,7 @@ def test_ocp_log(judge, saved, content):
         (TEXT + TEXT, "more than one report"),
         ([SMART_LOG, SMART_LOG], "more than one report"),
         ('{"a":' * 100_000, "nested too deeply"),
-        ("SMART overall-health self-assessment test result: PASSED", "no JSON"),
+        ("The drive is fine.", "no JSON"),
         ({"fio version": "fio-3.33", "jobs": []}, "not a smartctl report"),
         ({"error": "Permission denied"}, "Permission denied"),
         ({"smartctl": {"messages": [{"string": "Unknown USB bridge"}]}}, "Unknown USB bridge"),
@@ -139,6 +139,12 @@ def test_slips_are_refused(judge, words, cause):
 def test_a_drive_is_read(judge, interface):
     code, said = judge("--drive", f"{SMALL},interface={interface}")
     assert (code, said["simulated"], said["media_errors"], said["firmware"]) == (0, True, 0, "STEADY")
+
+
+@pytest.mark.parametrize("quirk", ["wear-255", "advisory-temperature", "old-age-threshold"])
+def test_a_drive_gets_the_notes_of_a_file(judge, quirk):
+    code, said = judge("--drive", f"{SMALL},interface=sata,quirk={quirk}")
+    assert (code, said["wear_used_percent"], len(said["findings"])) == (0, 0, 1)
 
 
 def test_text_from_a_drive_stays_text(saved, capsys):

@@ -74,9 +74,9 @@ def test_an_attribute_that_flaps_feeds_no_counter():
 
 
 def test_valid_statistics_come_before_attributes():
-    given = statistics((1, 0x18, 5), (7, 8, None), (5, 8, -4), (5, 0x58, 70), (6, 0x18, 9))
+    given = statistics((1, 0x18, 8_192_005), (7, 8, None), (5, 8, -4), (5, 0x58, 70), (6, 0x18, 9))
     read = health(sata("INTEL SSDSC2BA400G3", *MIXED, ata_device_statistics=given, logical_block_size=4096))
-    assert (read.host_written_bytes, read.counter_unit_bytes) == (5 * 4096, 4096)
+    assert (read.host_written_bytes, read.counter_unit_bytes) == (8_192_005 * 4096, 4096)
     assert (read.wear_used_percent, read.crc_errors) == (2, 9)
     assert (read.temperature_c, read.temperature_limit_c) == (-4, 70)
 
