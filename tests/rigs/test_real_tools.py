@@ -14,6 +14,7 @@ from ci.guest.host import CHECKOUT
 from ssdgate.backends.sim.ata import controller as ata_controller
 from ssdgate.backends.sim.ata import smartctl
 from ssdgate.backends.sim.firmware import SEGMENT_BYTES
+from ssdgate.health.saved_reports import from_text
 from ssdgate.health.smartctl import ARGUMENTS, from_smartctl
 from ssdgate.protocol import firmware
 from ssdgate.protocol.ata import commands as ata
@@ -163,6 +164,7 @@ def used(drive):
     [
         ("", 0),
         ("quirk=all", 0),
+        ("quirk=statistics-wrap", 0),
         ("fault=reallocated-sectors", 0),
         ("fault=pending-sectors", 0),
         ("fault=media-errors", 0),
@@ -179,6 +181,7 @@ def test_smartctl_gives_the_health_that_the_simulator_says_it_would(new_shimmed,
     drive.device.unit_attention = False
     done = drive.run("smartctl", *ARGUMENTS)
     simulated = smartctl.report(drive.device, drive.node)
+    exit_status |= ("old-age-threshold" in drive.device.quirks) << 5
     assert done.returncode == json.loads(simulated)["smartctl"]["exit_status"] == exit_status, done.stdout
     # smartctl names attribute 174 only for the models in its database.
     assert from_smartctl(done.stdout) == replace(from_smartctl(simulated), unsafe_shutdowns=None)
@@ -194,6 +197,12 @@ def test_smartctl_runs_a_self_test_and_reads_every_log(new_shimmed, key, passed)
     assert (done.returncode, report["smartctl"].get("messages")) == (0 if passed else 1 << 7, None)
     [entry] = report["ata_smart_self_test_log"]["standard"]["table"]
     assert (entry["type"]["string"], entry["status"]["passed"]) == ("Short offline", passed)
+    for option in ("-a", "-x"):
+        text, as_json = (
+            drive.run("smartctl", "-d", "sat", option, *more).stdout for more in ([], ["--json"])
+        )
+        assert from_text(text) == from_text(as_json)
+        assert from_text(text).verdict == ("pass" if passed else "fail")
 
 
 @pytest.mark.parametrize(

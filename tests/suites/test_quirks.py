@@ -12,6 +12,7 @@ from tests.suites.test_data_suites import (
     READ,
     RESET,
     SANITIZE,
+    THRESHOLDS,
     UNALIGNED,
     WHOLE_LOG,
     WRITTEN,
@@ -38,6 +39,14 @@ MET_BY = {
     "counters-roll-back": ["powerloss::test_cuts_after_a_flush"],
     "reset-drops-cache": ["stress::test_resets", RESET],
     "counters-wrap": [WRITTEN, READ],
+    "statistics-wrap": [WRITTEN, READ],
+    "statistics-zero": [WRITTEN, READ],
+    "statistics-all-ones": [WRITTEN, READ],
+    "statistics-unit": [WRITTEN, READ],
+    "wear-255": ["health::test_wear_never_falls"],
+    "false-error-statistic": [WRITTEN],
+    "advisory-temperature": [THRESHOLDS],
+    "old-age-threshold": [THRESHOLDS],
     "harmless-errors": [RESET, SANITIZE],
     "error-log-cleared": [PAST_THE_END, RESET],
     "long-error-log": [f"{LOG}[errors]", PAST_THE_END],
@@ -57,6 +66,28 @@ STILL_FAILS = [
         "health.max_new_device_errors",
     ),
     ("interface=sata,quirk=counters-wrap,fault=counters-high", "", WRITTEN, "health.max_counter_error"),
+    *(
+        (
+            f"interface=sata,quirk=statistics-{kind},fault=counters-high",
+            "",
+            WRITTEN,
+            "health.max_counter_error",
+        )
+        for kind in ("wrap", "zero", "all-ones", "unit")
+    ),
+    (
+        "interface=sata,quirk=wear-255,fault=wear-rises",
+        "health.max_new_wear_used_percent=0",
+        WRITTEN,
+        "health.max_new_wear_used_percent",
+    ),
+    (
+        "interface=sata,quirk=false-error-statistic,fault=media-errors",
+        "",
+        RESET,
+        "health.max_new_media_errors",
+    ),
+    ("interface=sata,quirk=advisory-temperature,fault=overheating", "", THRESHOLDS, "health.temperature"),
     ("quirk=capabilities-line,fault=kernel-reset", "", ERASE, "health.max_new_resets"),
     ("quirk=partial-trim,fault=trim-keeps-data", "", UNALIGNED, "trim.reads_as_claimed"),
     (
@@ -85,6 +116,12 @@ def test_a_quirk_hides_no_fault(tmp_path, options, setting, name, check):
     with open_drive(tmp_path, options, *setting.split()) as opened:
         result = run_test(opened, name)
     assert (result.outcome, broken(result)) == ("fail", set(check.split())), result.reason
+
+
+def test_a_doubtful_statistic_is_noted_once_in_a_run(tmp_path):
+    with open_drive(tmp_path, "interface=sata,quirk=false-error-statistic") as opened:
+        notes = [note for name in (WRITTEN, READ) for note in run_test(opened, name).notes]
+    assert sum(note.startswith("SMART: media errors: the statistic says") for note in notes) == 1
 
 
 def test_trim_may_be_taken_as_mere_advice(tmp_path):

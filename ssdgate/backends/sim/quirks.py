@@ -47,6 +47,16 @@ PASSING = UPDATE_QUIRKS | {
     "counters-lag": Quirk("SMART counters are updated every 5 minutes"),
     "counters-roll-back": Quirk("a power cut loses the last 1 % of the bytes counted"),
     "counters-wrap": Quirk("the sectors written and read wrap at 2^32, and start just below that", "sata"),
+    "statistics-wrap": Quirk(
+        "only Device Statistics wrap at 2^32 sectors, and start just below that", "sata"
+    ),
+    "statistics-zero": Quirk("the sectors and hours of Device Statistics stay at 0", "sata"),
+    "statistics-all-ones": Quirk("the sectors of Device Statistics are all ones", "sata"),
+    "statistics-unit": Quirk("the sectors of Device Statistics are really units of 32 MiB", "sata"),
+    "wear-255": Quirk("Device Statistics give a wear of 255, and an attribute gives the true one", "sata"),
+    "false-error-statistic": Quirk("Device Statistics count corrected errors as uncorrectable", "sata"),
+    "advisory-temperature": Quirk("the drive recommends 30 C at most, far below its limit", "sata"),
+    "old-age-threshold": Quirk("an old-age attribute is always at its threshold", "sata"),
     "harmless-errors": Quirk(
         "resets and sanitizes leave entries in the error log that are no faults", "nvme"
     ),

@@ -1,6 +1,7 @@
 """The IDENTIFY, SMART and log pages of a simulated SATA drive."""
 
 import struct
+from collections.abc import Callable
 
 from ssdgate.backends.sim.ata.handlers import kept
 from ssdgate.backends.sim.counters import TEMPERATURE_LIMIT_C
@@ -12,6 +13,15 @@ from ssdgate.protocol.ata.commands import SECTOR
 
 TRIM_PAYLOAD_SECTORS = 8
 _ERROR_SLOTS, _EXTENDED_ERROR_SLOTS, _SELF_TEST_SLOTS = 5, 8, 21
+_WRAP_BYTES, _ATTRIBUTE_UNIT = 2**32 * BLOCK_SIZE, 2**25
+_OLD_AGE_ATTRIBUTE = 183
+# What the statistic gives for the bytes that the attribute counts. Of several quirks, the first applies.
+_ODD_SECTORS: dict[str, Callable[[int], int]] = {
+    "statistics-wrap": lambda size: size % _WRAP_BYTES // BLOCK_SIZE,
+    "statistics-zero": lambda _: 0,
+    "statistics-all-ones": lambda _: 2**48 - 1,
+    "statistics-unit": lambda size: size // _ATTRIBUTE_UNIT,
+}
 
 Statistics = dict[int, tuple[str, dict[int, tuple[str, int, int]]]]
 """By page: its title and, by offset, each entry's name, size and value."""
@@ -65,11 +75,28 @@ def identify(device: Device) -> bytes:
     return _sealed(page)
 
 
+def _traffic(device: Device) -> tuple[str | None, int, int]:
+    """The quirk of the statistic, and the bytes written and read."""
+    shown, quirks = device.counters.shown(device.now_s), device.quirks
+    quirk = next((name for name in _ODD_SECTORS if name in quirks and "counters-wrap" not in quirks), None)
+    start = _WRAP_BYTES - 2**24 if quirk == "statistics-wrap" else 0
+    return quirk, start + shown.written_bytes, start + shown.read_bytes
+
+
+def advised_temperature_c(device: Device) -> int:
+    return 30 if "advisory-temperature" in device.quirks else TEMPERATURE_LIMIT_C
+
+
+def threshold(number: int) -> int:
+    """Every normalised value is 100."""
+    return 100 if number == _OLD_AGE_ATTRIBUTE else 0
+
+
 def attributes(device: Device) -> dict[int, tuple[str, int]]:
     """The name and the raw value, by number."""
     counters = device.counters
     shown = counters.shown(device.now_s)
-    return {
+    found = {
         5: ("Reallocated_Sector_Ct", counters.reallocated_sectors),
         9: ("Power_On_Hours", device.power_on_hours),
         12: ("Power_Cycle_Count", counters.power_cycles),
@@ -79,6 +106,15 @@ def attributes(device: Device) -> dict[int, tuple[str, int]]:
         197: ("Current_Pending_Sector", counters.pending_sectors),
         199: ("UDMA_CRC_Error_Count", counters.crc_errors),
     }
+    quirk, written, read = _traffic(device)
+    if quirk:
+        found[241] = ("Total_LBAs_Written", written // _ATTRIBUTE_UNIT)
+        found[242] = ("Total_LBAs_Read", read // _ATTRIBUTE_UNIT)
+    if "wear-255" in device.quirks:
+        found[202] = ("Unknown_SSD_Attribute", device.wear_percent)
+    if "old-age-threshold" in device.quirks:
+        found[_OLD_AGE_ATTRIBUTE] = ("Runtime_Bad_Block", 0)
+    return dict(sorted(found.items()))
 
 
 def _self_test_status(device: Device, test: Task) -> int:
@@ -99,7 +135,9 @@ def smart_data(device: Device) -> bytes:
 
 def thresholds(device: Device) -> bytes:
     page = bytearray(SECTOR)
-    page[0], page[2 : 2 + 12 * len(attributes(device)) : 12] = 1, bytes(attributes(device))
+    page[0] = 1
+    for index, number in enumerate(attributes(device)):
+        struct.pack_into("<BB", page, 2 + 12 * index, number, threshold(number))
     return _sealed(page)
 
 
@@ -134,7 +172,9 @@ def sct_status(device: Device) -> bytes:
 
 def temperature_history(device: Device) -> bytes:
     """A ring of 128 samples, of which only the first is taken."""
-    header = struct.pack("<3H4b20x2H", 2, 1, 1, *[TEMPERATURE_LIMIT_C] * 2, 0, 0, 128, 0)
+    header = struct.pack(
+        "<3H4b20x2H", 2, 1, 1, advised_temperature_c(device), TEMPERATURE_LIMIT_C, 0, 0, 128, 0
+    )
     return (header + bytes([device.counters.temperature_c]) + b"\x80" * 127).ljust(SECTOR, b"\0")
 
 
@@ -172,24 +212,35 @@ def error_log(device: Device) -> bytes:
 def statistics(device: Device) -> Statistics:
     counters = device.counters
     shown = counters.shown(device.now_s)
+    quirk, written, read = _traffic(device)
+    sectors = _ODD_SECTORS[quirk] if quirk else lambda size: size // BLOCK_SIZE
+    corrected = (
+        6_400_000 + counters.reads + counters.writes if "false-error-statistic" in device.quirks else 0
+    )
     general = {
         0x08: ("Lifetime Power-On Resets", 4, counters.power_cycles),
-        0x10: ("Power-on Hours", 4, device.power_on_hours),
-        0x18: ("Logical Sectors Written", 6, shown.written_bytes // BLOCK_SIZE),
+        0x10: ("Power-on Hours", 4, 0 if "statistics-zero" in device.quirks else device.power_on_hours),
+        0x18: ("Logical Sectors Written", 6, sectors(written)),
         0x20: ("Number of Write Commands", 6, counters.writes),
-        0x28: ("Logical Sectors Read", 6, shown.read_bytes // BLOCK_SIZE),
+        0x28: ("Logical Sectors Read", 6, sectors(read)),
         0x30: ("Number of Read Commands", 6, counters.reads),
     }
-    errors = {0x08: ("Number of Reported Uncorrectable Errors", 4, shown.media_errors)}
+    errors = {0x08: ("Number of Reported Uncorrectable Errors", 4, (shown.media_errors + corrected) % 2**32)}
     temperature = {
         0x08: ("Current Temperature", 1, counters.temperature_c),
-        0x58: ("Specified Maximum Operating Temperature", 1, TEMPERATURE_LIMIT_C),
+        0x58: ("Specified Maximum Operating Temperature", 1, advised_temperature_c(device)),
     }
     transport = {
         0x08: ("Number of Hardware Resets", 4, counters.resets),
         0x18: ("Number of Interface CRC Errors", 4, counters.crc_errors),
     }
-    wear = {0x08: ("Percentage Used Endurance Indicator", 1, device.wear_percent)}
+    wear = {
+        0x08: (
+            "Percentage Used Endurance Indicator",
+            1,
+            255 if "wear-255" in device.quirks else device.wear_percent,
+        )
+    }
     return {
         1: ("General Statistics", general),
         4: ("General Errors Statistics", errors),

@@ -15,8 +15,8 @@ def _attribute(number: int, name: str, raw: int) -> dict[str, object]:
         "name": name,
         "value": 100,
         "worst": 100,
-        "thresh": 0,
-        "when_failed": "",
+        "thresh": pages.threshold(number),
+        "when_failed": "now" if pages.threshold(number) else "",
         "flags": {"value": 0x32, "string": "-O--CK ", "prefailure": False, "updated_online": True},
         "raw": {"value": raw, "string": str(raw)},
     }
@@ -36,6 +36,7 @@ def report(device: Device, node: str) -> str:
     attributes = [_attribute(number, *rest) for number, rest in pages.attributes(device).items()]
     statistics = [_statistics_page(number, *rest) for number, rest in pages.statistics(device).items()]
     exit_status = counters.unreliable << 3 | bool(counters.error_count) << 6
+    exit_status |= any(each["when_failed"] for each in attributes) << 5
     output = {
         "json_format_version": [1, 0],
         "smartctl": {"version": [7, 4], "build_info": "(simulated)", "exit_status": exit_status},
@@ -51,7 +52,11 @@ def report(device: Device, node: str) -> str:
         "ata_smart_attributes": {"revision": 1, "table": attributes},
         "power_on_time": {"hours": device.power_on_hours},
         "power_cycle_count": counters.power_cycles,
-        "temperature": {"current": counters.temperature_c, "op_limit_max": TEMPERATURE_LIMIT_C},
+        "temperature": {
+            "current": counters.temperature_c,
+            "op_limit_max": pages.advised_temperature_c(device),
+            "limit_max": TEMPERATURE_LIMIT_C,
+        },
         "ata_device_statistics": {"pages": statistics},
         "ata_smart_error_log": {"extended": {"revision": 1, "count": min(counters.error_count, 0xFFFF)}},
     }
