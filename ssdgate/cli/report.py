@@ -138,7 +138,7 @@ def execute(arguments: argparse.Namespace) -> int:
     out: Path | None = arguments.out
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise Refused(f"--out {out} is not the name of a page. End it with .html.")
-    *others, run = (open_run(name) for name in arguments.runs)
+    *others, run = (open_run(name, or_imported=not arguments.ocptv) for name in arguments.runs)
     if named := arguments.ocptv:
         if others and not out:
             raise Refused("--ocptv exports one run. Give one DIR.")

@@ -12,6 +12,7 @@ from typing import Any
 
 from ssdgate.analysis.directions import Commands, measured
 from ssdgate.analysis.series import LatencyPeak, peaks_of
+from ssdgate.fio.flushes import hosts_share_s
 from ssdgate.fio.job import LATENCY_LOG
 
 
@@ -34,6 +35,8 @@ class FioSummary:
     group_writes: tuple[tuple[float, int], ...] = ()
     trimmed_bytes: int = 0
     """Those that are part of `moved_bytes`."""
+    max_flush_s: float = 0.0
+    """As much of the longest flush as is surely the drive's."""
 
 
 def _sides(job: dict[str, Any], ways: Sequence[str]) -> list[dict[str, Any]]:
@@ -44,12 +47,29 @@ def _seconds_and_bytes(sides: list[dict[str, Any]]) -> tuple[float, int]:
     return max((side["runtime"] for side in sides), default=0) / 1000, sum(side["io_bytes"] for side in sides)
 
 
+def _count(part: dict[str, Any]) -> int:
+    """fio leaves each fdatasync out of `total_ios`."""
+    return int(part.get("total_ios") or part.get("lat_ns", {}).get("N", 0))
+
+
+def _longest_flush_s(job: dict[str, Any], shared: dict[str, Any]) -> float:
+    if not _count(job.get("sync", {})):
+        return 0.0
+    options, writes = shared | job.get("job options", {}), job["write"]
+    waited_s = job.get("elapsed", 0) - _seconds_and_bytes(_sides(job, ("read", "write")))[0]
+    # `job_runtime` is the sum over the jobs of a group.
+    iops_of_one = 1000 * writes["total_ios"] / (job.get("job_runtime") or writes["runtime"] or 1)
+    return max(
+        0.0, float(job["sync"]["lat_ns"]["max"]) / 1e9 - hosts_share_s(options, waited_s, iops_of_one, 0)
+    )
+
+
 def _commands(parts: list[dict[str, Any]], seconds: float) -> Commands:
     """Of several reporting groups, the percentiles are the highest."""
     latencies, ranks = [part["lat_ns"] for part in parts], dict[float, float]()
     for rank, value in (pair for each in latencies for pair in each.get("percentile", {}).items()):
         ranks[float(rank)] = max(ranks.get(float(rank), 0), value / 1e9)
-    counts = [part["total_ios"] for part in parts]
+    counts = [_count(part) for part in parts]
     mean_s = (
         sum(each["mean"] * count for each, count in zip(latencies, counts, strict=True)) / sum(counts) / 1e9
     )
@@ -62,9 +82,7 @@ def _commands(parts: list[dict[str, Any]], seconds: float) -> Commands:
 
 def _directions(jobs: list[dict[str, Any]], seconds: float) -> dict[str, Commands]:
     ways = {"read": "read", "write": "write", "flush": "sync"}
-    parts = {
-        name: [job[way] for job in jobs if job.get(way, {}).get("total_ios")] for name, way in ways.items()
-    }
+    parts = {name: [job[way] for job in jobs if _count(job.get(way, {}))] for name, way in ways.items()}
     return {name: _commands(own, seconds) for name, own in parts.items() if own}
 
 
@@ -73,7 +91,8 @@ def read_summary(path: Path, *, trims: bool = False) -> FioSummary | None:
     ways = ("read", "write", "trim") if trims else ("read", "write")
     try:
         text = path.read_text(errors="replace")
-        jobs = json.JSONDecoder().raw_decode(text[text.index("{\n") :])[0]["jobs"]
+        report = json.JSONDecoder().raw_decode(text[text.index("{\n") :])[0]
+        jobs = report["jobs"]
         sides = [side for job in jobs for side in _sides(job, ways)]
         runtime_s, moved_bytes = _seconds_and_bytes(sides)
         ios = sum(side["total_ios"] for side in sides)
@@ -96,6 +115,7 @@ def read_summary(path: Path, *, trims: bool = False) -> FioSummary | None:
             group_reads=tuple(_seconds_and_bytes(_sides(job, ["read"])) for job in jobs),
             group_writes=tuple(_seconds_and_bytes(_sides(job, ["write"])) for job in jobs),
             trimmed_bytes=sum(job["trim"]["io_bytes"] for job in jobs) if trims else 0,
+            max_flush_s=max(_longest_flush_s(job, report.get("global options", {})) for job in jobs),
         )
     except (OSError, ValueError, KeyError):
         return None

@@ -227,7 +227,8 @@ class FioRun:
         io_bytes = summary.moved_bytes / summary.ios if has_sizes else None
         planned_end = self._stopped_at or self.started_s + duration_s
         trace = self._trace_until(max(self._seen.last_completion, planned_end), io_bytes)
-        slowest = LatencyPeak(0, trace.duration_s, summary.max_latency_s)
+        flush_s = 0 if self._load.files else summary.max_flush_s  # a file system's is many commands
+        slowest = LatencyPeak(0, trace.duration_s, max(summary.max_latency_s, flush_s))
         peaks = read_latency_peaks(self._folder, self.started_s + self._unix_offset_s, slowest)
         return replace(
             trace,

@@ -326,6 +326,8 @@ class RunRecord(Model):
     interruptions: list[Interruption] = []
     labels: dict[str, str] = {}
     """From `--label`, such as a commit or a build number."""
+    imported: list[str] = []
+    """The files that `ssdgate analyze` read. Then no drive was measured, and each of `drives` is a host."""
 
     @property
     def firmware(self) -> list[str]:

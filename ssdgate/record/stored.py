@@ -94,7 +94,7 @@ class StoredRun:
         raise Refused(f"{path} is damaged. Copy the run's folder again.")
 
 
-def open_run(named: str | Path) -> StoredRun:
+def open_run(named: str | Path, *, or_imported: bool = False) -> StoredRun:
     """Takes the folder, or its result.json."""
     folder = Path(named).parent if Path(named).name == RESULT else Path(named)
     if not os.path.isfile(folder / RESULT):
@@ -107,6 +107,10 @@ def open_run(named: str | Path) -> StoredRun:
         _require_shallow(record)
         if strays := {test.drive for test in record.tests} - {drive.serial for drive in record.drives}:
             raise ValueError(f"it has tests of {min(strays)!r}, but no such drive")
+        if record.imported and not or_imported:
+            raise Refused(
+                f"{folder} comes from imported fio results, and names no drive. Name a run's folder."
+            )
         return StoredRun(folder, record)
     except ValidationError as errors:
         error = errors.errors()[0]

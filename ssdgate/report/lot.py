@@ -95,7 +95,8 @@ def kinds(record: RunRecord) -> list[str]:
 
 def verdicts(record: RunRecord) -> str:
     counts = Counter(drive.verdict for drive in worst_first(record))
-    return f"{len(record.drives)} drives: {', '.join(f'{count} {name}' for name, count in counts.items())}"
+    noun = "results" if record.imported else "drives"
+    return f"{len(record.drives)} {noun}: {', '.join(f'{count} {name}' for name, count in counts.items())}"
 
 
 def not_run(record: RunRecord) -> list[str]:

@@ -110,6 +110,11 @@ def marks(record: RunRecord) -> dict[str, str]:
         if len(simulated) < len(record.drives):
             subject = f"A part of the lot ({name_drives(record, simulated)})"
         found["simulated"] = f"{subject} is simulated: this says nothing about real hardware."
+    if record.imported:
+        found["imported"] = (
+            "This comes from fio results that were recorded elsewhere. They name no drive, "
+            "and ssdgate did not watch the run."
+        )
     if record.partial:
         found["partial"] = "Only a part of the plan was run."
     if not record.finished:

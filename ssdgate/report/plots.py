@@ -65,12 +65,16 @@ def _line(points: Iterable[Point], most: int = MOST_POINTS, decimals: int = 3) -
     return {**line, "thinned": True} if 2 * len(kept) < len(finite) else line
 
 
-def _limits(test: TestResult, bytes_per_io: float | None) -> dict[str, list[tuple[float, str]]]:
+def _limits(
+    test: TestResult, bytes_per_io: float | None, imported: bool
+) -> dict[str, list[tuple[float, str]]]:
     """With `bytes_per_io`, the rate is drawn in bytes."""
     limits: dict[str, list[tuple[float, str]]] = {"rate": [], "stall": [], "latency": []}
     for check in test.checks:
         name, height = check.name.rpartition(".")[2], check.limit
         if check.unit == "IOPS":
+            if imported and check.passed is None:  # it may be meant for other blocks
+                continue
             plot, height = "rate", check.limit * (bytes_per_io or 1)
         elif check.unit == "B/s" and name == "min_rate" and bytes_per_io:
             plot = "rate"
@@ -87,9 +91,10 @@ def _limits(test: TestResult, bytes_per_io: float | None) -> dict[str, list[tupl
     return limits
 
 
-def _series(test: TestResult, workload: WorkloadResult, trace: Trace) -> Series:
+def _series(test: TestResult, workload: WorkloadResult, trace: Trace, imported: bool) -> Series:
     # Data sheets and reviews give sequential loads in MB/s.
     in_bytes = workload.load.get("random") is False and len(trace.bytes_per_s) == len(trace.iops)
+    in_bytes |= imported and not any(trace.iops) and any(trace.bytes_per_s)  # a log with no block size
     rates = trace.bytes_per_s if in_bytes else trace.iops
 
     def seconds(first: float) -> Iterable[Point]:
@@ -100,7 +105,9 @@ def _series(test: TestResult, workload: WorkloadResult, trace: Trace) -> Series:
     counted = max((each.throttle_events or 0 for each in earlier), default=0)
     counts = [(counted, 0.0), *((each.throttle_events or 0, each.time_s) for each in trace.temperatures)]
     steady_from = workload.steady_from_s
-    longest = max(trace.drive_stalls, key=lambda stall: stall.length_s, default=None)
+    longest = max(
+        trace.stalls if imported else trace.drive_stalls, key=lambda stall: stall.length_s, default=None
+    )
     bytes_per_io = (sum(rates) or 1) / (sum(trace.iops) or 1) if in_bytes else None
     return {
         "duration": float(trace.duration_s),
@@ -117,7 +124,7 @@ def _series(test: TestResult, workload: WorkloadResult, trace: Trace) -> Series:
         "percentiles": _line(sorted(trace.latency_percentiles.items()), decimals=6),
         "heat": _line((each.time_s, each.celsius) for each in trace.temperatures if each.celsius is not None),
         "throttled": [now[1] for before, now in pairwise(counts) if now[0] > before[0]][:_MOST_STALLS],
-        "limits": _limits(test, bytes_per_io) if workload.judged else {},
+        "limits": _limits(test, bytes_per_io, imported) if workload.judged else {},
     }
 
 
@@ -168,7 +175,9 @@ def of_test(run: StoredRun, test: TestResult, most_events: int) -> Iterator[Plot
         section, position = Section("workloads", "workloads", "Workloads", "Workload"), f"{test.id}: {label}"
         try:
             trace = run.trace(test, workload)
-            series = _series(test, workload, trace) if trace and trace.iops else None
+            series = (
+                _series(test, workload, trace, bool(run.record.imported)) if trace and trace.iops else None
+            )
         except (Refused, TypeError, ValueError):
             trace = series = None
         if trace is None:

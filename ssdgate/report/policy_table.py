@@ -33,6 +33,7 @@ def rows(record: RunRecord) -> list[tuple[str, str]]:
     units = {each.name: each.unit for test in ran for each in values_of(test) if each.kind != "metric"}
     used = {*units, *(key for each in suites.values() for key in each.shaped_by)}
     used |= {"erase.preparation"} if any(test.erase_method for test in ran) else set()
+    used |= {"consistency.steady_from"} if record.imported else set()
     known = entries(load.load(suites=suites))
     idle = {*registry.names("suites"), *(() if record.comparison else ["compare"])} - {
         *suites,
@@ -56,4 +57,5 @@ def rows(record: RunRecord) -> list[tuple[str, str]]:
     tables = {
         name: table for name, table in record.policy.items() if name not in ("format", "name") and table
     }
-    return list(settings(in_units(tables, "", {}, "")))
+    found = settings(in_units(tables, "", {}, ""))
+    return [row for row in found if not record.imported or row[0] in used]

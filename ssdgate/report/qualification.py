@@ -11,6 +11,7 @@ from ssdgate.report import details, lot
 from ssdgate.report.wording import counted, grouped, is_lot, name_drives
 from ssdgate.units import show_clock
 
+_MOST_FILES = 20
 _TAKE_A_VALUE = ("-c", "-k", "-m", "-o", "-p", "--rootdir", "--deselect", "--ignore", "--ignore-glob")
 
 
@@ -55,6 +56,10 @@ def facts(record: RunRecord) -> Iterator[tuple[str, str]]:
         for text, own in alike.items():
             yield name, f"{text} (on {name_drives(record, own)})" if len(alike) > 1 else text
 
+    if record.imported:
+        more = len(record.imported) - _MOST_FILES
+        yield "Files", ", ".join(record.imported[:_MOST_FILES]) + (f", and {more} more" if more > 0 else "")
+        return
     yield from (("Product", kind) for kind in lot.kinds(record))
     yield from of_drives("Firmware", [drive.firmware or "unknown" for drive in record.drives])
     yield "Lot", lot.verdicts(record) if is_lot(record) else counted(len(record.drives), "drive")
@@ -89,6 +94,8 @@ def suites_by_drives(record: RunRecord) -> dict[str, dict[str, SuiteCell]]:
 
 def outside_the_run(record: RunRecord) -> Iterator[str]:
     """The suites that were not selected, and those of which only some tests were."""
+    if record.imported:
+        return
     selected = {name.partition("::")[0] for name in (*(test.id for test in record.tests), *record.left_out)}
     named, known = targets(record), suites(record)
     if absent := [each.name for each in known if each.name not in selected]:

@@ -39,6 +39,8 @@ def labels(drive: DriveResult) -> str:
 
 
 def describe_model(drive: DriveResult, *, firmware: bool = True) -> str:
+    if drive.interface == "unknown":
+        return "imported fio results, no drive named"
     parts = [drive.model or "unidentified"]
     if firmware:
         parts.append(f"firmware {drive.firmware or 'unknown'}")
@@ -55,11 +57,11 @@ def describe_drive(drive: DriveResult) -> str:
 
 def name_drives(record: RunRecord, serials: Iterable[str]) -> str:
     """The shorter of two lists: those that are meant, or those that are not."""
-    named = dict.fromkeys(serials)
+    named, noun = dict.fromkeys(serials), "results" if record.imported else "drives"
     others = [drive.serial for drive in record.drives if drive.serial not in named]
     if not others:
-        return f"all {len(named)} drives"
-    return f"all drives but {', '.join(others)}" if 2 * len(others) < len(named) else ", ".join(named)
+        return f"all {len(named)} {noun}"
+    return f"all {noun} but {', '.join(others)}" if 2 * len(others) < len(named) else ", ".join(named)
 
 
 def with_requirement(name: str, requirement: str | None) -> str:

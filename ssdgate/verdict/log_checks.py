@@ -1,35 +1,41 @@
 """Judges fio logs that already exist, as a live run would be judged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ssdgate.analysis.reading import Reading
-from ssdgate.analysis.trace import MIN_STALL_S, Trace
+from ssdgate.analysis.trace import Stall, Trace
+from ssdgate.errors import Refused
 from ssdgate.fio.logs.run import ImportedRun
 from ssdgate.policy.model import Policy, limit_of
 from ssdgate.record.checks import judge
-from ssdgate.record.model import Check, Comparison, Verdict
-from ssdgate.units import show
+from ssdgate.record.model import Check, Metrics, Verdict
+from ssdgate.verdict.log_measures import (
+    RATES,
+    Measure,
+    has_large_blocks,
+    latency_measure,
+    rate_measures,
+    stall_measure,
+)
 
 _STEADY_FROM = "consistency.steady_from"
-_RATES = ("consistency.min_iops", "consistency.min_consistency")
 _MIN_WINDOW_S = 60
 _CAUSE = "A log does not say who caused a gap: its cause is unknown, and it is judged as the drive's."
 
 
 @dataclass(frozen=True)
-class _Measure:
-    key: str
-    op: Comparison
-    value: float | None
-    missing: str
-    """Why there may be no value."""
-    pass_doubt: str = ""
-    """Why the value can only fail."""
+class Chosen:
+    """What the user asked for. If the files cannot measure it, they cannot pass."""
+
+    policy: bool
+    keys: set[str]
+    for_this_load: set[str]
+    """From `--set`. A policy's floor is that of a run, which writes 4 KiB."""
 
 
 @dataclass(frozen=True)
 class JudgedLogs:
+    run: ImportedRun
     trace: Trace
     """With its steady window."""
     checks: list[Check]
@@ -38,6 +44,19 @@ class JudgedLogs:
     notes: list[str]
     keys: set[str]
     """The policy's keys that had a say."""
+
+    @property
+    def stalls(self) -> list[Stall]:
+        return [replace(stall, cause="unknown") for stall in self.trace.stalls]
+
+    @property
+    def metrics(self) -> Metrics:
+        """Without a block size, a log has only one of the two rates."""
+        trace, zeros = self.trace, [0.0] * len(self.trace.iops)
+        metrics = Metrics.of(replace(trace, bytes_per_s=trace.bytes_per_s or zeros))
+        if not trace.bytes_per_s:
+            metrics.mean_bytes_per_s = None
+        return metrics
 
 
 def _steady_window(trace: Trace, policy: Policy, own: set[str]) -> tuple[Trace, str]:
@@ -53,45 +72,7 @@ def _steady_window(trace: Trace, policy: Policy, own: set[str]) -> tuple[Trace, 
     return trace, f"{short}, so rates are judged over all of it. The drive may not have been steady."
 
 
-def _rate_measures(run: ImportedRun, trace: Trace, window: str) -> list[_Measure]:
-    missing = window or (
-        "There is no whole second of IOPS. They need an IOPS log, a row for each I/O, "
-        "or a bandwidth log with fio's JSON for the block size."
-    )
-    apart_s = run.rate_interval_s
-    doubt = f"Rows {show(apart_s, 's')} apart can hide a slow second." if apart_s > 1 else ""
-    slowest: float | None = trace.min_iops
-    if not run.logs and run.summary and run.summary.mean_iops:
-        slowest = Reading(run.summary.mean_iops, "IOPS", "That is the mean; the slowest second had no more.")
-        doubt = "The JSON has only the mean. Give the logs too."
-    return [
-        _Measure(_RATES[0], ">=", slowest, missing, doubt),
-        _Measure(_RATES[1], ">=", trace.consistency, missing if trace.mean_iops is None else "", doubt),
-    ]
-
-
-def _stall_measure(key: str, seen: Reading | None, run: ImportedRun, policy: Policy) -> _Measure:
-    trace, doubt = run.trace, ""
-    if seen is not None:
-        # A stall can reach into the window on either side, but cannot outlast the slowest I/O.
-        hidden = seen + (2 * trace.resolution_s if run.averaged else 0)
-        ceiling = max(min(hidden, trace.max_latency or hidden), trace.resolution_s, MIN_STALL_S)
-        if ceiling > (policy[key] or 0):
-            resolution = show(trace.resolution_s, "s")
-            doubt = f"At a resolution of {resolution}, one of {show(ceiling, 's')} could hide."
-            doubt = doubt if run.averaged else f"Stalls are seen from {show(MIN_STALL_S, 's')} up."
-    return _Measure(key, "<=", seen, "The JSON alone shows no stalls. Give the logs too.", doubt)
-
-
-def _latency_measure(run: ImportedRun) -> _Measure:
-    key, missing = "consistency.max_latency", "There is no latency log and no JSON."
-    if run.trace.max_latency is not None or run.latency_floor_s is None:
-        return _Measure(key, "<=", run.trace.max_latency, missing)
-    floor = Reading(run.latency_floor_s, "s", "The slowest I/O took at least this long.")
-    return _Measure(key, "<=", floor, missing, "The logs may hide a slower I/O. Give fio's JSON too.")
-
-
-def _checks(run: ImportedRun, measures: Sequence[_Measure], policy: Policy) -> list[Check]:
+def _checks(run: ImportedRun, measures: Sequence[Measure], policy: Policy) -> list[Check]:
     checks = []
     for measure in measures:
         if (limit := limit_of(policy, measure.key)).value is None:
@@ -109,6 +90,8 @@ def _checks(run: ImportedRun, measures: Sequence[_Measure], policy: Policy) -> l
 def _verdict(checks: Sequence[Check], required: set[str], run: ImportedRun) -> tuple[Verdict, str]:
     if broken := [check.name for check in checks if check.passed is False]:
         return "fail", f"broke {', '.join(broken)}"
+    if run.summary and run.summary.cut:
+        return "inconclusive", f"{run.summary.path.name} is cut off: {run.summary.cut}"
     if run.logs and run.trace.duration_s < 1:
         return "inconclusive", "the log covers less than a second, so it may be a fragment"
     if not run.logs and run.summary and max(run.summary.runtimes_ms) < 1000:
@@ -124,17 +107,57 @@ def _verdict(checks: Sequence[Check], required: set[str], run: ImportedRun) -> t
     return "pass", f"only on {held}. Not judged: {', '.join(unmeasured)}"
 
 
-def judge_logs(run: ImportedRun, policy: Policy, own: set[str]) -> JudgedLogs:
-    """`own` are the keys that the user set. If the logs cannot measure one of them, they cannot pass."""
-    trace, window = _steady_window(run.trace, policy, own)
+def _judge(run: ImportedRun, policy: Policy, chosen: Chosen) -> JudgedLogs:
+    trace, window = _steady_window(run.trace, policy, chosen.keys)
+    floor_4k = None if RATES[0] in chosen.for_this_load else policy.consistency.min_iops
     measures = [
-        *_rate_measures(run, trace, window),
-        _stall_measure("consistency.max_stall", trace.max_stall, run, policy),
-        _latency_measure(run),
-        _stall_measure("stalls.max_recurring_stall", trace.max_recurring_stall, run, policy),
+        *rate_measures(run, trace, window, floor_4k),
+        stall_measure("consistency.max_stall", trace.max_stall, run, policy),
+        latency_measure(run),
+        stall_measure("stalls.max_recurring_stall", trace.max_recurring_stall, run, policy),
     ]
-    checks = _checks(run, measures, policy)
-    verdict, why = _verdict(checks, own | set(_RATES if _STEADY_FROM in own else ()), run)
+    checks, limits = _checks(run, measures, policy), {measure.key for measure in measures}
+    required = limits if chosen.policy else chosen.keys | set(RATES if _STEADY_FROM in chosen.keys else ())
+    verdict, why = _verdict(checks, required, run)
     notes = [*filter(None, [window]), *([_CAUSE] if run.logs else []), *run.notes]
-    keys = {_STEADY_FROM, "consistency.duration", *(measure.key for measure in measures)}
-    return JudgedLogs(trace, checks, verdict, why, notes, keys)
+    if floor_4k and has_large_blocks(run) and any(it.passed for it in checks if it.name == RATES[0]):
+        notes.append(f"{RATES[0]} is meant for 4 KiB. This load reaches it with larger blocks.")
+    return JudgedLogs(
+        run, trace, checks, verdict, why, notes, {_STEADY_FROM, "consistency.duration", *limits}
+    )
+
+
+def judge_logs(run: ImportedRun, policy: Policy, chosen: Chosen) -> JudgedLogs:
+    judged = _judge(run, policy, chosen)
+    if not run.in_microseconds:
+        return judged
+    other = _judge(run.in_microseconds, policy, chosen)
+    if other.verdict != judged.verdict:
+        log = next(each.path for each in run.files.logs if each.kind.endswith("lat"))
+        raise Refused(
+            f"{log}: the unit of its latencies decides the verdict: {judged.verdict} in nanoseconds, and "
+            f"{other.verdict} in microseconds. Give --latency-unit ns for fio 2.99 and later, "
+            "or us for an older one."
+        )
+    for check, in_other in zip(judged.checks, other.checks, strict=True):
+        if check.passed and not in_other.passed:
+            check.value, check.passed, check.detail = (
+                None,
+                None,
+                "It depends on the unit. Give --latency-unit.",
+            )
+    judged.notes.append(
+        "Latencies were read as nanoseconds, as since fio 2.99. Microseconds give the same verdict."
+    )
+    return replace(judged, reason=other.reason) if judged.verdict != "fail" else judged
+
+
+def overall(hosts: Sequence[JudgedLogs]) -> tuple[Verdict, str]:
+    if len(hosts) == 1:
+        return hosts[0].verdict, hosts[0].reason
+    worst = min(hosts, key=lambda host: ("fail", "inconclusive", "pass").index(host.verdict))
+    if worst.verdict == "pass":
+        unjudged = dict.fromkeys(it.name for host in hosts for it in host.checks if it.passed is None)
+        return "pass", f"all {len(hosts)} pass" + (f". Not judged: {', '.join(unjudged)}" if unjudged else "")
+    alike = sum(host.verdict == worst.verdict for host in hosts)
+    return worst.verdict, f"{alike} of {len(hosts)}; {worst.run.files.name}: {worst.reason}"

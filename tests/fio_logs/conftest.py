@@ -13,7 +13,7 @@ def analyze(capsys):
         code = main(["analyze", "--json", *map(str, words)])
         out, error = capsys.readouterr()
         result = json.loads(out) if out else {"checks": []}
-        passed = {check["name"].split(".")[1]: check["passed"] for check in result["checks"]}
+        passed = {check["name"].split(".")[1]: check["passed"] for check in result.get("checks", ())}
         return result | {"code": code, "error": error, "passed": passed}
 
     return run

@@ -92,8 +92,8 @@ def test_any_files_give_a_verdict_or_a_refusal(examples):
             assert analyze(folder)[0] == code
         result = json.loads(said, parse_constant=pytest.fail)
         assert result["verdict"] == {0: "pass", 1: "fail", 3: "inconclusive"}[code]
-        if code == 0:
-            assert any(each["passed"] and each["value"] is not None for each in result["checks"])
-            assert all(each["passed"] or each["name"] in result["reason"] for each in result["checks"])
+        for host in result.get("hosts", [result]) if code == 0 else ():
+            assert any(each["passed"] and each["value"] is not None for each in host["checks"])
+            assert all(each["passed"] or each["name"] in result["reason"] for each in host["checks"])
 
     check()

@@ -13,7 +13,8 @@ def test_a_coarse_log_leaves_a_built_in_limit_open_but_not_the_users_own(analyze
     log = write("run_iops.1.log", flat(30))
     result = analyze(log)
     assert (result["code"], result["passed"]["max_stall"], result["passed"]["max_latency"]) == (0, None, None)
-    assert analyze(log, "--policy", "datacenter")["code"] == 0
+    assert analyze(log, "--policy", "datacenter")["code"] == 3
+    assert analyze(log, "--policy", "client")["code"] == 3
     assert analyze(log, "--set", "consistency.max_stall=500ms")["code"] == 3
     assert analyze(log, "--set", "consistency.max_stall=2s")["code"] == 0
     (tmp_path / "base.toml").write_text('[consistency]\nmax_latency = "1 s"\n')

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ssdgate.fio.logs import source
-from ssdgate.fio.logs.run import read_run
+from ssdgate.fio.logs.run import read_runs
 
 
 def completions(random, jobs: int):
@@ -32,7 +32,7 @@ def test_per_io_logs(write, tmp_path, monkeypatch, seed):
     else:
         for job, own in enumerate(rows, 1):
             write(f"run_clat.{job}.log", own)
-    trace = read_run([tmp_path]).trace
+    trace = next(read_runs([tmp_path])).trace
     found = [(stall.start_s, stall.length_s) for stall in trace.stalls]
     assert np.array(found) == pytest.approx(np.array(planted) / 1000, abs=0.01)
     assert sum(trace.iops) == pytest.approx(sum((times < 41000).sum() for times in logs), abs=10)
@@ -53,7 +53,7 @@ def test_averaged_logs_never_overstate_a_stall(write, tmp_path, monkeypatch, see
     else:
         for job, own in enumerate(rows, 1):
             write(f"run_iops.{job}.log", own)
-    trace = read_run([tmp_path]).trace
+    trace = next(read_runs([tmp_path])).trace
     assert trace.resolution_s == interval / 1000
     matched = 0
     for start, length in planted:

@@ -57,7 +57,7 @@ def test_a_collapse_fails_without_a_stall(analyze):
 
 def test_a_flat_drive_passes_and_its_three_logs_count_once(analyze):
     result = analyze(sample("fio-field/intel-s4610-randwrite-qd32-flat"), "--policy", "datacenter")
-    assert (result["stalls"], result["code"]) == ([], 0)
+    assert (result["stalls"], result["not_judged"], result["code"]) == ([], [], 0)
     assert result["metrics"]["mean_iops"] == pytest.approx(45526, rel=0.001)
 
 
@@ -68,7 +68,11 @@ def test_coarse_bandwidth_alone_measures_nothing(analyze):
 
 def test_an_io_error_fails(analyze):
     result = analyze(sample("fio-field/json/io-error-lines-before-json.json"))
-    assert (result["passed"]["io_errors"], result["code"]) == (False, 1)
+    assert (result["passed"]["io_errors"], result["passed"]["max_latency"], result["code"]) == (
+        False,
+        True,
+        1,
+    )
 
 
 def test_the_json_of_fio_2_is_in_microseconds(analyze):

@@ -1,17 +1,20 @@
 """Which of the user's files is what. Only its name says what a log's values are."""
 
+import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ssdgate.errors import Refused
-from ssdgate.fio.logs import limits
+from ssdgate.fio.logs import json_report, limits
+from ssdgate.fio.logs.reports import form_of
 from ssdgate.fio.logs.rows import Rows
-from ssdgate.fio.logs.source import blocks, refusal
+from ssdgate.fio.logs.source import refusal
 
 _NAME = re.compile(r"(?:(.*)[_.-])?(iops|bw|clat_hist|clat|slat|lat)(?:\.(\d+))?(?:\.log\.(.+)|[_.-].*)?")
 _SAVED = (".csv", ".tsv", ".txt")
+_OF_A_RECORD = ("result.json", "report.html")
 _UNUSED = {"slat": "submission latencies", "clat_hist": "a latency histogram"}
 
 
@@ -26,10 +29,11 @@ class LogFile:
 
 
 @dataclass
-class RunFiles:
+class Files:
     logs: list[LogFile] = field(default_factory=list)
-    summary: Path | None = None
-    notes: list[str] = field(default_factory=list)
+    reports: list[Path] = field(default_factory=list)
+    unused: dict[Path, str] = field(default_factory=dict)
+    """Each with the reason."""
 
 
 def _name(path: Path) -> str:
@@ -43,66 +47,64 @@ def _is_log(path: Path) -> bool:
     return bool(match and (".log" in name or (match[3] and path.suffix.lower() in _SAVED)))
 
 
-def _expand(path: Path) -> list[Path]:
+def _children(folder: Path) -> list[Path]:
     try:
-        if not path.is_dir():
-            return [path]
-        children = [child for child in sorted(path.iterdir()) if child.name[0] != "." and not child.is_dir()]
+        return [child for child in sorted(folder.iterdir()) if child.name[0] != "."]
     except OSError as error:
-        raise Refused(f"cannot read {path}: {error.strerror}. Check the path.") from None
-    found = [child for child in children if _name(child).endswith(".json") or _is_log(child)]
-    if not found:
-        raise Refused(f"{path} holds no fio log (such as run_iops.1.log) and no JSON. Name one run's folder.")
-    return found
+        raise Refused(f"cannot read {folder}: {error.strerror}. Check the path.") from None
+
+
+def _require_few(count: int) -> None:
+    if count > limits.FILES:
+        raise Refused(f"these are {count:,} files, and the limit is {limits.FILES:,}. Name one run's.")
 
 
 def _is_json(path: Path) -> bool:
-    if _name(path).endswith(".json"):
-        return True
-    if _NAME.fullmatch(_name(path)):
-        return False
-    first = next(blocks(path, max_line_bytes=limits.JSON_LINE_BYTES), None)
-    return first is not None and b'"fio version"' in first.text
+    return _name(path).endswith(".json")
 
 
-def _two_runs(first: Path, second: Path) -> Refused:
-    return Refused(f"{first} and {second} are from different runs, or are copies. Analyze one run at a time.")
+def _results_in(folder: Path, files: Files) -> list[Path]:
+    children = [child for child in _children(folder) if not os.path.isdir(child)]
+    _require_few(len(children))
+    found = [child for child in children if _is_json(child) or _is_log(child) or form_of(child)]
+    reports = [child for child in found if _is_json(child) or form_of(child)]
+    if len(found) > len(reports) > 1:  # the logs' run, in several forms
+        best = [child for child in reports if _is_json(child) or form_of(child) is json_report]
+        others = [child for child in reports if child not in best]
+        files.unused |= dict.fromkeys(others, "the folder has another report. Name it to judge it")
+    return [child for child in found if child not in files.unused]
 
 
-def sort_out(paths: Sequence[Path]) -> RunFiles:
-    files, unused = RunFiles(), []
-    distinct = {found.absolute(): found for named in paths for found in _expand(named)}
-    if len(distinct) > limits.FILES:
-        raise Refused(
-            f"these are {len(distinct):,} files, and the limit is {limits.FILES:,}. Name one run's."
-        )
+def _expand(path: Path, files: Files) -> list[Path]:
+    if not os.path.isdir(path):
+        return [path]
+    if found := _results_in(path, files):
+        return found
+    for folder in filter(os.path.isdir, _children(path)):
+        if not all(os.path.exists(folder / name) for name in _OF_A_RECORD):
+            found += _results_in(folder, files)
+            _require_few(len(found))
+    if not found:
+        raise Refused(f"{path} holds no fio log (such as run_iops.1.log) and no report. Name a run's folder.")
+    return found
+
+
+def sort_out(paths: Sequence[Path]) -> Files:
+    files = Files()
+    distinct = {found.absolute(): found for named in paths for found in _expand(named, files)}
+    _require_few(len(distinct))
     for path in distinct.values():
-        if _is_json(path):
-            if files.summary:
-                raise _two_runs(files.summary, path)
-            files.summary = path
+        files.unused.pop(path, None)
+        if _is_json(path) or form_of(path):
+            files.reports.append(path)
         elif not (match := _NAME.fullmatch(_name(path))):
             next(iter(Rows(path)))  # a foreign file is better refused for what it holds
             raise refusal(path, 1, "its name does not say what the values are. Name it like run_iops.1.log.")
         elif match[2] in _UNUSED:
-            unused.append((path, _UNUSED[match[2]]))
+            files.unused[path] = f"it holds {_UNUSED[match[2]]}, which cannot be judged"
         else:
-            job = f"{match[3] or match[1]} {match[4]}"  # fio numbers the jobs of each host
-            files.logs.append(LogFile(path, match[2], job, bool(match[3]), match[4]))
-    if unused and not files.logs and not files.summary:
-        path, what = unused[0]
-        raise refusal(path, 1, f"it holds {what}, which cannot be judged. Give an iops, bw, lat or clat log.")
-    files.notes += [f"{path.name} is not used: it holds {what}." for path, what in unused]
-    shared = [log.kind for log in files.logs if not log.numbered]
-    if len(shared) == len(set(shared)):  # each kind of log may have its own prefix
-        files.logs = [log if log.numbered else replace(log, job="") for log in files.logs]
-    seen: dict[tuple[str, str], Path] = {}
-    models: dict[str, LogFile] = {}
-    for log in files.logs:
-        # fio names all logs of a kind alike, so run_iops.1.log.bak is a copy and not another host's job.
-        model = models.setdefault(log.kind, log)
-        if (model.numbered, bool(model.host)) != (log.numbered, bool(log.host)):
-            raise _two_runs(model.path, log.path)
-        if (first := seen.setdefault((log.job, log.kind), log.path)) != log.path:
-            raise _two_runs(first, log.path)
+            files.logs.append(LogFile(path, match[2], str(match[3] or match[1]), bool(match[3]), match[4]))
+    if not files.logs and not files.reports:
+        path, why = next(iter(files.unused.items()))
+        raise refusal(path, 1, f"{why}. Give an iops, bw, lat or clat log.")
     return files

@@ -27,9 +27,20 @@ def _steps(batch: Batch) -> Integers:
     return steps[steps > 0]
 
 
-def _interval_ms(kind: str, batch: Batch, summary: Summary | None) -> int:
+def _stands_for_many(kind: str, batch: Batch, interval: int, summary: Summary | None) -> bool:
+    """Whether rows that are far apart, and have a block size, are averages and not single I/Os."""
+    if summary and summary.mean_iops and not summary.in_turn:
+        return summary.mean_iops * interval / 1000 > 3 * summary.jobs
+    value = max(1, float(np.median(batch.value)))
+    # A drive that is really this slow shows it in the value too: as ns, as us, or as the rate of one I/O.
+    if kind == "bw":
+        return bool(np.median(batch.size) / 1.024 / value < interval / 2)
+    return value / 1e6 < interval / 2 and not 0.8 < value / 1e3 / interval < 1.25
+
+
+def _interval_ms(kind: str, batch: Batch, columns: int, summary: Summary | None) -> int:
     """0 for a log with a row for each I/O."""
-    stated = summary.intervals_ms - {0} if summary else set()
+    stated = summary.intervals_ms if summary else set()
     steps = _steps(batch)
     # Rows left out lengthen steps, and rows from a job's end shorten a few.
     usual = np.percentile(steps, 25, method="higher") if len(steps) else min(batch.time_ms[0], 1000) or 1000
@@ -37,9 +48,15 @@ def _interval_ms(kind: str, batch: Batch, summary: Summary | None) -> int:
     interval = max(1, round(float(np.median(near)) if len(near) else float(usual)))
     if kind == "iops":
         averaged = batch.value.max() > 1 or (not batch.size.any() and interval >= 100)
-    else:  # fio 2 gives averaged bandwidth a block size too
+    else:
         regular = len(steps) > 2 and interval >= 100 and np.mean(abs(steps - interval) < interval / 20) > 0.7
-        averaged = not batch.size.any() or bool(regular and (kind == "bw" or stated))
+        # fio 2 gives averages a block size too, and logs them at the first completion after each window.
+        sparse = columns <= 4 and interval >= MIN_STALL_MS and len(steps) >= 0.8 * (len(batch.value) - 3)
+        averaged = (
+            not batch.size.any()
+            or bool(regular and (stated or (kind == "bw" and not sparse)))
+            or (sparse and _stands_for_many(kind, batch, interval, summary))
+        )
     if not averaged:
         return 0
     if len(stated) == 1 and min(stated) < 1.5 * interval:
@@ -50,17 +67,18 @@ def _interval_ms(kind: str, batch: Batch, summary: Summary | None) -> int:
 class Log:
     """Made from the first batch, because all logs must agree on time 0 before any is `read`."""
 
-    def __init__(self, file: LogFile, summary: Summary | None) -> None:
+    def __init__(self, file: LogFile, summary: Summary | None, unit_s: float | None) -> None:
         self.file, self.rows = file, Rows(file.path)
         self.is_latency = file.kind in ("lat", "clat")
         first = next(iter(self.rows))
-        self.interval_ms = _interval_ms(file.kind, first, summary)
+        self.interval_ms = _interval_ms(file.kind, first, self.rows.columns, summary)
         self.has_maxima = self.is_latency and (not self.interval_ms or first.peak is not None)
-        old = self.rows.columns <= 4 and np.median(first.value) < _FASTEST_DRIVE_NS
-        self.latency_unit_s = summary.latency_unit_s if summary else 1e-6 if old else 1e-9
+        self.usual_value = float(np.median(first.value))
+        self.usual_size = float(np.median(first.size))
+        self.may_be_old = self.rows.columns <= 4 or self.rows.has_offsets
         self.origin_ms = 0
         if (start := int(first.time_ms[0])) > DAY_MS:  # log_unix_epoch, or another clock
-            issued = int(first.value[0] * self.latency_unit_s * 1000) if self.is_latency else 0
+            issued = int(first.value[0] * (unit_s or self.likely_unit_s) * 1000) if self.is_latency else 0
             self.origin_ms = start - (self.interval_ms or min(issued, DAY_MS))
         known = summary.block_sizes if summary else {}
         self._sizes = [min(known[way]) if len(known.get(way, ())) == 1 else 0 for way in range(3)]
@@ -80,9 +98,13 @@ class Log:
         return np.asarray(self._seconds[1])
 
     @property
-    def latencies_s(self) -> Floats:
-        """The highest value logged in each second."""
-        return np.asarray(self._seconds[2] * self.latency_unit_s)
+    def latencies(self) -> Floats:
+        """The highest value logged in each second, in the log's own unit."""
+        return np.asarray(self._seconds[2])
+
+    @property
+    def likely_unit_s(self) -> float:
+        return 1e-6 if self.may_be_old and self.usual_value < _FASTEST_DRIVE_NS else 1e-9
 
     def read(self, origin_ms: int, share: float) -> None:
         """`share` is this log's part of the limits that all have in common."""
@@ -151,6 +173,8 @@ class Log:
             self._last_ms[way] = int(ends[-1])
             # Jitter stretches a window. A longer step has rows left out; one back is the next job's.
             starts = np.maximum(ends - np.where((steps >= 0) & (steps < 1.5 * interval), steps, interval), 0)
+            if batch.size.any():  # fio 2 spreads the I/O before a gap over all of the gap
+                rates = np.minimum(rates * np.maximum(steps / np.maximum(ends - starts, 1), 1), rates.max())
             self._windows_ms += int((ends - starts).sum())
             if self._windows_ms > 3 * limits.SECONDS * share * 1000:  # each direction has its own
                 raise self._refusal(batch, -1, "the rows cover too much time by here. Analyze fewer jobs.")

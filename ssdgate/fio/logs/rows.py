@@ -23,6 +23,8 @@ _Table = tuple[list[Integers], Integers]
 _MAX_COLUMNS = 9
 _ROW_START = re.compile(r'[\s"]*\d+(\.\d*)?([eE]\+?\d+)?"?([,;\t|]|\s+[,;|\d])')
 _ROW_END = re.compile(r'([,;\t|][ "]*\d+"?){3}[\s,;]*$')  # a damaged first row is no banner
+_OFFSET = re.compile(rb"[ ,;\t][1-9]\d{3,17}\n")  # a priority is 0, 1 or in hex
+_HEAD_BYTES = 4096
 _TIME = re.compile(r"(?<![a-z])time(stamp)?(?![a-z])", re.IGNORECASE)
 _OTHER_UNIT = re.compile(r"[(\[_ ](s|secs?|seconds|min|[uµn]s(ec)?)[)\]]?$", re.IGNORECASE)
 _SHAPE = "A fio log has rows like `1000, 4282, 0, 0`: time in ms, value, direction, block size."
@@ -48,7 +50,7 @@ class Rows:
         self.path = path
         self.columns = self.line = self.cut_line = self._count = 0
         self._separator = ","
-        self._has_peak = False
+        self._has_peak = self.has_offsets = False
         self._banner: list[tuple[int, str]] = []
         self._cut_text = ""
         self._last_ms: int | None = None
@@ -95,6 +97,7 @@ class Rows:
             if _ROW_START.match(text) or _ROW_END.search(text[-200:]):
                 self._learn_layout(line, text)
                 skipped = line - block.line
+                self.has_offsets = self.columns == 5 and bool(_OFFSET.search(block.text[:_HEAD_BYTES]))
                 return Block(line, block.text.split(b"\n", skipped)[-1], block.line_ends - skipped)
             self._banner.append((line, text))
             if len(self._banner) > limits.BANNER_LINES:

@@ -30,6 +30,11 @@ def refusal(path: Path, line: int, cause: str) -> Refused:
     return Refused(f"{path}, line {line}: {cause}")
 
 
+def require_few_jobs(path: Path, jobs: int) -> None:
+    if jobs > limits.REPORT_JOBS:
+        raise Refused(f"{path} reports on over {limits.REPORT_JOBS:,} jobs. Give only its last report.")
+
+
 def count(mark: bytes, text: bytes) -> int:
     """Three times as fast as bytes.count."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(mark)))

@@ -1,118 +1,180 @@
-"""What fio's JSON says of a run. Its `iops_min` is not read: it leaves out the seconds without I/O."""
+"""What fio's report says of a run, in whichever form it came.
 
-import contextlib
-import json
+Its `iops_min` is not read: it leaves out the seconds without I/O.
+"""
+
 import re
-import reprlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from ssdgate.fio.logs import limits
-from ssdgate.fio.logs.source import blocks, count, refusal
+from ssdgate.analysis.directions import PERCENTILES, commands_needed
 
-_DIRECTIONS = ("read", "write", "trim")
-_OPENING = re.compile(r'^[ \t]*(\{)\s*(?:"|\Z)', re.MULTILINE)
+DIRECTIONS = ("read", "write", "trim")
+ALL_CLIENTS = "All clients"
+"""The name of the sum that fio's client adds."""
+
+
+class Longest(NamedTuple):
+    """A latency as fio gave it, and the least and the most of it that may be the drive's."""
+
+    seconds: float = 0
+    least_s: float = 0
+    most_s: float = 0
+
+
+def longest_of(latencies: Iterable[Longest]) -> Longest:
+    return Longest(*map(max, zip(Longest(), *latencies, strict=True)))
+
+
+@dataclass
+class Side:
+    """The reads, the writes or the trims of a job."""
+
+    runtime_ms: float = 0
+    iops: float = 0
+    ios: float = 0
+    moved_bytes: float = 0
+    longest: Longest | None = None
+    percentiles: dict[float, float] = field(default_factory=dict)
+
+
+@dataclass
+class Job:
+    """Or a group of jobs that report together."""
+
+    name: str
+    group: int = 0
+    members: int | None = None
+    error: int = 0
+    sides: dict[int, Side] = field(default_factory=dict)
+    """By direction, as the logs number them."""
+    flush: Longest = field(default_factory=Longest)
+    host: str = ""
+    process: tuple[int, int] | None = None
+    """The start of fio in the file, and the process id. Ids repeat in containers."""
+    interval_ms: int = 0
+    waits: bool = False
+    moment: float = 0
+    """It rises from one report to the next, where ramp_time may reset the counts between them."""
+
+    @property
+    def runtime_ms(self) -> float:
+        return max((side.runtime_ms for side in self.sides.values()), default=0)
+
+    @property
+    def moved_bytes(self) -> float:
+        return sum(side.moved_bytes for side in self.sides.values())
+
+    @property
+    def longest(self) -> Longest:
+        return longest_of(side.longest for side in self.sides.values() if side.longest)
+
+    def may_follow(self, earlier: "Job") -> bool:
+        """Whether this can be the same job, later in its run."""
+        if any(getattr(self, it) != getattr(earlier, it) for it in ("name", "group", "host", "process")):
+            return False
+        return self.moment > earlier.moment or (
+            self.runtime_ms >= earlier.runtime_ms
+            and self.moved_bytes >= earlier.moved_bytes
+            and self.longest.most_s >= earlier.longest.seconds
+            and bool(self.error) >= bool(earlier.error)
+        )
+
+
+def latency_unit_of(version: str) -> float | None:
+    """Of the logs."""
+    numbers = tuple(map(int, re.findall(r"\d{1,9}", version)[:2]))
+    return None if not numbers else 1e-6 if numbers < (2, 99) else 1e-9
 
 
 @dataclass
 class Summary:
     path: Path
-    latency_unit_s: float
-    """Of the logs."""
-    reports: int
-    """--status-interval writes many; the last covers the whole run."""
-    jobs: int = 0
-    runtimes_ms: list[float] = field(default_factory=list)
-    ios: float = 0
-    mean_iops: float = 0
-    max_latency_s: float | None = None
-    block_sizes: dict[int, set[int]] = field(default_factory=dict)
-    """By direction."""
-    intervals_ms: set[int] = field(default_factory=set)
-    errors: list[str] = field(default_factory=list)
-    in_turn: bool = False
-    """Some jobs waited for others."""
+    entries: list[Job] = field(default_factory=list)
+    latency_unit_s: float | None = None
+    """Of the logs, where the report shows fio's version."""
+    has_flushes: bool = True
+    """It would show a slow flush."""
+    cut: str = ""
+    """What shows that jobs or directions may be missing."""
+    notes: list[str] = field(default_factory=list)
 
+    @property
+    def _sides(self) -> list[tuple[int, Side]]:
+        return [pair for job in self.entries for pair in job.sides.items()]
 
-def _number(fields: dict[str, Any], key: str, default: float | None = None) -> float:
-    value = fields[key] if default is None else fields.get(key, default)
-    with contextlib.suppress(TypeError, ValueError, OverflowError):
-        if not isinstance(value, bool) and 0 <= (number := float(value)) < 2**64:
-            return number
-    raise ValueError(f'"{key}" is {reprlib.repr(value)}, which fio does not write. The JSON is damaged.')
+    @property
+    def jobs(self) -> int:
+        return sum(job.members or 1 for job in self.entries)
 
+    @property
+    def counts_jobs(self) -> bool:
+        return not self.cut and all(job.members for job in self.entries)
 
-def _add_direction(summary: Summary, direction: int, side: dict[str, Any]) -> None:
-    summary.mean_iops += _number(side, "iops")
-    summary.ios += (ios := _number(side, "total_ios", 0))
-    if ios >= 1:
-        kibibytes = _number(side, "io_kbytes", _number(side, "io_bytes", 0))  # fio 2 counts io_bytes in KiB
-        if "io_kbytes" not in side and summary.latency_unit_s < 1e-6:
-            kibibytes /= 1024
-        summary.block_sizes.setdefault(direction, set()).add(round(kibibytes * 2 / ios) * 512)
-    for key, unit in (("lat_ns", 1e-9), ("lat", 1e-6), ("clat_ns", 1e-9), ("clat", 1e-6)):
-        if longest := _number(side.get(key, {}), "max", 0) * unit:
-            summary.max_latency_s = max(summary.max_latency_s or 0, longest)
-            break  # the total latency includes the other
+    @property
+    def runtimes_ms(self) -> list[float]:
+        return [job.runtime_ms for job in self.entries]
 
+    @property
+    def ios(self) -> float:
+        return sum(side.ios for _, side in self._sides)
 
-def _summarise(path: Path, document: dict[str, Any], reports: int) -> Summary:
-    version = tuple(map(int, re.findall(r"\d{1,9}", document.get("fio version", ""))[:2]))
-    summary = Summary(path, 1e-6 if version and version < (2, 99) else 1e-9, reports)
-    jobs = document["jobs"] if "jobs" in document else document["client_stats"]
-    jobs = [job for job in jobs if job.get("jobname") != "All clients"]
-    for at, job in enumerate(jobs):
-        options = document.get("global options", {}) | job.get("job options", {})
-        summary.jobs += max(1, int(_number(options, "numjobs", 1))) if "group_reporting" in options else 1
-        summary.in_turn |= at > 0 and bool({"stonewall", "wait_for_previous", "wait_for"} & set(options))
-        if re.fullmatch(r"\d{1,9}", interval := str(options.get("log_avg_msec", ""))):
-            summary.intervals_ms.add(int(interval))
-        errors = (_number(job, key, 0) for key in ("error", "first_error", "total_err"))
-        if error := next(filter(None, errors), 0):
-            summary.errors.append(f"Job {reprlib.repr(job.get('jobname'))} met error {error:.0f}.")
-        sides = {index: job[name] for index, name in enumerate(_DIRECTIONS) if name in job}
-        sides = sides or {0: job["mixed"]}
-        summary.runtimes_ms.append(max(_number(side, "runtime") for side in sides.values()))
-        for direction, side in sides.items():
-            _add_direction(summary, direction, side)
-    if not jobs:
-        raise KeyError("jobs")
-    if max(summary.runtimes_ms) > limits.RUN_DAYS * limits.DAY_MS:
-        raise ValueError(f"the run time is over {limits.RUN_DAYS} days. Analyze the logs of a shorter run.")
-    return summary
+    @property
+    def mean_iops(self) -> float:
+        return sum(side.iops for _, side in self._sides)
 
+    @property
+    def mean_bytes_per_s(self) -> float:
+        return sum(side.moved_bytes * 1000 / side.runtime_ms for _, side in self._sides if side.runtime_ms)
 
-def _text(path: Path) -> str:
-    data, values = bytearray(), 0
-    for block in blocks(path, limits.JSON_BYTES, limits.JSON_LINE_BYTES):
-        data += block.text
-        values += sum(count(mark, block.text) for mark in (b",", b"[", b"{"))
-        if values > limits.JSON_VALUES:
-            cause = f"the JSON has over {limits.JSON_VALUES:,} values. Check that it is the right file."
-            raise refusal(path, block.line, cause)
-    return data.decode(errors="replace")
+    @property
+    def longest_io(self) -> Longest:
+        return longest_of(job.longest for job in self.entries)
 
+    @property
+    def longest_flush(self) -> Longest:
+        return longest_of(job.flush for job in self.entries)
 
-def read_summary(path: Path) -> Summary:
-    text, decoder, reports = _text(path), json.JSONDecoder(), 0
-    if not (found := _OPENING.search(text)):
-        cause = "there is no JSON object in it" if text and not text.isspace() else "the file is empty"
-        raise refusal(path, 1, f"{cause}. Run fio with --output-format=json.")
-    while found:
-        start, reports = found.start(1), reports + 1
-        try:
-            document, end = decoder.raw_decode(text, start)
-        except RecursionError:
-            raise refusal(path, 1, "the JSON is nested too deeply. Check that it is fio's.") from None
-        except ValueError as error:
-            cause = f"the JSON is cut off or damaged ({getattr(error, 'msg', error)}). Copy the file again."
-            raise refusal(path, getattr(error, "lineno", 1), cause) from None
-        found = _OPENING.search(text, end)
-    try:
-        return _summarise(path, document, reports)
-    except ValueError as error:
-        cause = str(error)
-    except (KeyError, TypeError, AttributeError):
-        cause = "this JSON has no results of fio jobs. Name only fio's logs and its JSON."
-    raise refusal(path, text.count("\n", 0, start) + 1, cause)
+    @property
+    def longest(self) -> Longest:
+        return longest_of((self.longest_io, self.longest_flush))
+
+    @property
+    def times_every_io(self) -> bool:
+        return not self.cut and all(side.longest for _, side in self._sides if side.moved_bytes)
+
+    @property
+    def percentiles(self) -> dict[float, float]:
+        """Of the slowest job and direction."""
+        sides = [side for _, side in self._sides]
+        found = {
+            rank: max(
+                (it.percentiles.get(rank, 0) for it in sides if it.ios >= commands_needed(rank)), default=0
+            )
+            for rank in PERCENTILES
+        }
+        return {rank: seconds for rank, seconds in found.items() if seconds}
+
+    @property
+    def block_sizes(self) -> dict[int, set[int]]:
+        """By direction."""
+        sizes: dict[int, set[int]] = {}
+        for way, side in self._sides:
+            if side.ios >= 1:
+                sizes.setdefault(way, set()).add(round(side.moved_bytes / side.ios / 512) * 512)
+        return sizes
+
+    @property
+    def intervals_ms(self) -> set[int]:
+        return {job.interval_ms for job in self.entries} - {0}
+
+    @property
+    def errors(self) -> list[str]:
+        return [f"Job {job.name[:60]!r} met error {job.error}." for job in self.entries if job.error]
+
+    @property
+    def in_turn(self) -> bool:
+        """Some jobs waited for others, or may have."""
+        return any(job.waits for job in self.entries[1:])

@@ -43,6 +43,11 @@ class PlotSection {
     return this.chosen.find((each) => each.run === 0 && ofChosenDrive(each));
   }
 
+  // One host's imported logs may have IOPS, and another's only bytes.
+  get unit() {
+    return (this.own ?? this.chosen[0]).unit;
+  }
+
   // Another workload has other scales, and may end before the zoom begins.
   switched() {
     if (this.element.dataset.kind !== "workloads") return this.soon();
@@ -75,16 +80,17 @@ class PlotSection {
     showIf(".unzoom", Object.keys(this.zoom).length);
     showIf("figure:has([data-plot=heat])", this.chosen.some((each) => each.heat?.x.length));
     this.find(".to-test").href = `#test-${own?.test}`;
-    for (const unit of this.element.querySelectorAll(".unit")) unit.textContent = this.chosen[0].unit;
+    for (const unit of this.element.querySelectorAll(".unit")) unit.textContent = this.unit;
     const excerpt = document.querySelector(`#tests [data-excerpt="test-${own?.test}-${own?.workload}"]`);
     this.find(".at-stall")?.replaceChildren(...(excerpt ? [excerpt.cloneNode(true)] : []));
   }
 
   draw() {
     const { kind } = this.element.dataset;
+    const all = (kind === "sustained" ? GROUPS[this.element.id].flat() : this.chosen).filter((each) => each.unit === this.unit);
+    const isOn = (each) => all.includes(each) && ofChosenDrive(each) && (runBoxes[each.run]?.checked ?? true);
     // This run is drawn last, on top of the others.
-    const shown = this.chosen.filter((each) => ofChosenDrive(each) && (runBoxes[each.run]?.checked ?? true)).reverse();
-    const all = kind === "sustained" ? GROUPS[this.element.id].flat().filter((each) => each.unit === this.chosen[0].unit) : this.chosen;
+    const shown = this.chosen.filter(isOn).reverse();
     const figures = (kind === "lba" ? lbaPlots : tracePlots)(shown, all, this.zoom, runBoxes.length > 0);
     if (runBoxes[pointedRun]?.checked) {
       const traces = Object.values(figures).flatMap((figure) => figure.traces);
