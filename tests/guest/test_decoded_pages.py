@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+from dataclasses import replace
 from shlex import quote
 
 import pytest
@@ -11,6 +12,7 @@ from ci.guest.host import CHECKOUT
 from ci.rigs.fabric_controller import subsystem_name
 from ci.rigs.targets import SimulatedTarget
 from ssdgate.backends.sim.parse import parse_spec
+from ssdgate.health.saved_reports import from_text
 
 pytestmark = pytest.mark.sweep
 
@@ -366,3 +368,17 @@ def test_persistent_event_log(of_simulator):
         assert_agree(event, it, EVENT)
         assert event["header_bytes"] == it["event_header_len"] + 3
     assert theirs["list_of_event_entries"]
+
+
+@pytest.mark.parametrize(
+    ("command", "as_json"),
+    [("nvme smart-log", "-o json"), ("nvme smart-log -H", "-o json"), ("smartctl -x", "--json")],
+)
+def test_the_text_of_a_tool_gives_the_health_of_its_json(bench, command, as_json):
+    node = bench.guest.node("GUESTNVME")
+    lines = (f"{command} {node}", f"{command.removesuffix(' -H')} {as_json} {node}")
+    text, document = (from_text(bench.guest.run(line).output).health for line in lines)
+    assert text.host_written_bytes is not None
+    # The kernel may read in between, and only newer JSON has the limit.
+    unlike = dict.fromkeys(("host_read_bytes", "temperature_limit_c"))
+    assert replace(text, **unlike) == replace(document, **unlike)

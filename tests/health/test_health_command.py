@@ -8,6 +8,7 @@ from dataclasses import fields
 
 import pytest
 
+from ssdgate.backends.sim.ata import pages as ata_pages
 from ssdgate.cli.main import main
 from ssdgate.health.snapshot import Health
 from ssdgate.protocol.nvme import ocp
@@ -145,6 +146,12 @@ def test_a_drive_is_read(judge, interface):
 def test_a_drive_gets_the_notes_of_a_file(judge, quirk):
     code, said = judge("--drive", f"{SMALL},interface=sata,quirk={quirk}")
     assert (code, said["wear_used_percent"], len(said["findings"])) == (0, 0, 1)
+
+
+@pytest.mark.parametrize(("status", "code"), [(0x70, 1), (0x10, 0), (0xA0, 0)])
+def test_the_latest_self_test_of_a_drive(judge, monkeypatch, status, code):
+    monkeypatch.setattr(ata_pages, "_self_test_status", lambda *_: status)
+    assert judge("--drive", f"{SMALL},interface=sata")[0] == code
 
 
 def test_text_from_a_drive_stays_text(saved, capsys):
