@@ -35,6 +35,7 @@ def load(job):
         ("filename=one:other", "several targets"),
         ("directory=${ONE}:other", "several targets"),
         ("opendir=elsewhere", "--drive"),
+        ("BS=4k", "Did you mean 'bs'"),
         ("filen=elsewhere", "known to be harmless"),
         ("exec_prerun=true", "runs a program"),
         ("trigger=true", "runs a program"),

@@ -201,7 +201,7 @@ def require_allowed(name: str) -> None:
     if why := _why_refused(full_name(name)):
         raise ValueError(f"{name} is refused: {why}. Remove the line.")
     if not is_known(name):
-        hint = suggest(name, (*NAMES, *DROPPED, *_UNLESS), "options")
+        hint = suggest(name.lower(), (*NAMES, *DROPPED, *_UNLESS), "options")
         hint = "Write its name in full, or remove it." if hint.startswith("Known") else hint
         raise ValueError(f"{name!r} is not among the options known to be harmless. {hint}")
 

@@ -60,7 +60,7 @@ class JobFile:
                 limit = f"{_MAX_SECTIONS} sections or {_MOST_LINES:,} lines"
                 refuse_any([(line, f"the file has over {limit}. Check that it is a fio job file.")])
         lines = [*stray, *(line for _, own in sections for line in own)]
-        known = [options.is_known(_parts(line)[0]) for line in lines[:200]]
+        known = [options.is_known(_parts(line)[0].lower()) for line in lines[:200]]
         # Under any other name, a file must show that it is a job: `[1, 2]` alone would read the whole drive.
         if path.suffix.lower() != ".fio" and not self._problems and sum(known) * 2 < max(1, len(known)):
             raise Refused(
