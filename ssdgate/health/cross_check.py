@@ -94,7 +94,7 @@ def _wear(given: Sources, _: Facts) -> Choice:
     if statistic == 0 and 2 < attribute < 100:
         return Choice(attribute, "attribute", _both(given, "the attribute is used"))
     # An attribute stops near 100, and the statistic goes on.
-    if abs(min(statistic, 100) - attribute) <= _WEAR_POINTS_APART:
+    if abs(min(statistic, 100) - min(attribute, 100)) <= _WEAR_POINTS_APART:
         return _either(given)
     return Choice(note=_both(given, "nothing shows which is right"))
 

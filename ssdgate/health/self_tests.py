@@ -13,8 +13,7 @@ def _failed(words: str) -> HealthFinding:
 
 
 def of_drive(latest: SelfTest) -> list[HealthFinding]:
-    """Old SATA drives give a reserved result, which has no words, before their first test."""
-    return [_failed(latest.words)] if latest.passed is False and not latest.words.startswith("result") else []
+    return [_failed(latest.words)] if latest.passed is False else []
 
 
 def _table(report: Document, *path: str) -> list[Document]:

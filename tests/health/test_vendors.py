@@ -7,7 +7,7 @@ import pytest
 
 from ssdgate.errors import Refused
 from ssdgate.health import vendors
-from tests.health.made_up import attribute, health, sata
+from tests.health.made_up import attribute, health, sata, statistics
 
 ENTRY = '[[drives]]\nmodel = "ACME*"\n'
 
@@ -42,6 +42,13 @@ def test_the_built_in_table_is_valid_and_means_the_same_when_it_is_validated(sav
     built_in = vendors.load()
     validated = vendors.load([saved(vendors.BUILT_IN.read_text(), "copy.toml")])[: len(built_in)]
     assert listed(list(validated)) == listed(built_in)
+
+
+@pytest.mark.parametrize(("statistic", "wear"), [(None, 296), (250, 250), (3, None)])
+def test_an_early_crucial_drive_past_its_rating(statistic, wear):
+    pages = statistics((7, 8, statistic))
+    report = sata("M4-CT256M4SSD1", attribute(202, 296, value=60), ata_device_statistics=pages)
+    assert health(report).wear_used_percent == wear
 
 
 def test_a_rule_as_people_type_it(saved):

@@ -79,7 +79,7 @@ def test_smart_capabilities(fields, expected):
         (0x30, (False, 1, False, "a fatal error")),
         (0x79, (False, 1, False, "failed in reading")),
         (0x80, (False, 1, False, "failed from handling damage")),
-        (0x90, (False, 1, False, "result 9")),
+        (0x90, (False, 1, None, "result 9")),
         (0xF9, (True, 0.1, None, "running")),
         (0xF0, (True, 1, None, "running")),
         (0xFF, (True, 0, None, "running")),

@@ -67,8 +67,9 @@ def self_test(smart_data: bytes) -> SelfTest:
     result, tenths_left = smart_data[363] >> 4, smart_data[363] & 0xF
     if result == 0xF:
         return SelfTest(True, max(0, 10 - tenths_left) / 10, None, "running")
-    words = _SELF_TEST_RESULTS[result] if result < len(_SELF_TEST_RESULTS) else f"result {result}"
-    return SelfTest(False, 1, None if result in (1, 2) else result == 0, words)
+    if result >= len(_SELF_TEST_RESULTS):  # reserved; old drives give one before their first test
+        return SelfTest(False, 1, None, f"result {result}")
+    return SelfTest(False, 1, None if result in (1, 2) else result == 0, _SELF_TEST_RESULTS[result])
 
 
 def _entry(count: int, status: int, error: int, lba: int) -> ErrorEntry:
