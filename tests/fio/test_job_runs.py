@@ -12,6 +12,7 @@ from ssdgate.errors import BenchError
 from ssdgate.fio.job_files import estimate
 from ssdgate.policy.cost import AssumedDrive
 from ssdgate.policy.load import load
+from tests.suites.running import image_bytes
 from tests.support import Rig
 
 JOBS = Path(__file__).with_name("jobs")
@@ -53,12 +54,23 @@ def test_any_name_works_and_so_does_its_id(project):
     assert again.code == 0 and "./health::test_job" in again.stdout
 
 
-def test_variables_reach_a_lot_and_survive_a_resume(project):
+@pytest.mark.parametrize("drives", [1, pytest.param(2, marks=pytest.mark.sweep)])
+def test_variables_reach_each_drive_and_survive_a_resume(project, drives):
     project.write("job", "[a]\nsize=${SIZE}\n")
-    run = project.gate("job", "--job-var=SIZE=1m", f"--drive={DRIVE},seed=2")
-    assert [test["workloads"][0]["read_bytes"] for test in run.record["tests"]] == [2**20] * 2
+    run = project.gate("job", "--job-var=SIZE=1m", *[f"--drive={DRIVE},seed=2"][: drives - 1])
+    assert [test["workloads"][0]["read_bytes"] for test in run.record["tests"]] == [2**20] * drives
     project.ssdgate("run", "--resume=out", "--job-var=SIZE=2m").assert_refused("began with --job-var=SIZE=1m")
     assert project.ssdgate("run", "--resume=out").code == 0
+
+
+@pytest.mark.sweep
+def test_a_job_with_variables_can_be_bisected(project):
+    project.write("job.ini", f"{DEEP}[a]\nrw=${{RW}}\n")
+    for name, keys in (("good", {}), ("bad", {"fault": "corrupt-at-depth"})):
+        (project.folder / name).write_bytes(image_bytes("steady", name, 4096, **keys))
+    words = ("job.ini", "--job-var=RW=write", f"--drive={DRIVE}", "--images", "good", "bad")
+    run = project.ssdgate("bisect", *words)
+    assert "wrong data" in run.stdout and "first bad" in run.stdout.lower(), run.stdout + run.stderr
 
 
 def test_a_test_that_runs_a_job_shows_its_notes(project):
