@@ -31,7 +31,7 @@ _STATISTICS = {
 _USUAL_ATTRIBUTES = {"host_written_bytes": 241, "host_read_bytes": 242}
 _HOURS, _POWER_CYCLES, _OFFLINE_ERRORS, _TEMPERATURES = 9, 12, 198, (194, 190)
 _PACKED = re.compile(r"(\d{1,20})(?: \(.*\)|h\+.*)")
-_HOTTEST_C = 125
+_HOTTEST_C, _DEGREES_APART = 125, 10
 # Compression brings it below 1. Beyond these, one of the two counts is in another unit.
 _AMPLIFICATION = (0.3, 1000)
 _FACTORY_BYTES = 2**36
@@ -149,6 +149,11 @@ def _temperature(
     sensed = [statistics.get("temperature_c"), celsius(report, "temperature", "current")]
     sensed += [_named(attributes, number, "(?i)temp") for number in _TEMPERATURES]
     now = next((degrees for degrees in sensed if degrees and degrees <= _HOTTEST_C), None)
+    # Some drives give their highest temperature as the current statistic.
+    if now and now == sensed[0] and (other := sensed[2]) and other < now - _DEGREES_APART:
+        text = f"temperature: the statistic says {now} C and the attribute {other} C; the attribute is used"
+        notes.append(HealthFinding("temperature_c", False, text))
+        now = other
     advised = first(statistics.get("temperature_limit_c"), celsius(report, "temperature", "op_limit_max"))
     limit = celsius(report, "temperature", "limit_max")
     if limit and limit < max(advised or 0, 1):

@@ -102,7 +102,7 @@ def _verdict(checks: Sequence[Check], required: set[str], run: ImportedRun) -> t
     if len(unmeasured) == len(checks):
         return "inconclusive", "these files can measure none of the limits"
     if not unmeasured:
-        return "pass", f"all {len(checks)} limits hold"
+        return "pass", f"all {len(checks)} limits hold" if checks[1:] else f"{checks[0].name} holds"
     held = ", ".join(check.name for check in checks if check.passed)
     return "pass", f"only on {held}. Not judged: {', '.join(unmeasured)}"
 

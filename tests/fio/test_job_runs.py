@@ -73,6 +73,13 @@ def test_a_job_with_variables_can_be_bisected(project):
     assert "wrong data" in run.stdout and "first bad" in run.stdout.lower(), run.stdout + run.stderr
 
 
+@pytest.mark.parametrize("fault", ["lost-write", "corrupt-write"])
+def test_a_later_job_finds_what_a_write_fault_left(project, fault):
+    project.write("job.fio", f"{DEEP}[a]\nrw=write\ndo_verify=0\n[b]\nstonewall\nrw=read\n")
+    run = project.gate("job.fio", drive=f"{DRIVE},fault={fault}")
+    assert run.code == 1 and "wrong data" in run.stdout, run.stdout
+
+
 def test_a_test_that_runs_a_job_shows_its_notes(project):
     project.write("job.fio", "[a]\nsize=${SIZE}\nfilename=other\n")
     project.write(

@@ -1,6 +1,7 @@
 """Several hosts, and the folder of --out."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,13 @@ def test_each_folder_is_judged_by_itself(analyze):
     slower = analyze(TWO, "--set", "consistency.min_iops=5010", "--set", "consistency.max_latency=1s")
     assert (verdicts(slower), slower["code"]) == ({"hosta": "fail", "hostb": "inconclusive"}, 1)
     assert analyze(TWO, "--policy", "client")["code"] == 3
+
+
+def test_a_folder_beside_results_is_named(analyze, tmp_path):
+    shutil.copytree(TWO / "hosta", tmp_path / "run")
+    shutil.copytree(TWO / "hostb", tmp_path / "run/hostb")
+    assert "hostb is not used" in str(analyze(tmp_path / "run")["notes"])
+    assert len(analyze(tmp_path / "run", tmp_path / "run/hostb")["hosts"]) == 2
 
 
 def test_a_run_may_still_lie_in_two_folders(analyze, summary):

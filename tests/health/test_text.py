@@ -36,6 +36,12 @@ PASTES = {
     "fenced": lambda text: f"```console\n$ sudo smartctl -x /dev/sda\n{text}```\n",
     "forum": lambda text: f"[code]{text}[/code]\n",
     "log": lambda text: re.sub(r"(?m)^", "2026-03-01T10:00:00.123Z ", text),
+    "syslog": lambda text: "".join(
+        f"Dec 30 07:00:{at // 9:02} lab3 smart[{at}]: {line}\n" for at, line in enumerate(text.splitlines())
+    ),
+    "pdsh": lambda text: re.sub(r"(?m)^(?=[\s\S])", "node03: ", text),
+    "arrows": lambda text: re.sub(r"(?m)^(?=187 |# 1|[Mm]edia)", "--> ", text),
+    "tags": lambda text: re.sub(r"(?m)^(?:187 |[Mm]edia).*", r"[b][color=red]\g<0>[/color][/b]", text),
     "ticket": lambda text: f"Temperature: hot {{}}\nPower cycles: a few\n{text}\nThanks,\n2 of them died.\n",
     "wrapped": lambda text: re.sub(r"(?m)^(.{60,76}) +(?=\S)", "\\1\n", text),
     "quoted again": lambda text: text + re.sub(r"(?m)^", "> ", text),
@@ -117,6 +123,35 @@ def test_the_bits_of_nvme_cli():
 def test_raw_values(row, field, value):
     text = f"Device Model: INTEL SSDSC2KB480G8\nID# ATTRIBUTE_NAME\n{row}\n\n"
     assert getattr(from_text(text).health, field) == value
+
+
+def test_a_row_behind_a_word_is_not_skipped():
+    with pytest.raises(ValueError, match="damaged"):
+        from_text(re.sub(r"(?m)^187 ", "BAD 187 ", SATA))
+
+
+def test_two_hosts_under_pdsh_are_two_reports():
+    first, second = (re.sub(r"(?m)^", f"{host}: ", text) for host, text in (("a", SATA), ("b", NVME)))
+    with pytest.raises(ValueError, match="more than one report"):
+        from_text(f"{first}\n{second}")
+
+
+@pytest.mark.parametrize(("result", "verdict"), [("0x7", "fail"), ("0", "pass"), ("0x1", "pass")])
+def test_the_self_test_log_of_nvme_cli(result, verdict):
+    log = "".join(
+        f"Self Test Result[{at}]:\n  Operation Result : {it}\n" for at, it in enumerate((result, "0xf"))
+    )
+    assert from_text(NVME_CLI + log).verdict == verdict
+
+
+def test_a_self_test_log_alone():
+    assert from_text("# 1  Extended offline    Completed: read failure   90%  812  4096\n").verdict == "fail"
+
+
+def test_a_statistic_that_gives_the_highest_temperature():
+    row = "194 Temperature_Celsius -O---K 027 051 --- - 27 (Min/Max 18/51)"
+    reading = from_text(f"ID# ATTRIBUTE_NAME\n{row}\n\n0x05 0x008 1 51 --- Current Temperature\n")
+    assert reading.health.temperature_c == 27
 
 
 def test_the_statistics_of_smartctl_6():

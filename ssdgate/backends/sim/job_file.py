@@ -66,9 +66,11 @@ class SimulatedJobFile:
         """It goes on once what it has yielded has ended."""
         load = part.load
         yield _Trimming(self._device, load) if part.action == "trim" else self._start(load)
+        trace = self._done[-1][1]
+        if trace.written_bytes:
+            self._device.media.spoil_a_write(load)
         if part.action != "verify":
             return
-        trace = self._done[-1][1]
         moved = trace.read_bytes + trace.written_bytes
         if load.read_share < 1:
             # As with fio, a pass that the time cuts short is not read back.

@@ -147,6 +147,14 @@ class Media:
         if "corrupt-at-depth" in self._faults and load.queue_depth * load.jobs > 1:
             self.contents.clear(first + start + self._noise.randrange(self._last_write[1]), 1)
 
+    def spoil_a_write(self, load: ResolvedWorkload) -> None:
+        """A load sends no single commands, so one block stands for every third write."""
+        lba = load.offset // BLOCK_SIZE
+        if self._faults & {"lost-write", "misdirected-write"}:
+            self.contents.clear(lba, 1)
+        elif self._faults & {"torn-write", "corrupt-write"}:
+            self.contents.write(lba, _with_a_flipped_bit(self.contents.read(lba, 1)))
+
     def wrong(self, load: ResolvedWorkload, reads: int, sectors: int) -> list[Mismatch]:
         """The blocks in that many reads that lack the data of this load; or of any, if it only reads."""
         blocks, seed = reads * load.block_size // BLOCK_SIZE, load.seed if load.passes > 1 else None

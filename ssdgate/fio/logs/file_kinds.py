@@ -78,12 +78,14 @@ def _results_in(folder: Path, files: Files) -> list[Path]:
 def _expand(path: Path, files: Files) -> list[Path]:
     if not os.path.isdir(path):
         return [path]
+    folders = filter(os.path.isdir, _children(path))
+    below = [it for it in folders if not all(os.path.exists(it / name) for name in _OF_A_RECORD)]
     if found := _results_in(path, files):
+        files.unused |= dict.fromkeys(below, "it is a folder beside the results. Name it to judge it")
         return found
-    for folder in filter(os.path.isdir, _children(path)):
-        if not all(os.path.exists(folder / name) for name in _OF_A_RECORD):
-            found += _results_in(folder, files)
-            _require_few(len(found))
+    for folder in below:
+        found += _results_in(folder, files)
+        _require_few(len(found))
     if not found:
         raise Refused(f"{path} holds no fio log (such as run_iops.1.log) and no report. Name a run's folder.")
     return found
@@ -95,6 +97,7 @@ def sort_out(paths: Sequence[Path]) -> Files:
     _require_few(len(distinct))
     for path in distinct.values():
         files.unused.pop(path, None)
+        files.unused.pop(path.parent, None)
         if _is_json(path) or form_of(path):
             files.reports.append(path)
         elif not (match := _NAME.fullmatch(_name(path))):

@@ -3,7 +3,7 @@
 import re
 
 from ssdgate.health.document import Document
-from ssdgate.health.text.lines import Lines, put
+from ssdgate.health.text.lines import MARK, Lines, put
 
 ATTRIBUTES_HEADING = r"ID# ATTRIBUTE_NAME"
 _ROW_START = (
@@ -11,7 +11,7 @@ _ROW_START = (
     r"(?P<value>\d{1,3}|-{2,4}) "
 )
 _ATTRIBUTE = re.compile(
-    _ROW_START + r"(?:\d{1,3}|-+) (?P<thresh>\d{1,3}|-+) (?:(?:Pre-fail|Old_age) (?:Always|Offline) )?"
+    MARK + _ROW_START + r"(?:\d{1,3}|-+) (?P<thresh>\d{1,3}|-+) (?:(?:Pre-fail|Old_age) (?:Always|Offline) )?"
     r"(?P<failed>-|NOW|FAILING_NOW|Past|In_the_past) (?P<raw>[-\d].*)",
     re.ASCII,
 )
@@ -35,7 +35,7 @@ _SELF_TEST_RESULTS = {
     "Completed: handling damage": 8,
     "Self-test routine in progress": 15,
 }
-_SELF_TEST = rf"# ?(\d{{1,4}}) .{{1,30}}? ({'|'.join(map(re.escape, _SELF_TEST_RESULTS))})"
+SELF_TEST = rf"# ?(\d{{1,4}}) .{{1,30}}? ({'|'.join(map(re.escape, _SELF_TEST_RESULTS))})"
 _ERROR_LOGS = {
     "extended": "SMART Extended Comprehensive Error Log Version",
     "summary": "SMART Error Log Version",
@@ -72,7 +72,7 @@ def attribute_rows(lines: Lines) -> list[int]:
     rows = {at for at, _ in lines.find(_ROW_START)}
     for heading, _ in lines.find(ATTRIBUTES_HEADING):
         for at, line in lines.after(heading):
-            if at not in rows and not re.match(r"\d{1,3} [A-Za-z][\w/-]*_", line):
+            if at not in rows and not re.search(rf"^\d{{1,3}} [A-Za-z][\w/-]*_|\b(?:{_ROW_START})", line):
                 break
             rows.add(at)
     return sorted(rows)
@@ -122,7 +122,7 @@ def _read_logs(lines: Lines, report: Document) -> None:
                 break
     tests = [
         {"status": {"value": _SELF_TEST_RESULTS[row[2]] << 4, "string": row[2]}}
-        for _, row in lines.find(_SELF_TEST)
+        for _, row in lines.find(SELF_TEST)
     ]
     if tests:
         report["ata_smart_self_test_log"] = {"standard": {"table": tests}}

@@ -8,14 +8,34 @@ from ssdgate.health.document import Document
 
 MAX_LINES = 50_000
 _LONGEST_LINE = 500
-_UNSEEN = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|[\u200b\ufeff]|\*\*|`|\[/?(?i:code)\]|</?(?:pre|code)>")
+_TAGS = "(?i:pre|code|b|i|u|strong|em|mark|span|font|color|br)"
+_UNSEEN = re.compile(
+    rf"\x1b\[[0-9;?]{{0,20}}[A-Za-z]|[\u200b\ufeff]|\*\*|`|[\[<]/?{_TAGS}(?:[= ][^\]>]{{0,80}})?/?[\]>]"
+)
 # The time stamp of a CI log, then the marks of a quotation.
 _MARGIN = re.compile(r"(?:\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.]{0,10}Z?\]? ?)?(?:(?:>|&gt;) ?)*")
+# What syslog, pdsh and their like put before every line shows where it stands before a heading.
+_BEFORE_A_HEADING = re.compile(
+    r"(.{1,120}?[:|\]]) (?:=+ START OF|ID# ATTRIBUTE_NAME|SMART overall-health|Smart Log for NVME)"
+)
+_MOST_PREFIXES = 8
+MARK = r"(?:[^\w\s]{1,8} ?)??"
+"""Such as an arrow, by which people point at the line that matters."""
 GROUPED = r"\d{1,3}(?:[,.'\u2019 ]\d{3}){1,12}|\d{1,39}"
 
 
 def number(grouped: str) -> int:
     return int(re.sub(r"\D", "", grouped))
+
+
+def _without_prefixes(lines: list[str]) -> list[str]:
+    """Their numbers change from line to line."""
+    prefixes = (found[1] for found in map(_BEFORE_A_HEADING.match, lines) if found)
+    shapes = {r"\d+".join(map(re.escape, re.split(r"\d+", prefix))) for prefix in prefixes}
+    if len(shapes) > _MOST_PREFIXES:
+        raise ValueError("it holds more than one report")
+    prefix = re.compile(rf"^(?:{'|'.join(sorted(shapes, key=len, reverse=True))})(?: |$)")
+    return [prefix.sub("", line) for line in lines] if shapes else lines
 
 
 class Lines:
@@ -25,11 +45,11 @@ class Lines:
         if text.count("\n") > MAX_LINES:
             raise ValueError(f"it has more than {MAX_LINES:,} lines")
         plain = (" ".join(_UNSEEN.sub("", line[:_LONGEST_LINE]).split()) for line in text.split("\n"))
-        self.all = [_MARGIN.sub("", line, count=1) for line in plain]
+        self.all = _without_prefixes([_MARGIN.sub("", line, count=1) for line in plain])
 
     def find(self, pattern: str, within: range | None = None) -> Iterator[tuple[int, re.Match[str]]]:
-        """The lines that begin so, with their indexes."""
-        match = re.compile(pattern, re.ASCII).match
+        """The lines that begin so, perhaps after a mark, with their indexes."""
+        match = re.compile(f"{MARK}(?:{pattern})", re.ASCII).match
         for at in range(len(self.all)) if within is None else within:
             if found := match(self.all[at]):
                 yield at, found

@@ -70,5 +70,9 @@ def read(lines: Lines, report: Document) -> None:
         {"self_test_result": {"value": _SELF_TEST_RESULTS[row[1]], "string": row[1]}}
         for _, row in lines.find(_SELF_TEST)
     ]
+    tests += [
+        {"self_test_result": {"value": int(row[1], 16)}}
+        for _, row in lines.find(r"Operation Result ?: ?(0x[0-9a-f]|0)\b")  # `nvme self-test-log`
+    ]
     if tests:
         report["nvme_self_test_log"] = {"table": tests}

@@ -69,9 +69,8 @@ _COMMAND = r".*\b(?:smartctl|smart-log) .*?(/dev/[a-z]+\d*)"
 
 
 def is_report(lines: Lines) -> bool:
-    if lines.has(
-        "|".join((_INFORMATION, _STATUS, "SMART Health Status: ", ata.ATTRIBUTES_HEADING, nvme.HEADING))
-    ):
+    headings = (_INFORMATION, _STATUS, "SMART Health Status: ", ata.ATTRIBUTES_HEADING, nvme.HEADING)
+    if lines.has("|".join((*headings, ata.SELF_TEST))):
         return True
     return bool(ata.attribute_rows(lines) or nvme.log_rows(lines)) or (
         lines.has(BANNER) and not lines.has(_JSON)
