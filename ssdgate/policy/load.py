@@ -189,7 +189,8 @@ def _refuse_unknown_custom_keys(files: Sequence[Layer], settings: Sequence[str])
 def _tables(suites: Iterable[str]) -> Tables:
     """ssdgate's own, those of the built-in suites, and those of the plugins named."""
     kinds = {name: field.annotation for name, field in Policy.model_fields.items()}
-    tables = {name: kind for name, kind in kinds.items() if isinstance(kind, type) and issubclass(kind, Keys)}
+    # Not issubclass: Python 3.10 takes list[X] for a class, and then raises.
+    tables: dict[str, Any] = {name: it for name, it in kinds.items() if Keys in getattr(it, "__mro__", ())}
     installed = [name for name in suites if name in registry.names("suites")]
     for name in (*registry.built_in("suites"), *installed):
         if keys := suite.find(name).keys:
