@@ -165,6 +165,14 @@ def test_json_under_a_banner_or_in_a_mail():
     assert from_text(f"smartctl 7.4 says:\n{text}") == from_text(PASTES["quoted"](text)) == from_text(text)
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+@ALL
+def test_json_that_holds_the_text_too(text, indent):
+    """As `smartctl --json=o` writes it."""
+    with_text = nvme() | {"smartctl": {"output": text.splitlines()}}
+    assert from_text(json.dumps(with_text, indent=indent)) == from_text(json.dumps(nvme()))
+
+
 def test_sas_reads_like_its_json():
     text = """SMART Health Status: OK
         Percentage used endurance indicator: 6%

@@ -19,8 +19,8 @@ _BEFORE_A_HEADING = re.compile(
     r"(.{1,120}?[:|\]]) (?:=+ START OF|ID# ATTRIBUTE_NAME|SMART overall-health|Smart Log for NVME)"
 )
 _MOST_PREFIXES = 8
-MARK = r"(?:[^\w\s]{1,8} ?)??"
-"""Such as an arrow, by which people point at the line that matters."""
+MARK = r'(?:[^\w\s"]{1,8} ?)??'
+"""Such as an arrow at the line that matters. No quotation mark: smartctl's JSON may hold its text too."""
 GROUPED = r"\d{1,3}(?:[,.'\u2019 ]\d{3}){1,12}|\d{1,39}"
 
 
