@@ -5,7 +5,7 @@ import functools
 import hashlib
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from ssdgate.errors import Refused
@@ -39,6 +39,10 @@ def one_line(text: str) -> str:
 def and_more(names: Iterable[str]) -> str:
     first, *others = dict.fromkeys(names)
     return f"{first} and {len(others)} more" if others else first
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f", and {len(names) - most} more" if names[most:] else "")
 
 
 def file_name(text: str) -> str:

@@ -11,7 +11,7 @@ from ssdgate.report import manifest, ocptv, page
 from ssdgate.report.console import open_console, say
 from ssdgate.report.summary import REPORT
 from ssdgate.report.write import REPORTS, write_reports
-from ssdgate.text import file_name, one_line
+from ssdgate.text import file_name, first_few, one_line
 
 _MOST_NAMED_FILES = 5
 
@@ -50,8 +50,7 @@ def _baselines(run: StoredRun) -> list[StoredRun]:
 
 
 def _some(items: list[str]) -> str:
-    more = len(items) - _MOST_NAMED_FILES
-    return one_line(", ".join(items[:_MOST_NAMED_FILES]) + (f", and {more} more" if more > 0 else ""))
+    return one_line(first_few(items, _MOST_NAMED_FILES))
 
 
 def _name_in(folder: Path, path: Path) -> str | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ssdgate.health import self_tests
 from ssdgate.health.cross_check import MOST_HOURS, TRAFFIC, Choice
-from ssdgate.health.document import Document, celsius, count, dig, first, flag, parse, rows, words
+from ssdgate.health.document import Document, celsius, count, dig, first, flag, rows, words
 from ssdgate.health.nvme_json import from_counters
 from ssdgate.health.smartctl_ata import from_ata
 from ssdgate.health.snapshot import Health
@@ -83,7 +83,10 @@ def _why_empty(report: Document) -> str:
 def from_report(
     report: Document, tables: Sequence[Path] = (), kept: dict[str, Choice] | None = None
 ) -> Reading:
-    """`kept` carries the choice of sources from one reading of a run to the next."""
+    """Raises ValueError with the cause where the report holds no SMART data, or damaged data.
+
+    `kept` carries the choice of sources from one reading of a run to the next.
+    """
     reading = _by_protocol(report, tables, kept)
     health, tests = reading.health, self_tests.findings(report)
     if (passed := flag(report, "smart_status", "passed")) is not None:
@@ -92,8 +95,3 @@ def from_report(
     if health == Health() and not tests:
         raise ValueError(_why_empty(report))
     return Reading(health, (*tests, *reading.remarks))
-
-
-def from_smartctl(text: str, tables: Sequence[Path] = ()) -> Health:
-    """Raises ValueError with the cause where the text holds no SMART data, or damaged data."""
-    return from_report(parse(text), tables).health

@@ -9,6 +9,7 @@ from ssdgate import registry, suite
 from ssdgate.record.model import DriveResult, RunRecord, TestResult
 from ssdgate.report import details, lot
 from ssdgate.report.wording import counted, grouped, is_lot, name_drives
+from ssdgate.text import first_few
 from ssdgate.units import show_clock
 
 _MOST_FILES = 20
@@ -57,8 +58,7 @@ def facts(record: RunRecord) -> Iterator[tuple[str, str]]:
             yield name, f"{text} (on {name_drives(record, own)})" if len(alike) > 1 else text
 
     if record.imported:
-        more = len(record.imported) - _MOST_FILES
-        yield "Files", ", ".join(record.imported[:_MOST_FILES]) + (f", and {more} more" if more > 0 else "")
+        yield "Files", first_few(record.imported, _MOST_FILES)
         return
     yield from (("Product", kind) for kind in lot.kinds(record))
     yield from of_drives("Firmware", [drive.firmware or "unknown" for drive in record.drives])

@@ -2,7 +2,8 @@
 
 import json
 
-from ssdgate.health.smartctl import from_smartctl
+from ssdgate.health.document import parse
+from ssdgate.health.smartctl import from_report
 
 SMART_LOG = {
     "critical_warning": 0,
@@ -65,6 +66,10 @@ def sata(model="ACME S1", *attributes, **more):
 def nvme(**changes):
     log = SMART_LOG | {"temperature": 37} | changes
     return {"smart_status": {"passed": True}, "nvme_smart_health_information_log": log}
+
+
+def from_smartctl(text, tables=()):
+    return from_report(parse(text), tables).health
 
 
 def health(report, *tables):

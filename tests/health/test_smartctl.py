@@ -5,9 +5,8 @@ import json
 
 import pytest
 
-from ssdgate.health.smartctl import from_smartctl
 from ssdgate.health.snapshot import Health
-from tests.health.made_up import SAS, attribute, health, nvme, sata, statistics
+from tests.health.made_up import SAS, attribute, from_smartctl, health, nvme, sata, statistics
 
 MIB_32, GIB = 2**25, 2**30
 # Every vendor's attributes at once, so that a wrong choice shows.

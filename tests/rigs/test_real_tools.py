@@ -15,11 +15,12 @@ from ssdgate.backends.sim.ata import controller as ata_controller
 from ssdgate.backends.sim.ata import smartctl
 from ssdgate.backends.sim.firmware import SEGMENT_BYTES
 from ssdgate.health.saved_reports import from_text
-from ssdgate.health.smartctl import ARGUMENTS, from_smartctl
+from ssdgate.health.smartctl import ARGUMENTS
 from ssdgate.protocol import firmware
 from ssdgate.protocol.ata import commands as ata
 from ssdgate.protocol.ata import security as ata_security
 from ssdgate.protocol.ata.security import PASSWORD, Sanitize
+from tests.health.made_up import from_smartctl
 
 SURE = ("--yes-i-know-what-i-am-doing", "--please-destroy-my-drive")
 DATA = b"\x5a" * 4096

@@ -51,14 +51,10 @@ def _groups(jobs: Sequence[Section]) -> Iterator[list[Section]]:
             yield rest
 
 
-def _has_no_amount(job: Section) -> bool:
-    return job.timed and not job.number("number_ios")
-
-
 def simulated_parts(jobs: Sequence[Section], name: str, whole: Region, seed: int) -> Iterator[SimulatedPart]:
     for index, group in enumerate(_groups(jobs)):
         load, first = as_one(group, name, whole, seed + index), group[0]
-        timed_s = [job.runtime_s for job in group if _has_no_amount(job) and job.runtime_s]
+        timed_s = [job.runtime_s for job in group if job.has_no_amount and job.runtime_s]
         if timed_s:
             load = replace(load, duration_s=load.duration_s or max(timed_s), total_bytes=None)
         else:
@@ -107,7 +103,7 @@ def cost(jobs: Sequence[Section], whole: Region, drive: AssumedDrive) -> tuple[C
             writes = 0 if job.only_trims else 1 - job.read_share
             reads = job.read_share + (writes if job.verifies else 0)
             rate /= max(1, reads + writes)
-            seconds = float("inf") if _has_no_amount(job) else placement.amount(job, whole) / rate
+            seconds = float("inf") if job.has_no_amount else placement.amount(job, whole) / rate
             plans.append(
                 (
                     job.seconds("startdelay"),

@@ -101,7 +101,7 @@ def _end(job: Section, jobs: list[Section], whole: Region) -> JobEnd:
     least = max(1, int(placement.amount(job, whole) * share / clones) - max(job.block_sizes) * job.jobs)
     return JobEnd(
         min(filter(None, (job.runtime_s, job.steady_s)), default=None),
-        None if job.timed and not job.number("number_ios") else least,
+        None if job.has_no_amount else least,
         job.stage if end_together(jobs) else None,
         verification.read_back(job, jobs, whole),
     )

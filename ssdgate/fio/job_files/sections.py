@@ -104,6 +104,10 @@ class Section:
         return bool(self.number("time_based"))
 
     @property
+    def has_no_amount(self) -> bool:
+        return self.timed and not self.number("number_ios")
+
+    @property
     def jobs(self) -> int:
         return self.number("numjobs", 1)
 

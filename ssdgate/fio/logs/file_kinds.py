@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 
 from ssdgate.errors import Refused
 from ssdgate.fio.logs import json_report, limits
@@ -59,18 +60,18 @@ def _require_few(count: int) -> None:
         raise Refused(f"these are {count:,} files, and the limit is {limits.FILES:,}. Name one run's.")
 
 
-def _is_json(path: Path) -> bool:
-    return _name(path).endswith(".json")
+def _form(path: Path) -> ModuleType | None:
+    """None for what is no report."""
+    return json_report if _name(path).endswith(".json") else form_of(path)
 
 
 def _results_in(folder: Path, files: Files) -> list[Path]:
     children = [child for child in _children(folder) if not os.path.isdir(child)]
     _require_few(len(children))
-    found = [child for child in children if _is_json(child) or _is_log(child) or form_of(child)]
-    reports = [child for child in found if _is_json(child) or form_of(child)]
+    reports = {child: form for child in children if (form := _form(child))}
+    found = [child for child in children if child in reports or _is_log(child)]
     if len(found) > len(reports) > 1:  # the logs' run, in several forms
-        best = [child for child in reports if _is_json(child) or form_of(child) is json_report]
-        others = [child for child in reports if child not in best]
+        others = [child for child, form in reports.items() if form is not json_report]
         files.unused |= dict.fromkeys(others, "the folder has another report. Name it to judge it")
     return [child for child in found if child not in files.unused]
 
@@ -98,7 +99,7 @@ def sort_out(paths: Sequence[Path]) -> Files:
     for path in distinct.values():
         files.unused.pop(path, None)
         files.unused.pop(path.parent, None)
-        if _is_json(path) or form_of(path):
+        if _form(path):
             files.reports.append(path)
         elif not (match := _NAME.fullmatch(_name(path))):
             next(iter(Rows(path)))  # a foreign file is better refused for what it holds
