@@ -146,6 +146,9 @@ def _timestamp(started: str) -> float:
 
 def _began_after(unread: LeftOut, run: Run) -> bool:
     """A record that is cut off still has its start, near the top."""
+    with contextlib.suppress(Refused):
+        if open_run(unread.folder, or_imported=True).record.imported:
+            return False  # it is no build
     try:
         with Path(unread.folder, RESULT).open("rb") as file:
             found = _STARTED.search(file.read(_HEAD_BYTES))

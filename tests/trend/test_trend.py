@@ -219,6 +219,14 @@ def test_a_damaged_latest_run_leaves_no_verdict(trend, runs, day, code):
     assert (got, "runs/cut, is left out" in found["reason"]) == (code, bool(code))
 
 
+def test_a_later_analysis_of_fio_logs_is_no_build(trend, runs, capsys):
+    Path("a_iops.1.log").write_text("".join(f"{1000 * second}, 50000, 1, 0\n" for second in range(1, 30)))
+    main(["analyze", "a_iops.1.log", f"--out={runs / 'analysis'}"])
+    capsys.readouterr()
+    code, found = trend([1] * 4)
+    assert code == 0 and "imported fio results" in found["left_out"][0]["reason"]
+
+
 def test_a_value_that_only_the_first_build_measured(trend):
     later = result(1000)
     later.workloads[0].metrics.mean_iops = None
