@@ -1,6 +1,6 @@
 """The rate and the latency of the reads, the writes or the flushes of a workload."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ssdgate.errors import Refused
@@ -48,3 +48,11 @@ def measured(
     enough = {rank: value for rank, value in ranks.items() if count >= commands_needed(rank)}
     iops, rate = (count / seconds, moved_bytes / seconds) if seconds else (None, None)
     return Commands(count, iops, rate, mean_s or None, longest_s or None, enough)
+
+
+def highest(percentiles: Iterable[Mapping[float, float]]) -> dict[float, float]:
+    """Those of several jobs cannot be merged, so the highest stands for all."""
+    ranks: dict[float, float] = {}
+    for rank, value in (pair for each in percentiles for pair in each.items()):
+        ranks[rank] = max(ranks.get(rank, 0), value)
+    return ranks

@@ -10,7 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from ssdgate.analysis.directions import Commands, measured
+from ssdgate.analysis.directions import Commands, highest, measured
 from ssdgate.analysis.series import LatencyPeak, peaks_of
 from ssdgate.fio.flushes import hosts_share_s
 from ssdgate.fio.job import LATENCY_LOG
@@ -64,11 +64,13 @@ def _longest_flush_s(job: dict[str, Any], shared: dict[str, Any]) -> float:
     )
 
 
+def _percentiles(parts: list[dict[str, Any]]) -> dict[float, float]:
+    reported = (part["lat_ns"].get("percentile", {}) for part in parts)
+    return highest({float(rank): value / 1e9 for rank, value in each.items()} for each in reported)
+
+
 def _commands(parts: list[dict[str, Any]], seconds: float) -> Commands:
-    """Of several reporting groups, the percentiles are the highest."""
-    latencies, ranks = [part["lat_ns"] for part in parts], dict[float, float]()
-    for rank, value in (pair for each in latencies for pair in each.get("percentile", {}).items()):
-        ranks[float(rank)] = max(ranks.get(float(rank), 0), value / 1e9)
+    latencies = [part["lat_ns"] for part in parts]
     counts = [_count(part) for part in parts]
     mean_s = (
         sum(each["mean"] * count for each, count in zip(latencies, counts, strict=True)) / sum(counts) / 1e9
@@ -77,7 +79,7 @@ def _commands(parts: list[dict[str, Any]], seconds: float) -> Commands:
         sum(part.get("io_bytes", 0) for part in parts),
         max(it["max"] for it in latencies) / 1e9,
     )
-    return measured(sum(counts), moved, seconds, mean_s, longest_s, ranks)
+    return measured(sum(counts), moved, seconds, mean_s, longest_s, _percentiles(parts))
 
 
 def _directions(jobs: list[dict[str, Any]], seconds: float) -> dict[str, Commands]:
@@ -96,10 +98,6 @@ def read_summary(path: Path, *, trims: bool = False) -> FioSummary | None:
         sides = [side for job in jobs for side in _sides(job, ways)]
         runtime_s, moved_bytes = _seconds_and_bytes(sides)
         ios = sum(side["total_ios"] for side in sides)
-        percentiles: dict[float, float] = {}
-        for side in sides:
-            for rank, value in side["lat_ns"].get("percentile", {}).items():
-                percentiles[float(rank)] = max(percentiles.get(float(rank), 0), value / 1e9)
         total_latency_ns = sum(side["lat_ns"]["mean"] * side["total_ios"] for side in sides)
         return FioSummary(
             error=next((job["error"] for job in jobs if job["error"]), 0),
@@ -109,7 +107,7 @@ def read_summary(path: Path, *, trims: bool = False) -> FioSummary | None:
             cpu_share=max(job["usr_cpu"] + job["sys_cpu"] for job in jobs) / 100,
             mean_latency_s=total_latency_ns / ios / 1e9 if ios else None,
             max_latency_s=max((side["lat_ns"]["max"] for side in sides), default=0) / 1e9,
-            percentiles=percentiles,
+            percentiles=_percentiles(sides),
             groups=tuple(_seconds_and_bytes(_sides(job, ways)) for job in jobs),
             directions=_directions(jobs, runtime_s),
             group_reads=tuple(_seconds_and_bytes(_sides(job, ["read"])) for job in jobs),

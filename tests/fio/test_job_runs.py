@@ -173,6 +173,20 @@ def test_a_verification_that_is_switched_off_does_not_pass(project):
     assert "none of its jobs performs it" in json.dumps(run.record)
 
 
+def test_stages_have_the_latencies_of_all_their_jobs(job, tmp_path):
+    parts = ["[w]\nrw=write\nsize=256m\nbs=64k\n", "[r]\nstonewall\nrw=randread\nsize=64m\n"]
+    drive = Rig(tmp_path / "alone", DRIVE).drive
+    writes, reads = (drive.run(job(part)) for part in parts)
+    both = Rig(tmp_path / "both", DRIVE).drive.run(job("".join(parts)))
+    assert (both.writes.count, both.reads.count) == (4096, 16384)
+    assert both.mean_latency_s == pytest.approx(
+        (writes.mean_latency_s + 4 * reads.mean_latency_s) / 5, rel=0.05
+    )
+    for own, alone in ((both.writes, writes.writes), (both.reads, reads.reads)):
+        assert own.percentile(99) == pytest.approx(alone.percentile(99), rel=0.05)
+    assert both.latency_percentiles[99] == max(both.writes.percentile(99), both.reads.percentile(99))
+
+
 def test_stages_and_trims_are_simulated(job, tmp_path):
     drive = Rig(tmp_path, DRIVE).drive
     text = "[global]\nstonewall\n[w]\nrw=write\nsize=4m\n[t]\nrw=trim\nsize=1m\n[r]\nsize=2m"

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from statistics import fmean
 
+from ssdgate.analysis.directions import Commands, highest, measured
 from ssdgate.analysis.phases import joined
 from ssdgate.analysis.trace import Trace
 from ssdgate.backends.sim.device import Device
@@ -48,6 +50,27 @@ class _Trimming:
 
     def abort(self) -> None:
         """Nothing is in flight."""
+
+
+def _mean_latency_s(parts: list[Commands]) -> float:
+    return fmean((it.mean_latency or 0) * it.count for it in parts) / fmean(it.count for it in parts)
+
+
+def _as_one_report(parts: list[tuple[float, Trace]]) -> Trace:
+    """With the latencies that a report of fio gives for several jobs."""
+    whole, traces = joined(parts), [trace for _, trace in parts if trace.directions]
+    ranks = highest(trace.latency_percentiles for trace in traces)
+    directions, every = {}, list[Commands]()
+    for name, moved in (("read", whole.read_bytes), ("write", whole.written_bytes)):
+        if own := [trace.directions[name] for trace in traces if name in trace.directions]:
+            times = _mean_latency_s(own), max(it.max_latency or 0 for it in own)
+            own_ranks = highest(trace.latency_percentiles for trace in traces if name in trace.directions)
+            directions[name] = measured(
+                sum(it.count for it in own), moved, whole.duration_s, *times, own_ranks
+            )
+            every += own
+    mean_s = _mean_latency_s(every) if every else None
+    return replace(whole, mean_latency_s=mean_s, latency_percentiles=ranks, directions=directions)
 
 
 class SimulatedJobFile:
@@ -105,7 +128,7 @@ class SimulatedJobFile:
     def snapshot(self) -> Trace:
         running = [(self._running.started_s, self._running.snapshot())] if self._running else []
         traces = [*self._done, *running]
-        return traces[0][1] if len(traces) == 1 else joined(traces)
+        return traces[0][1] if len(traces) == 1 else _as_one_report(traces)
 
     def finish(self) -> Trace:
         if self._running:
