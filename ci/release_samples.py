@@ -15,13 +15,14 @@ from ci import surface
 from ssdgate.report import manifest
 
 RELEASED = Path(__file__).parents[1] / "tests/released"
-_INPUTS = ("policy.toml", "bench.toml", "job.fio", "user_plan.py")
+_INPUTS = ("policy.toml", "bench.toml", "job.fio", "clones.fio", "user_plan.py")
 _NEUTRAL = b"/srv/bench/project"
 _PLAN = ("consistency", "pts::test_latency", "powerloss::test_cuts_after_a_flush")
 # Each has its exit code and its words. SATA, so that the erase leaves a password journal.
 _RUNS = {
     "passed": (0, "consistency", "--drive=sim:steady,capacity=1GB,interface=sata"),
     "failed": (1, *_PLAN, "--drive=sim:lazy-gc,capacity=1GB,interface=sata", "--baseline=passed"),
+    "jobs": (0, "job.fio", "clones.fio", "--drive=sim:steady,capacity=1GB"),
     "interrupted": (3, "user_plan.py", "--bench=bench.toml", "--drive=sim:steady,capacity=1GB"),
 }
 

@@ -1,15 +1,16 @@
 """Whether two runs measured the same thing, and what else differs between them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 from ssdgate.errors import Refused
+from ssdgate.fio.job_files.recorded import load_options
 from ssdgate.policy.load import keys_of_suites
 from ssdgate.record.loads import loads_made
 from ssdgate.record.model import RunRecord, TestResult, WorkloadResult
 from ssdgate.record.stored import StoredRun
 from ssdgate.text import and_more
+from ssdgate.workload.kinds import Region
 
 _DRIVE_FIELDS = ("model", "capacity_bytes", "interface", "block_size")
 # Not the seed, nor the offset, which a test may draw from it.
@@ -87,17 +88,17 @@ def _policies(baseline: RunRecord, candidate: RunRecord) -> Iterator[str]:
                 yield from _setting(key, baseline.setting(key), candidate.setting(key))
 
 
-def _job_file(workload: WorkloadResult) -> str:
-    return re.sub(r"(?m)^randseed=.*$", "", str(workload.load.get("fio_job") or ""))
+def _job_file(workload: WorkloadResult, whole: Region) -> list[dict[str, str]]:
+    return load_options(str(workload.load.get("fio_job") or ""), whole)
 
 
-def _loads(old: TestResult, new: TestResult) -> Iterator[str]:
+def _loads(old: TestResult, new: TestResult, whole: Region) -> Iterator[str]:
     """Preconditioning is left out: it depends on the tests that ran before."""
     olds, news = ([each for each in test.workloads if each.judged] for test in (old, new))
     if old.outcome == new.outcome == "pass" and len(olds) != len(news):
         yield _differs(f"the number of workloads in {new.id}", len(olds), len(news))
     for before, after in zip(olds, news, strict=False):
-        if _job_file(before) != _job_file(after):
+        if _job_file(before, whole) != _job_file(after, whole):
             yield f"the job file of {new.id} has changed"
         for field in _LOAD_FIELDS:
             was, now = before.load.get(field), after.load.get(field)
@@ -109,7 +110,11 @@ def differences(baseline: RunRecord, candidate: RunRecord) -> list[str]:
     pairs = [(old, new) for old, new in product(baseline.tests, candidate.tests) if old.id == new.id]
     # The loads follow from the drive and the policy, and would only repeat their differences.
     found = [*drive_differences(baseline, candidate), *_policies(baseline, candidate)]
-    return list(dict.fromkeys(found or [text for pair in pairs for text in _loads(*pair)]))
+    size, block = max(
+        ((it.capacity_bytes or 0, it.block_size or 512) for it in baseline.drives), default=(0, 512)
+    )
+    whole = Region(0, size // block, block)
+    return list(dict.fromkeys(found or [text for pair in pairs for text in _loads(*pair, whole)]))
 
 
 def require_comparable(baselines: Sequence[StoredRun], candidate: RunRecord) -> None:

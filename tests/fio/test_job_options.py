@@ -63,6 +63,9 @@ def test_valid_forms_pass_and_fio_takes_them(tmp_path):
         ("rw=randwrite\nverify=md5\nverify_only", "rw=randread"),
         ("[b]\nwait_for=a", "wait_for=job1"),
         ("verify=md5\nnumjobs=3\noffset_increment=33%", "offset_increment=354332672"),
+        ("offset=7%\noffset_align=512", "offset=75161600"),
+        ("offset=7%\noffset_align=1m", "offset=74448896"),
+        ("verify_offset=4k", "verify_offset=4096"),
     ],
 )
 def test_what_fio_gets(tmp_path, text, written):

@@ -67,6 +67,18 @@ def test_runs_are_compared(user):
     assert (run.code, json.loads(run.stdout)["verdict"]) == (1, "fail")
 
 
+@pytest.mark.parametrize(("old", "new"), [("", ""), ("31%", "30%"), ("verify=md5", "verify=sha1")])
+def test_a_run_of_job_files_is_a_baseline_until_a_job_changes(user, old, new):
+    user.write("clones.fio", (user.folder / "clones.fio").read_text().replace(old, new))
+    run = user.gate("job.fio", "clones.fio", "--policy=policy.toml", drive="sim:steady,capacity=1GB")
+    run.assert_verdict("pass")
+    run = user.ssdgate("compare", "--baseline=jobs", "out")
+    if old:
+        run.assert_refused("the job file of clones.fio::test_job has changed")
+    else:
+        assert run.code == 0, run.stdout + run.stderr
+
+
 def test_a_policy_is_calibrated(user):
     run = user.ssdgate("calibrate", "passed", "--out=calibrated.toml")
     assert run.code == 0, run.stderr

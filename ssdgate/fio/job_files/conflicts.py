@@ -19,7 +19,8 @@ _CONFLICTS: tuple[tuple[str, Callable[[Section], object], str], ...] = (
     (
         "verify_offset verify_interval bs bsrange bssplit",
         lambda job: (
-            "verify_offset" in job.options
+            job.checksum
+            and "verify_offset" in job.options
             and not 40
             <= job.number("verify_offset")
             <= min(job.number("verify_interval", 2**31), *job.block_sizes) - 40

@@ -1,5 +1,6 @@
 """Where a job lies on a drive, how much it moves there, and whether it fits."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -22,7 +23,7 @@ _IN_BLOCKS = (
 
 def _aligned(job: Section, name: str, whole: Region) -> int:
     size = job.size(name, whole.size)
-    step = job.number("offset_align") or max(4096, whole.block_size)
+    step = math.lcm(job.number("offset_align") or 1, 4096, whole.block_size)
     return size - size % step if "%" in job.options.get(name, "") else size
 
 

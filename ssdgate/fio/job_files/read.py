@@ -136,7 +136,7 @@ class JobFile:
             own.setdefault("zonemode", "strided")
         if own.pop("nrfiles", None):
             self._drop("nrfiles", options.DROPPED["filename"])
-        for name in [name for name in own if job.engine not in options.OF_ENGINES.get(name, [job.engine])]:
+        for name in job.of_other_engines:
             del own[name]
             self._drop(name, f"the engine {job.engine} has no such option")
         if own.pop("verify_only", "0") == "1" and not job.only_reads:

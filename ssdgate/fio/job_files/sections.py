@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ssdgate.fio.job_files.lines import Line, Problem
-from ssdgate.fio.job_files.options import SYNCHRONOUS_ENGINES
+from ssdgate.fio.job_files.options import OF_ENGINES, SYNCHRONOUS_ENGINES
 
 
 @dataclass(eq=False)
@@ -40,6 +40,11 @@ class Section:
     @property
     def engine(self) -> str:
         return self.options.get("ioengine", "psync")
+
+    @property
+    def of_other_engines(self) -> list[str]:
+        """The options that its engine does not have."""
+        return [name for name in self.options if self.engine not in OF_ENGINES.get(name, [self.engine])]
 
     @property
     def mode(self) -> str:
