@@ -108,7 +108,7 @@ def _member(name: str, node: ast.stmt, docstring: str) -> str:
     if isinstance(node, ast.FunctionDef):
         code = _signature(name, node)
         return _item(code, docstring or ("" if code.startswith(f"{name}:") else UNDOCUMENTED))
-    code = re.sub(r" = (field|Field|Layout\.at)\(.*", "", ast.unparse(node))
+    code = re.sub(r" = (field|Field|Layout\.\w+|_\w+)\(.*", "", ast.unparse(node))
     if isinstance(node, ast.Assign) and isinstance(value := getattr(node.value, "value", None), int):
         code += f" ({value:02X}h)" if value > 9 else ""
     if code.startswith("self.") or "Annotated[" in code or len(code) > 100:
@@ -162,7 +162,7 @@ def _of_module(module: str) -> Iterator[str]:
         if (name := _name(node)) and name.lstrip("(")[0] != "_" and ":meta private:" not in docstring:
             if isinstance(node, ast.ClassDef):
                 yield _item(name, docstring)
-                yield from (f"  {line}" for line in _class(module, node, name, ()))
+                yield from (f"  {line}" for line in _class(module, node, name, ["Layout"]))
             else:
                 yield _member(name, node, docstring)
 

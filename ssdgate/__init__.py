@@ -1,6 +1,7 @@
 """Decide whether an SSD's firmware may ship.
 
-The public names are here, and in `ssdgate.nvme`, `ssdgate.extend` and `ssdgate.testing`. All else is private.
+The public names are here, and in `ssdgate.nvme`, `ssdgate.ata`, `ssdgate.extend` and `ssdgate.testing`.
+All else is private.
 
 PYTEST_DONT_REWRITE
 """
