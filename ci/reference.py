@@ -154,15 +154,15 @@ def _section(module: str, name: str, title: str, public: Iterable[str] = ()) -> 
     elif isinstance(node, ast.ClassDef):
         yield from _class(home, node, title, public)
     elif isinstance(node, ast.Module):
-        yield from _of_module(home)
+        yield from _of_module(home, public)
 
 
-def _of_module(module: str) -> Iterator[str]:
+def _of_module(module: str, public: Iterable[str] = ()) -> Iterator[str]:
     for node, docstring in _with_docstrings(_tree(module).body):
         if (name := _name(node)) and name.lstrip("(")[0] != "_" and ":meta private:" not in docstring:
             if isinstance(node, ast.ClassDef):
                 yield _item(name, docstring)
-                yield from (f"  {line}" for line in _class(module, node, name, ["Layout"]))
+                yield from (f"  {line}" for line in _class(module, node, name, public))
             else:
                 yield _member(name, node, docstring)
 
@@ -212,7 +212,7 @@ def api() -> Iterator[str]:
     for each in pkgutil.iter_modules(nvme_modules.__path__):
         if inspect.ismodule(command := getattr(nvme, each.name, None)):
             yield from ("", f"### `{each.name}`", "", inspect.getdoc(command) or "", "")
-            yield from _of_module(command.__name__)
+            yield from _of_module(command.__name__, listed)
     for module in ("ssdgate.ata", "ssdgate.extend", "ssdgate.testing"):
         yield from _exported(module, listed)
 
